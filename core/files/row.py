@@ -1,0 +1,111 @@
+"""One row of a user's file, which knows its place there."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Container, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, TypeVar
+
+from ..errors import InputError
+from .cells import is_empty, read_set, read_sets
+from .text import excerpt
+
+# Each item is a column's name, or a tuple of names of which one will do.
+Required = Sequence[str | tuple[str, ...]]
+
+_T = TypeVar("_T")
+
+
+@lru_cache(maxsize=1024)
+def column_key(name: str) -> str:
+    """The form in which column names are compared: "Finish Reason " gives "finish_reason"."""
+    plain = unicodedata.normalize("NFKC", name).replace("\ufeff", "")
+    return re.sub(r"[\s_-]+", "_", plain.strip().casefold())
+
+
+@lru_cache(maxsize=64)
+def column_keys(names: tuple[str, ...]) -> tuple[tuple[str, ...], frozenset[str]]:
+    """The keys of a header's names, and those among them that stand more than once."""
+    keys = tuple(map(column_key, names))
+    seen: set[str] = set()
+    doubled = set()
+    for key in keys:
+        if key in seen:
+            doubled.add(key)
+        seen.add(key)
+    return keys, frozenset(doubled)
+
+
+def missing_columns(keys: Container[str], required: Required) -> list[str]:
+    """The required columns that `keys` lacks, worded for a message."""
+    missing = []
+    for wanted in required:
+        names = (wanted,) if isinstance(wanted, str) else wanted
+        for name in names:
+            if column_key(name) in keys:
+                break
+        else:
+            missing.append(" or ".join(map(repr, names)))
+    return missing
+
+
+@dataclass(slots=True)
+class Row:
+    """A row's values by column key. Its methods take a name in any case, and name the place."""
+
+    values: dict[str, Any]
+    counted_in: str  # such as "runs.csv, line"
+    number: int
+    doubled: frozenset[str] = frozenset()
+
+    @property
+    def place(self) -> str:
+        return f"{self.counted_in} {self.number}"
+
+    def error(self, message: str) -> InputError:
+        return InputError(f"{self.place}: {message}")
+
+    def __contains__(self, name: str) -> bool:
+        return column_key(name) in self.values
+
+    def get(self, name: str) -> Any:
+        """The value as stored, or None if the row lacks it."""
+        key = column_key(name)
+        if key in self.doubled:
+            raise self.error(f"more than one column is named {name!r}. Rename or remove one")
+        return self.values.get(key)
+
+    def text(self, name: str) -> str:
+        """The value as text without surrounding spaces; empty if there is none."""
+        value = self.get(name)
+        if isinstance(value, str):
+            return value.strip()
+        if isinstance(value, list | dict):
+            raise self.error(f"{name} should be text, not {excerpt(value)}")
+        return "" if is_empty(value) else str(value)
+
+    def integer(self, name: str) -> int | None:
+        """The value as a whole number, or None if there is none."""
+        text = self.text(name)
+        if not text:
+            return None
+        # Not "1.000", which is a thousand in half the world's spreadsheets.
+        if not re.fullmatch(r"-?\d{1,18}(\.00?)?", text):
+            raise self.error(f"{name} should be a whole number, not {excerpt(text)}")
+        return int(text.partition(".")[0])
+
+    def precursors(self, name: str) -> list[str]:
+        """The value as one precursor set."""
+        return self._read(name, read_set)
+
+    def sets(self, name: str) -> list[list[str]]:
+        """The value as a list of precursor sets."""
+        return self._read(name, read_sets)
+
+    def _read(self, name: str, read: Callable[[object], _T]) -> _T:
+        value = self.get(name)
+        try:
+            return read(value)
+        except InputError as error:
+            raise self.error(f"{name}: {error}") from None

@@ -1,0 +1,165 @@
+"""Files and folders that appear whole or not at all."""
+
+import errno
+import json
+import math
+import os
+import re
+import shutil
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from ..errors import InputError
+from .source import STANDARD_STREAM, PathLike
+
+_OUT_OF_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+# UTF-8 can't hold half a surrogate pair, and some readers end a line at the other three.
+_KEPT_ESCAPED = re.compile("[\ud800-\udfff\x85\u2028\u2029]")
+
+
+@contextmanager
+def atomic_write(path: PathLike, binary: bool = False) -> Iterator[IO[Any]]:
+    """Open a file that replaces `path` only if the block ends well. "-" is standard output."""
+    if os.fspath(path) == STANDARD_STREAM:
+        stream: IO[Any] = sys.stdout.buffer if binary else sys.stdout
+        yield stream
+        stream.flush()
+        return
+    if Path(path).exists() and not Path(path).is_file():
+        # A device or a named pipe can't be swapped in; a folder fails here, before any work.
+        with _errors_naming(path, Path(path)), _open(Path(path), "w", binary) as file:
+            yield file
+        return
+    final = Path(path).resolve()
+    draft = _draft_name(final.parent, final.name)
+    with _errors_naming(path, draft):
+        final.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with _open(draft, "x", binary) as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            if final.exists():
+                shutil.copymode(final, draft)
+            draft.replace(final)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomic_folder(path: PathLike) -> Iterator[Path]:
+    """A scratch folder whose entries move to `path` only if the block ends well.
+
+    They replace entries of the same names. Whatever else is in `path` stays.
+    """
+    final = Path(path).resolve()
+    existed = final.exists()
+    if existed and not final.is_dir():
+        raise NotADirectoryError(errno.ENOTDIR, os.strerror(errno.ENOTDIR), os.fspath(path))
+    # Inside a folder that exists, since it may be a mount point or have a read-only parent.
+    draft = _draft_name(final if existed else final.parent, final.name)
+    with _errors_naming(path, draft):
+        try:
+            draft.mkdir(parents=True)
+            yield draft
+            if existed:
+                _swap_entries(draft, final)
+            else:
+                draft.rename(final)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+
+
+def _swap_entries(draft: Path, final: Path) -> None:
+    names = sorted(entry.name for entry in draft.iterdir())
+    replaced = _draft_name(draft, "replaced")
+    replaced.mkdir()
+    try:
+        for name in names:
+            if os.path.lexists(final / name):
+                (final / name).rename(replaced / name)
+            (draft / name).rename(final / name)
+    except BaseException:
+        for name in names:
+            if not os.path.lexists(draft / name):
+                (final / name).rename(draft / name)
+            if os.path.lexists(replaced / name):
+                (replaced / name).rename(final / name)
+        raise
+
+
+def _draft_name(folder: Path, name: str) -> Path:
+    return folder / f".{name[:50]}.{os.urandom(4).hex()}.part"
+
+
+def _open(path: Path, mode: str, binary: bool) -> IO[Any]:
+    if binary:
+        return path.open(mode + "b")
+    return path.open(mode, encoding="utf-8", errors="backslashreplace", newline="")
+
+
+@contextmanager
+def _errors_naming(path: PathLike, draft: Path) -> Iterator[None]:
+    """Make a failure to write name the user's path, rather than the draft or nothing."""
+    try:
+        yield
+    except OSError as error:
+        about_draft = str(error.filename).startswith(str(draft))
+        if about_draft or (error.filename is None and error.errno in _OUT_OF_SPACE):
+            raise OSError(error.errno, error.strerror, os.fspath(path)) from error
+        raise
+
+
+def write_text(path: PathLike, text: str) -> None:
+    with atomic_write(path) as file:
+        file.write(text)
+
+
+def write_json(path: PathLike, value: object) -> None:
+    write_text(path, to_json(value, indent=2) + "\n")
+
+
+def json_line(row: Mapping[str, Any]) -> str:
+    """A row as one line of JSON Lines, with its line end."""
+    return to_json(row) + "\n"
+
+
+def to_json(value: object, indent: int | None = None) -> str:
+    """Strict JSON: NaN and the infinities become null, and dates and paths become text."""
+    try:
+        text = json.dumps(value, ensure_ascii=False, allow_nan=False, indent=indent, default=_plain)
+    except ValueError:
+        text = json.dumps(_finite(value), ensure_ascii=False, indent=indent)
+    if text.isascii():
+        return text
+    return _KEPT_ESCAPED.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, Mapping):
+        return dict(value)
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def _finite(value: object) -> object:
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_finite(item) for item in value]
+    return value if value is None or isinstance(value, str | int) else _finite(_plain(value))
+
+
+def refuse_overwriting(inputs: Iterable[PathLike], outputs: Iterable[PathLike | None]) -> None:
+    """Raise if an output would replace an input, or another output."""
+    taken = {Path(path).resolve() for path in inputs if os.fspath(path) != STANDARD_STREAM}
+    for path in outputs:
+        if path is None or os.fspath(path) == STANDARD_STREAM:
+            continue
+        if Path(path).resolve() in taken:
+            raise InputError(f"{os.fspath(path)}: this command already uses the file. Name another")
+        taken.add(Path(path).resolve())
