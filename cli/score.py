@@ -1,0 +1,147 @@
+"""`synreason score`: Top-K, MRR and the mean reward of a file of model replies."""
+
+from collections import Counter
+from contextlib import ExitStack
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..batch import score_file
+from ..errors import InputError
+from ..files.row_writing import row_writer
+from ..files.source import STANDARD_STREAM, source_name
+from ..files.writing import refuse_overwriting
+from ..items import Columns
+from ..scorer import Scorer
+from ..summary import Summary
+from .options import scorer_options
+from .output import note, print_json, print_table, progress
+
+_BAD_ROWS_SHOWN = 10
+_PROGRESS_STEP = 100
+
+
+@click.command()
+@click.argument("file", required=False)
+@click.option("--example", is_flag=True, help="Score the packaged, model-written example.")
+@scorer_options()
+@click.option("--json", "as_json", is_flag=True, help="Print the results as one JSON object.")
+@click.option(
+    "--out",
+    "-o",
+    metavar="FILE",
+    help="Write each row's score: .jsonl, .json, .csv, .tsv, .parquet, .xlsx, or - to print them.",
+)
+@click.option("--keep", multiple=True, metavar="COLUMN", help="Copy a column to --out; repeatable.")
+@click.option("--predictions", is_flag=True, help="Score `predictions`, not `completion`.")
+@click.option("--target-column", metavar="NAME", help="In place of `target`.")
+@click.option("--references-column", metavar="NAME", help="In place of `references`.")
+@click.option("--completion-column", metavar="NAME", help="In place of `completion`.")
+@click.option("--predictions-column", metavar="NAME", help="Score this column of parsed sets.")
+@click.option("--skip-bad-rows", is_flag=True, help="Count bad rows and go on, rather than stop.")
+@click.option(
+    "--workers", type=click.IntRange(1, 256), default=1, metavar="N", help="Processes that score."
+)
+def command(
+    file: str | None,
+    example: bool,
+    scorer: Scorer,
+    as_json: bool,
+    out: str | None,
+    keep: tuple[str, ...],
+    predictions: bool,
+    target_column: str | None,
+    references_column: str | None,
+    completion_column: str | None,
+    predictions_column: str | None,
+    skip_bad_rows: bool,
+    workers: int,
+) -> None:
+    """Score a file of model replies against the literature.
+
+    FILE is JSON Lines, JSON, CSV, TSV, Parquet or xlsx, or - for standard input. Each row has
+    `target`, `references`, and a `completion` (the reply's text) or `predictions` (its sets).
+    """
+    if example == (file is not None):
+        raise click.UsageError("Give a FILE (- for standard input), or --example.")
+    if completion_column and (predictions or predictions_column):
+        raise click.UsageError("Score either the completions or the predictions.")
+    if keep and not out:
+        raise click.UsageError("--keep needs --out.")
+    if as_json and out == STANDARD_STREAM:
+        raise click.UsageError("--json and --out - would both print. Give --out a file.")
+    predictions_column = predictions_column or ("predictions" if predictions else None)
+    columns = Columns(target_column, references_column, completion_column, predictions_column)
+    summary = Summary(scorer)
+    counts = Counter(skipped=0, from_predictions=0, without_references=0)
+
+    def skip(error: InputError) -> None:
+        counts["skipped"] += 1
+        if counts["skipped"] <= _BAD_ROWS_SHOWN:
+            note(f"Skipped {error}")
+
+    with ExitStack() as stack:
+        source: str | Path = file or stack.enter_context(
+            resources.as_file(resources.files("synreason.example") / "textbook.jsonl")
+        )
+        refuse_overwriting([source], [out])
+        write = stack.enter_context(row_writer(out)) if out else None
+        advance = stack.enter_context(progress("Scoring"))
+        on_bad_row = skip if skip_bad_rows else None
+        rows = score_file(
+            source, scorer, columns, keep=keep, workers=workers, on_bad_row=on_bad_row
+        )
+        scored = 0
+        for scored, row in enumerate(rows, 1):
+            summary.add(row.score)
+            counts["from_predictions"] += row.from_predictions
+            counts["without_references"] += not row.has_references
+            if write:
+                write(row.record())
+            if scored % _PROGRESS_STEP == 0:
+                advance(_PROGRESS_STEP)
+        if not scored:
+            raise InputError(f"{source_name(source)}: all {counts['skipped']:,} rows are bad")
+
+    results = summary.results() | counts
+    if as_json:
+        print_json(results)
+    elif out != STANDARD_STREAM:
+        _print_results(results)
+    _print_notes(results, scorer)
+
+
+def _print_results(results: dict[str, Any]) -> None:
+    n = results["n"]
+    measures = [
+        [f"Top-{k}", f"{share:.4f}", f"{results['hits'][k]:,}"]
+        for k, share in results["top_k"].items()
+    ]
+    measures.append(["MRR", f"{results['mrr']:.4f}", ""])
+    measures.append(["mean reward", f"{results['mean_reward']:.4f}", ""])
+    if len(results["components"]) > 1:
+        measures += [[f"  {name}", f"{v:.4f}", ""] for name, v in results["components"].items()]
+    title = f"{n:,} rows scored with {results['config']} (fingerprint {results['fingerprint']})\n"
+    print_table(["measure", "value", "rows"], measures, title)
+    click.echo()
+    statuses = [[name, f"{c / n:.4f}", f"{c:,}"] for name, c in results["statuses"].items() if c]
+    print_table(["status", "share", "rows"], statuses)
+
+
+def _print_notes(results: dict[str, Any], scorer: Scorer) -> None:
+    n = results["n"]
+    if results["skipped"]:
+        note(f"Bad rows skipped, and left out of every figure: {results['skipped']:,}.")
+    if results["without_references"]:
+        note(f"Rows without references, which count as misses: {results['without_references']:,}.")
+    if 0 < results["from_predictions"] < n:
+        note(
+            f"Rows scored by `predictions`, having no completion: {results['from_predictions']:,}."
+        )
+    unanswered = results["statuses"]["no_answer"]
+    if scorer.config.parser.name == "fenced" and unanswered > max(
+        n / 2, results["from_predictions"]
+    ):
+        note("Most replies hold no list in a code fence. --preset lenient reads other shapes.")

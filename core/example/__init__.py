@@ -1,0 +1,1 @@
+"""A small model-written file of textbook syntheses, for `synreason score --example`."""
