@@ -103,7 +103,7 @@ def command(
             if scored % _PROGRESS_STEP == 0:
                 advance(_PROGRESS_STEP)
         if not scored:
-            raise InputError(f"{source_name(source)}: all {counts['skipped']:,} rows are bad")
+            raise InputError(f"{source_name(source)}: no row could be scored")
 
     results = summary.results() | counts
     if as_json:

@@ -23,6 +23,7 @@ _JOINED_TOKEN = re.compile(
     """,
     re.VERBOSE,
 )
+_WRAPPED_LINE = re.compile(r"(?<=[,;+|])[ \t]*\n|\n(?=[ \t]*[+|])")
 _AND = re.compile(r"(?:^|\s)and\s")
 _QUOTED_LIST = re.compile(r"""(?:[\[({\s]|array\(|list\()*+(?:["'\u201c\u2018]|[\])}\s]+$)""")
 _LIST_TOKEN = re.compile(
@@ -142,7 +143,6 @@ def _split(text: str, only: str = _LOOSEST_FIRST) -> tuple[list[str], list[str]]
                 continue
             part = text[start : token.start()].strip()
             start = token.end()
-            # A line break after another separator only wraps the line.
             if part or kind == "+":
                 parts.append(part)
                 kinds.add(kind)
@@ -166,7 +166,7 @@ def _joined_sets(text: str) -> list[list[str]]:
     if sum(map(text.count, _OPENING)) != sum(map(text.count, _CLOSING)):
         raise InputError(f"the brackets in {excerpt(text)} don't pair up")
     text = _unwrap(text) or text
-    text = re.sub(r"(?<=[,;+|])[ \t]*\n", " ", text).strip(" \n,;|")
+    text = _WRAPPED_LINE.sub(" ", text).strip(" \n,;|")
     parts, kinds = _split(text)
     if not parts:
         return []

@@ -26,7 +26,7 @@ def csv_rows(text: TextReader, required: Required) -> Iterator[Row | InputError]
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
     lines = _capped_lines(text)
     top: list[str] = []
-    candidates = []
+    candidates: list[tuple[str, ...]] = []
     for line in lines:
         top.append(line)
         if len(top) == HEADER_SEARCH_ROWS or sum(map(len, top)) > MAX_ROW_CHARACTERS // 16:

@@ -1,6 +1,8 @@
 """Rows to a file in the format that its name asks for."""
 
 import csv
+import errno
+import io
 import os
 import pickle
 import re
@@ -129,16 +131,19 @@ def _workbook(path: PathLike) -> Iterator[Write]:
         sheet.append([as_cell(cell) for cell in cells])
 
     # Saved aside and then copied: openpyxl's half-saved archive complains when it is collected.
-    with atomic_write(path, binary=True) as file, tempfile.SpooledTemporaryFile() as saved:
+    with atomic_write(path, binary=True) as file, io.BytesIO() as saved:
         try:
             yield _table(append)
-        except BaseException:
+            sheet.close()
+        except BaseException as error:
             with suppress(Exception):
                 sheet.close()
+            # lxml, if openpyxl finds it, reports a full disk as SerialisationError("IO_ENOSPC").
+            if str(error).startswith("IO_E") and (code := getattr(errno, str(error)[3:], None)):
+                raise OSError(code, os.strerror(code)) from error
             raise
         workbook.save(saved)
-        saved.seek(0)
-        file.write(saved.read())
+        file.write(saved.getvalue())
 
 
 @contextmanager

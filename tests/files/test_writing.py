@@ -1,0 +1,86 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from synreason import InputError
+from synreason.files.writing import (
+    atomic_folder,
+    atomic_write,
+    json_line,
+    refuse_overwriting,
+    write_text,
+)
+
+
+def contents(folder):
+    return {
+        str(path.relative_to(folder)): path.read_text()
+        for path in folder.rglob("*")
+        if path.is_file()
+    }
+
+
+def test_an_interrupted_write_leaves_the_old_file_and_no_draft(tmp_path):
+    write_text(tmp_path / "a", "old")
+    with pytest.raises(KeyboardInterrupt), atomic_write(tmp_path / "a") as file:
+        file.write("new")
+        raise KeyboardInterrupt
+    assert contents(tmp_path) == {"a": "old"}
+
+
+def test_a_write_follows_a_link_and_keeps_permissions(tmp_path):
+    real, link = tmp_path / "deep" / "real", tmp_path / "link"
+    write_text(real, "old")
+    real.chmod(0o600)
+    link.symlink_to(real)
+    write_text(link, "new")
+    assert link.is_symlink()
+    assert real.read_text() == "new"
+    assert real.stat().st_mode & 0o777 == 0o600
+
+
+def test_a_folder_keeps_the_entries_that_were_not_written(tmp_path):
+    write_text(tmp_path / "notes", "mine")
+    write_text(tmp_path / "sub" / "stale", "old")
+    with atomic_folder(tmp_path) as draft:
+        write_text(draft / "sub" / "fresh", "new")
+    assert contents(tmp_path) == {"notes": "mine", "sub/fresh": "new"}
+
+
+def test_a_failed_folder_never_appears(tmp_path):
+    with pytest.raises(KeyboardInterrupt), atomic_folder(tmp_path / "out") as draft:
+        write_text(draft / "a", "new")
+        raise KeyboardInterrupt
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("failing_move", range(5))
+def test_a_swap_interrupted_at_any_step_is_undone(tmp_path, monkeypatch, failing_move):
+    for name in "ac":
+        write_text(tmp_path / name, "old")
+    moves, rename = iter(range(100)), Path.rename
+
+    def interrupted(source, destination):
+        if next(moves) == failing_move:
+            raise KeyboardInterrupt
+        return rename(source, destination)
+
+    monkeypatch.setattr(Path, "rename", interrupted)
+    with pytest.raises(KeyboardInterrupt), atomic_folder(tmp_path) as draft:
+        for name in "abc":
+            write_text(draft / name, "new")
+    assert contents(tmp_path) == {"a": "old", "c": "old"}
+
+
+def test_a_json_line_is_strict_json_on_one_line():
+    line = json_line({"text": "·\ud83d\u2028", "loss": float("nan"), "ranks": np.array([1, 2])})
+    assert len(line.encode().decode().splitlines()) == 1
+    assert json.loads(line) == {"text": "·\ud83d\u2028", "loss": None, "ranks": [1, 2]}
+
+
+@pytest.mark.parametrize("outputs", [["./in"], ["out", None, "out"]])
+def test_an_output_may_not_replace_an_input_or_another_output(outputs):
+    with pytest.raises(InputError, match="already uses the file"):
+        refuse_overwriting(["in"], outputs)
