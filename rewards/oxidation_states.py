@@ -1,0 +1,105 @@
+"""Which oxidation states an element plausibly takes, from SMACT's counts of ICSD reports."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from enum import Enum
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+HALOGENS = frozenset({"F", "Cl", "Br", "I"})
+NONMETALS = HALOGENS | {"H", "C", "N", "O", "P", "S", "Se"}
+ALKALI_METALS = frozenset({"Li", "Na", "K", "Rb", "Cs"})
+RARE_EARTHS = frozenset(
+    {"Sc", "Y", "La", "Ce", "Pr", "Nd", "Pm", "Sm", "Eu", "Gd", "Tb", "Dy", "Ho", "Er", "Tm"}
+    | {"Yb", "Lu"}
+)
+# Zn and Cd keep one state, like main-group metals; the early actinides vary like the d block.
+TRANSITION_METALS = frozenset(
+    {"Ti", "V", "Cr", "Mn", "Fe", "Co", "Ni", "Cu", "Zr", "Nb", "Mo", "Tc", "Ru", "Rh", "Pd", "Ag"}
+    | {"Hf", "Ta", "W", "Re", "Os", "Ir", "Pt", "Au", "Hg", "Th", "Pa", "U", "Np", "Pu", "Am"}
+)
+
+
+class Host(Enum):
+    """The kind of compound, which decides how rare a state its metals may take."""
+
+    OXIDE = "oxide, hydroxide or fluoride"
+    OXYSALT = "carbonate, nitrate, sulfate, phosphate or other salt with oxygen"
+    HALIDE = "chloride, bromide, iodide or nitride"
+    REDUCED = "sulfide, selenide, hydride or the like"
+
+    @classmethod
+    def of(cls, symbols: Collection[str]) -> "Host":
+        nonmetals = NONMETALS.intersection(symbols)
+        if "O" in nonmetals and not nonmetals <= {"O", "H", "F"}:
+            return cls.OXYSALT
+        if nonmetals & {"O", "F"}:
+            return cls.OXIDE
+        return cls.HALIDE if nonmetals & (HALOGENS | {"N"}) else cls.REDUCED
+
+
+# The share of a metal's reports that its lowest and its highest state must have. Oxides hold
+# rare high states (Pr6O11, KMnO4), oxygen-free compounds rare low ones (SmI2, GaSe).
+_TRANSITION_SHARES = {
+    Host.OXIDE: (0.009, 0.005),
+    Host.OXYSALT: (0.03, 0.03),
+    Host.HALIDE: (0.009, 0.005),
+    Host.REDUCED: (0.009, 0.005),
+}
+_RARE_EARTH_SHARES = {
+    Host.OXIDE: (0.2, 0.03),
+    Host.OXYSALT: (0.2, 0.2),
+    Host.HALIDE: (0.05, 0.2),
+    Host.REDUCED: (0.005, 0.2),
+}
+_MAIN_GROUP_SHARES = {
+    Host.OXIDE: (0.2, 0.03),
+    Host.OXYSALT: (0.2, 0.03),
+    Host.HALIDE: (0.05, 0.03),
+    Host.REDUCED: (0.005, 0.03),
+}
+_NONMETAL_SHARE = 0.01
+
+
+@cache
+def reported_states() -> Mapping[str, Mapping[int, int]]:
+    """For each element, the number of crystal structures reported in each non-zero state."""
+    # Importing SMACT takes two seconds and loads pandas, so only its data file is opened.
+    package = find_spec("smact")
+    if package is None or package.origin is None:
+        raise ModuleNotFoundError("The charge check needs SMACT: pip install smact", name="smact")
+    path = Path(package.origin).parent / "data" / "oxidation_states_icsd24_counts.json"
+    counts: dict[str, dict[int, int]] = defaultdict(dict)
+    for row in json.loads(path.read_bytes()):
+        if row["oxidation_state"] and row["results_count"]:
+            counts[row["element"]][row["oxidation_state"]] = row["results_count"]
+    return dict(counts)
+
+
+@cache  # bounded: elements times hosts
+def cation_range(symbol: str, host: Host) -> tuple[int, int]:
+    """The lowest and highest plausible positive state; (0, 0) if none is reported."""
+    counts = {state: n for state, n in reported_states().get(symbol, {}).items() if state > 0}
+    if not counts:
+        return 0, 0
+    if symbol in TRANSITION_METALS:
+        low_share, high_share = _TRANSITION_SHARES[host]
+    elif symbol in RARE_EARTHS:
+        low_share, high_share = _RARE_EARTH_SHARES[host]
+    else:
+        low_share, high_share = _MAIN_GROUP_SHARES[host]
+    return min(_with_share(counts, low_share)), max(_with_share(counts, high_share))
+
+
+@cache  # bounded: elements
+def full_range(symbol: str) -> tuple[int, int]:
+    """The lowest and highest common state of a non-metal or metalloid, of either sign."""
+    states = _with_share(reported_states()[symbol], _NONMETAL_SHARE)
+    return min(states), max(states)
+
+
+def _with_share(counts: Mapping[int, int], share: float) -> list[int]:
+    least = share * sum(counts.values())
+    return [state for state, n in counts.items() if n >= least]

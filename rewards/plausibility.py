@@ -1,0 +1,135 @@
+"""All the checks as one grade, and the terms that pay for plausible sets."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from functools import lru_cache
+
+from ..parsers.formula import Formula
+from .attempt import Attempt
+from .base import Reward
+from .charge import can_be_neutral
+from .coverage import missing_elements
+from .degenerate import NonDegenerate, holds_target
+from .foreign import foreign_elements, given
+from .kinship import kinship
+from .near_miss import Share
+from .oxidation_states import reported_states
+from .reaction import balance_fault
+from .stoichiometry import load_solver
+
+References = tuple[frozenset[Formula], ...]
+
+# What coverage, foreign elements and charge are each worth in a set that fails some check.
+_PARTIAL_CREDIT = 0.15
+# Further sets that differ only in water or additives are padding, and count as repeats.
+_MAX_VARIANTS = 4
+_NON_DEGENERATE = NonDegenerate()
+
+
+class _Graded(Reward):
+    """A term that is built on `grade`."""
+
+    needs_target = True
+
+    def model_post_init(self, context: object, /) -> None:
+        reported_states()
+        load_solver()
+
+
+class Plausibility(_Graded):
+    """The mean grade of the listed sets under all the checks; a repeated set earns nothing."""
+
+    name = "plausibility"
+
+    # Give 1 to any answer with a hit, so that it risks nothing by listing further sets.
+    excuse_hits: bool = False
+
+    def __call__(self, attempt: Attempt) -> float:
+        if attempt.rank and self.excuse_hits:
+            return 1.0
+        total = sum(grade for _, grade in _distinct_grades(attempt))
+        return total / len(attempt.candidates) if total else 0.0
+
+
+class Distinct(_Graded):
+    """The number of different sets that pass all the checks, over K."""
+
+    name = "distinct"
+
+    # The credit for a set that differs from an earlier one only in water, multiples or additives.
+    variant: Share = 0.5
+    # Multiplies the value for an answer without a hit.
+    miss_factor: Share = 1.0
+
+    def __call__(self, attempt: Attempt) -> float:
+        plausible = [formulas for formulas, grade in _distinct_grades(attempt) if grade == 1]
+        routes = {
+            frozenset(k.dry_proportions for k in map(kinship, formulas) if k.supplies)
+            for formulas in plausible
+        }
+        count = len(routes) + self.variant * (len(plausible) - len(routes))
+        return count / attempt.k * (1.0 if attempt.rank else self.miss_factor)
+
+
+def _distinct_grades(attempt: Attempt) -> Iterator[tuple[frozenset[Formula], float]]:
+    target = given(attempt.target)
+    variants: Counter[Hashable] = Counter()
+    for formulas in dict.fromkeys(candidate.formulas for candidate in attempt.candidates):
+        if formulas:
+            salts = frozenset(k.dry for k in map(kinship, formulas) if k.supplies)
+            variants[salts] += 1
+            if variants[salts] <= _MAX_VARIANTS:
+                yield formulas, grade(formulas, target, attempt.references)
+
+
+# Small, since it serves the terms of one answer and the answers of one group.
+@lru_cache(maxsize=256)
+def grade(precursors: frozenset[Formula], target: Formula, references: References) -> float:
+    """1 for a set that passes every check, 0 for a degenerate one, and otherwise under a half.
+
+    The literature outranks our rules, so a fault that a reference shares is no fault: its dopants
+    are not foreign, its precursors need not be neutral, and so on.
+    """
+    if precursors in references:
+        return 1.0
+    if _is_degenerate(precursors, target, references):
+        return 0.0
+    reported = frozenset().union(*references)
+    known = {kinship(formula).dry for formula in reported}
+    unreported = [formula for formula in precursors if kinship(formula).dry not in known]
+    foreign = set(foreign_elements(unreported, target))
+    clean = not foreign or foreign <= set(foreign_elements(reported, target))
+    covered = not missing_elements(precursors, target)
+    neutral = all(map(can_be_neutral, unreported))
+    # The costly check comes last, and only for a set that it could make whole.
+    if clean and covered and neutral and _balances(precursors, target, references):
+        return 1.0
+    return _PARTIAL_CREDIT * (clean + covered + neutral)
+
+
+def _is_degenerate(precursors: frozenset[Formula], target: Formula, references: References) -> bool:
+    def has_fault(formulas: frozenset[Formula]) -> tuple[bool, bool, bool]:
+        bare = "O" in target.elements and all(kinship(f).is_element for f in formulas)
+        return holds_target(formulas, target), bool(_NON_DEGENERATE.heap(formulas)), bare
+
+    faults = has_fault(precursors)
+    return any(faults) and not any(
+        len(reference) == len(precursors) and has_fault(reference) == faults
+        for reference in references
+    )
+
+
+def _balances(precursors: frozenset[Formula], target: Formula, references: References) -> bool:
+    if not balance_fault(precursors, target):
+        return True
+    supplies = {kinship(formula).supplies for formula in precursors}
+    return any(
+        {kinship(formula).supplies for formula in reference} == supplies
+        and _fails_to_balance(reference, target)
+        for reference in references
+    )
+
+
+@lru_cache(maxsize=256)
+def _fails_to_balance(reference: frozenset[Formula], target: Formula) -> bool:
+    return balance_fault(reference, target) is not None

@@ -1,0 +1,64 @@
+"""Terms against reasoning that runs long or goes round in circles."""
+
+from typing import Self
+
+from pydantic import NonNegativeInt, PositiveInt, model_validator
+
+from ..parsers.reasoning import split_reasoning
+from .attempt import Attempt
+from .base import Reward
+
+# A loop runs to the end of the text, so the end is the part to read.
+_MAX_TEXT_LENGTH = 100_000
+
+
+def repeated_share(text: str, words: int = 4) -> float:
+    """The share of the runs of `words` words that repeat an earlier run."""
+    tokens = text[-_MAX_TEXT_LENGTH:].split()
+    runs = len(tokens) - words + 1
+    if runs < 1:
+        return 0.0
+    return 1 - len(set(zip(*(tokens[start:] for start in range(words)), strict=False))) / runs
+
+
+def has_readable_set(attempt: Attempt) -> bool:
+    """Terms on the text pay only with an answer, or saying nothing would be a way to earn them."""
+    return any(candidate.formulas for candidate in attempt.candidates)
+
+
+class Repetition(Reward):
+    """1 less the share of repeated word runs in the text before the answer."""
+
+    name = "repetition"
+
+    words: PositiveInt = 4
+
+    def __call__(self, attempt: Attempt) -> float:
+        if not has_readable_set(attempt):
+            return 0.0
+        reasoning, reply = split_reasoning(attempt.completion)
+        # The list itself repeats precursors by nature, so the last code block is left out.
+        prose = (reply or "").rsplit("```", 2)[0]
+        return 1 - repeated_share(f"{reasoning[-_MAX_TEXT_LENGTH:]} {prose}", self.words)
+
+
+class Length(Reward):
+    """1 for a completion of up to `free` characters, falling evenly to 0 at `limit`."""
+
+    name = "length"
+
+    # About 1,000 and 2,000 tokens of chemistry.
+    free: NonNegativeInt = 4_000
+    limit: PositiveInt = 8_000
+
+    @model_validator(mode="after")
+    def _limit_follows_free(self) -> Self:
+        if self.limit <= self.free:
+            raise ValueError(f"limit ({self.limit}) must be above free ({self.free})")
+        return self
+
+    def __call__(self, attempt: Attempt) -> float:
+        if not has_readable_set(attempt):
+            return 0.0
+        left = (self.limit - len(attempt.completion)) / (self.limit - self.free)
+        return min(1.0, max(0.0, left))
