@@ -22,7 +22,8 @@ def parquet_rows(source: Source, required: Required) -> Iterator[Row | InputErro
     import pyarrow.parquet
 
     counted_in, number = f"{source.name}, row", 0
-    with source.seekable() as stream, _damage_named(source, "Parquet file"):
+    stream = source.seekable()
+    with _damage_named(source, "Parquet file"):
         # Buffered and without read-ahead, or a whole row group would be held in memory.
         file = pyarrow.parquet.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
         header = header_names(file.schema_arrow.names)
@@ -40,7 +41,8 @@ def workbook_rows(source: Source, required: Required) -> Iterator[Row | InputErr
     """The rows of every visible sheet that has the required columns."""
     import openpyxl
 
-    with source.seekable() as stream, _damage_named(source, "Excel workbook (.xlsx)"):
+    stream = source.seekable()
+    with _damage_named(source, "Excel workbook (.xlsx)"):
         with warnings.catch_warnings(action="ignore"):  # about styles, which we don't read
             workbook = openpyxl.load_workbook(stream, read_only=True, data_only=True)
         candidates, has_table = [], False

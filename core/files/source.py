@@ -37,17 +37,17 @@ class Source:
     name: str
     head: bytes
     stream: IO[bytes]
+    # Closed with the input.
+    resources: ExitStack
 
-    @contextmanager
-    def seekable(self) -> Iterator[IO[bytes]]:
+    def seekable(self) -> IO[bytes]:
         """The same bytes with random access, through a temporary file if need be."""
         if self.stream.seekable():
-            yield self.stream
-            return
-        with tempfile.TemporaryFile() as copy:
-            shutil.copyfileobj(self.stream, copy)
-            copy.seek(0)
-            yield copy
+            return self.stream
+        copy = self.resources.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        shutil.copyfileobj(self.stream, copy)
+        copy.seek(0)
+        return copy
 
 
 def source_name(path: PathLike) -> str:
@@ -80,7 +80,7 @@ def open_source(path: PathLike) -> Iterator[Source]:
                 head = plain.read(HEAD_BYTES)
                 stream = io.BufferedReader(_Replay(name, head, plain), HEAD_BYTES)
                 break
-        yield Source(name, head, stream)
+        yield Source(name, head, stream, stack)
 
 
 class _Replay(io.RawIOBase):

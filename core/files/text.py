@@ -35,6 +35,7 @@ class TextReader:
         self._encoding = _encoding(source.head)
         errors = "surrogateescape" if self._encoding == "utf-8-sig" else "strict"
         self._text = io.TextIOWrapper(source.stream, self._encoding, errors)
+        source.resources.enter_context(self._text)
         self._line = 1
         self.start = source.head.decode(self._encoding, "replace")
 
