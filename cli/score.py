@@ -16,6 +16,7 @@ from ..files.writing import refuse_overwriting
 from ..items import Columns
 from ..scorer import Scorer
 from ..summary import Summary
+from .columns import column_options
 from .options import scorer_options
 from .output import note, print_json, print_table, progress
 
@@ -35,11 +36,7 @@ _PROGRESS_STEP = 100
     help="Write each row's score: .jsonl, .json, .csv, .tsv, .parquet, .xlsx, or - to print them.",
 )
 @click.option("--keep", multiple=True, metavar="COLUMN", help="Copy a column to --out; repeatable.")
-@click.option("--predictions", is_flag=True, help="Score `predictions`, not `completion`.")
-@click.option("--target-column", metavar="NAME", help="In place of `target`.")
-@click.option("--references-column", metavar="NAME", help="In place of `references`.")
-@click.option("--completion-column", metavar="NAME", help="In place of `completion`.")
-@click.option("--predictions-column", metavar="NAME", help="Score this column of parsed sets.")
+@column_options
 @click.option("--skip-bad-rows", is_flag=True, help="Count bad rows and go on, rather than stop.")
 @click.option(
     "--workers", type=click.IntRange(1, 256), default=1, metavar="N", help="Processes that score."
@@ -51,11 +48,7 @@ def command(
     as_json: bool,
     out: str | None,
     keep: tuple[str, ...],
-    predictions: bool,
-    target_column: str | None,
-    references_column: str | None,
-    completion_column: str | None,
-    predictions_column: str | None,
+    columns: Columns,
     skip_bad_rows: bool,
     workers: int,
 ) -> None:
@@ -66,14 +59,10 @@ def command(
     """
     if example == (file is not None):
         raise click.UsageError("Give a FILE (- for standard input), or --example.")
-    if completion_column and (predictions or predictions_column):
-        raise click.UsageError("Score either the completions or the predictions.")
     if keep and not out:
         raise click.UsageError("--keep needs --out.")
     if as_json and out == STANDARD_STREAM:
         raise click.UsageError("--json and --out - would both print. Give --out a file.")
-    predictions_column = predictions_column or ("predictions" if predictions else None)
-    columns = Columns(target_column, references_column, completion_column, predictions_column)
     summary = Summary(scorer)
     counts = Counter(skipped=0, from_predictions=0, without_references=0)
 

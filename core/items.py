@@ -38,7 +38,12 @@ class Columns:
             names.append(self.target or "target")
         if self.references or _needs_references(scorer):
             names.append(self.references or "references")
-        return [*names, self.predictions or self.completion or ("completion", "predictions")]
+        return [*names, self.answers()]
+
+    def answers(self) -> tuple[str, ...]:
+        """The columns of which one must hold the answer."""
+        named = self.predictions or self.completion
+        return (named,) if named else ("completion", "predictions")
 
     def read(self, row: Row) -> Item:
         """A row's `predictions` count if they were asked for, or if it has no completion."""

@@ -1,0 +1,74 @@
+"""`synreason evaluate`: compare generation files."""
+
+import click
+
+from ..files.writing import refuse_overwriting
+from ..items import Columns
+from ..scorer import Scorer
+from .columns import column_options
+from .options import scorer_options
+from .output import note, print_json, print_table, printable
+
+
+@click.command()
+@click.argument("runs", metavar="RUN...", nargs=-1, required=True)
+@scorer_options(default="lenient")
+@click.option("--html", metavar="FILE", help="Write a self-contained report with charts.")
+@click.option("--json", "as_json", is_flag=True, help="Print the results as one JSON object.")
+@click.option("--reference", metavar="NAME", help="The run to subtract.  [default: the first]")
+@click.option(
+    "--targets",
+    metavar="FILE",
+    help="Judge exactly the targets in this split or run.  [default: those of all runs]",
+)
+@click.option("--resamples", type=click.IntRange(100, 100_000), default=2000, show_default=True)
+@click.option("--seed", type=click.IntRange(0), default=0, help="Seeds the bootstrap.")
+@column_options
+def command(
+    runs: tuple[str, ...],
+    scorer: Scorer,
+    html: str | None,
+    as_json: bool,
+    reference: str | None,
+    targets: str | None,
+    resamples: int,
+    seed: int,
+    columns: Columns,
+) -> None:
+    """Compare runs: accuracy with intervals, misses and traces.
+
+    Each RUN is a file from `synreason predict`, or any file of `target`, `references` and
+    `completion`. Write NAME=FILE to name it.
+    """
+    from ..rlef.evaluation import tables
+    from ..rlef.evaluation.comparison import compare_runs
+    from ..rlef.evaluation.runs import name_runs
+
+    # `runs/*` also matches the record that lies beside each run.
+    paths = name_runs([run for run in runs if not run.endswith(".run.json")])
+    refuse_overwriting([*paths.values(), *filter(None, [targets])], [html])
+    comparison = compare_runs(
+        paths,
+        scorer,
+        reference=reference,
+        targets=targets,
+        columns=columns,
+        resamples=resamples,
+        seed=seed,
+    )
+    results = comparison.results()
+    if html:
+        from ..rlef.evaluation.report import write_report
+
+        write_report(comparison, html)
+    if as_json:
+        print_json(results)
+    else:
+        click.echo(printable(tables.headline(results)))
+        shown = [tables.accuracy_table(results, name) for name in tables.CONVENTION_TITLES]
+        shown += [tables.misses_table(results), tables.answers_table(results)]
+        for table in [*shown, tables.costs_table(results)]:
+            if table.rows:
+                print_table(table.headers, table.rows, f"\n{table.title}")
+    for text in results["notes"]:
+        note(text)

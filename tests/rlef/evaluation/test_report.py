@@ -1,0 +1,100 @@
+import base64
+import os
+import shutil
+import subprocess
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import pytest
+
+from synreason.rlef.evaluation.charts import pareto_front
+from synreason.rlef.evaluation.comparison import compare_runs
+from synreason.rlef.evaluation.examples import example_groups
+from synreason.rlef.evaluation.report import write_report
+
+MARKUP = '</pre><script>document.title="ran"</script><img src=x>'
+NAME = f"_$\\x$ 模型\x01{MARKUP}"
+
+
+class Page(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.addresses, self.text = set(), [], ""
+        self.feed(text)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.addresses += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.text += data
+
+
+@pytest.fixture
+def comparison(save_run):
+    reply = {"completion": f"Use BaO. {MARKUP}\ud83d", "completion_tokens": 9}
+    before = [
+        ("BaTiO3", "BaO TiO2", "", reply),
+        ("MgTiO3", "MgO TiO2", "MgO TiO2"),
+        ("CaTiO3", "CaO TiO2", "CaO|CaO TiO2"),
+        ("SrTiO3", "SrO TiO2", "SrO TiO2"),
+        (MARKUP, "ZnO", ""),
+    ]
+    after = [
+        ("BaTiO3", "BaO TiO2", "BaO TiO2|<b>bold</b>"),
+        ("MgTiO3", "MgO TiO2", "MgO"),
+        ("CaTiO3", "CaO TiO2", "CaO TiO2"),
+        ("SrTiO3", "SrO TiO2", "SrO TiO2"),
+        (MARKUP, "ZnO", "ZnO"),
+    ]
+    costs = {"seconds": 2, "tokens_per_second": 30, "peak_memory_bytes": 10**9}
+    return compare_runs({"before": save_run("a", before), NAME: save_run("b", after, **costs)})
+
+
+def test_examples_are_grouped_by_what_changed(comparison):
+    assert {
+        group.kind: {example.target.text for example in group.examples}
+        for group in example_groups(comparison)
+    } == {"gained": {"BaTiO3", MARKUP}, "lost": {"MgTiO3"}, "moved up": {"CaTiO3"}}
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_page_is_self_contained_and_text_stays_text(comparison, tmp_path):
+    write_report(comparison, tmp_path / "report.html")
+    page = Page((tmp_path / "report.html").read_text("utf-8"))
+    assert not page.tags & {"script", "b", "link"}
+    assert f"Use BaO. {MARKUP}" in page.text
+    images = [address for address in page.addresses if not address.startswith("#")]
+    assert len(images) == 2 + 3 + 2 + 1
+    for image in images:
+        data = base64.b64decode(image.removeprefix("data:image/svg+xml;base64,"))
+        assert not ElementTree.fromstring(data).findall(".//{*}script")
+
+
+def test_a_lone_run_without_traces_or_a_record_has_a_report(save_run, tmp_path):
+    run = save_run("a", [("BaTiO3", "BaO TiO2", "BaO TiO2")])
+    write_report(compare_runs({"a": run}), tmp_path / "report.html")
+    assert "a matched: 1 of 1 targets" in (tmp_path / "report.html").read_text("utf-8")
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
+def test_a_browser_reads_no_markup_in_model_text(comparison, tmp_path):
+    write_report(comparison, tmp_path / "report.html")
+    flags = ["--headless", "--disable-gpu", "--no-first-run", "--disable-background-networking"]
+    flags += [
+        "--disable-component-update",
+        "--disable-sync",
+        "--host-resolver-rules=MAP * ~NOTFOUND",
+    ]
+    flags += ["--no-sandbox"] if os.geteuid() == 0 else []
+    address = (tmp_path / "report.html").as_uri()
+    command = ["chromium", *flags, f"--user-data-dir={tmp_path}/profile", "--dump-dom", address]
+    page = Page(subprocess.run(command, capture_output=True, text=True, timeout=120).stdout)
+    assert f"Use BaO. {MARKUP}" in page.text
+    assert "script" not in page.tags
+
+
+def test_the_pareto_front():
+    points = [(1, 0.5), (2, 0.4), (3, 0.7), (3, 0.6), (4, 0.7), (1, 0.5)]
+    assert pareto_front(points, more_is_better=False) == [0, 5, 2]
+    assert pareto_front(points, more_is_better=True) == [4]
