@@ -1,0 +1,96 @@
+"""The reward function for verl: `path=pkg://synreason.adapters.verl`, `name=compute_score`."""
+
+import asyncio
+import functools
+import inspect
+import json
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+from ..errors import ConfigError, PluginError
+from ..extras import require
+from ..settings import validate
+from .scoring import ScorerSource, as_json, cached_scorer, metrics, score_sample, warn_once
+
+__all__ = ["compute_score"]
+
+# verl adds these to the call when a reward model is on. They aren't options of ours.
+_FROM_VERL = ("reward_router_address", "reward_model_tokenizer")
+
+
+class _Fallback(BaseModel):
+    """The reward for other tasks, named as in verl's own `custom_reward_function`."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    path: str
+    name: str = "compute_score"
+    reward_kwargs: dict[str, Any] = {}
+
+
+def compute_score(
+    data_source: str,
+    solution_str: str,
+    ground_truth: object,
+    extra_info: Mapping[str, Any] | None = None,
+    *,
+    config: ScorerSource = "paper",
+    fallback: Mapping[str, Any] | None = None,
+    data_sources: str | Sequence[str] | None = None,
+    **overrides: Any,
+) -> dict[str, float]:
+    """Score one response. The keyword arguments are verl's `reward_kwargs`.
+
+    `config` is a preset, a file or a mapping, and `overrides` are config keys such as `preset`
+    and `k`. With a `fallback` (`path`, `name`), rows outside `data_sources` ("synreason" by
+    default) go to that function.
+    """
+    info = extra_info or {}
+    place = f"{data_source} row {info.get('index', '(no extra_info.index)')}"
+    from_verl = {key: overrides.pop(key) for key in _FROM_VERL if key in overrides}
+    try:
+        scorer = cached_scorer(config, overrides)
+        other = None if fallback is None else _fallback(as_json(fallback))
+        if data_sources and not other:
+            raise ConfigError("reward_kwargs.data_sources needs a fallback for the other rows")
+        ours = [data_sources] if isinstance(data_sources, str) else data_sources or ["synreason"]
+        if other and data_source not in ours:
+            result = other(
+                data_source=data_source,
+                solution_str=solution_str,
+                ground_truth=ground_truth,
+                extra_info=extra_info,
+                **from_verl,
+            )
+            return _read_result(result, place) | metrics(scorer, None)
+        score = score_sample(scorer, place, solution_str, ground_truth, info.get("target"))
+    except Exception as error:
+        warn_once(f"verl will drop the rollouts whose reward fails: {error}")
+        raise
+    return {"score": score.reward, "acc": float(score.rank == 1)} | metrics(scorer, score)
+
+
+@functools.lru_cache(maxsize=16)
+def _fallback(options: str) -> Callable[..., Any]:
+    fallback = validate(_Fallback, json.loads(options), "reward_kwargs.fallback")
+    load = require("verl.utils.import_utils", "verl").load_extern_object
+    function = load(module_path=fallback.path, object_name=fallback.name)
+    return functools.partial(function, **fallback.reward_kwargs)
+
+
+def _read_result(result: Any, place: str) -> dict[str, float]:
+    """The fallback's `score` and `acc`. Its other keys would crash a batch that mixes tasks."""
+    if inspect.iscoroutine(result):
+        result = asyncio.run(result)
+    values = result if isinstance(result, Mapping) else {"score": result}
+    try:
+        score = float(values["score"])
+        accuracy = float(values.get("acc", score))
+    except (KeyError, TypeError, ValueError):
+        score = accuracy = math.nan
+    if not (math.isfinite(score) and math.isfinite(accuracy)):
+        raise PluginError(f"{place}: the fallback returned {result!r}, which has no finite score")
+    return {"score": score, "acc": accuracy}
