@@ -1,0 +1,1 @@
+"""From published or laboratory recipes to a split dataset."""

@@ -1,0 +1,101 @@
+"""The paper's filter, and the merging of a target's recipes."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from ...parsers.formula import Formula, FormulaError
+from ...parsers.limits import MAX_SET_SIZE
+from ...rewards.coverage import missing_elements
+from ...scorer import Scorer
+from .dataset import Example
+from .materials import read_precursor, read_target
+from .recipes import RawRecipe
+from .splits import system_of
+
+DROP_REASONS = (
+    "unreadable_target",
+    "no_precursors",
+    "unreadable_precursor",
+    "too_many_precursors",
+    "element_not_covered",
+)
+
+
+@dataclass(frozen=True)
+class Drop:
+    reason: str
+    detail: str
+
+
+@dataclass
+class _Reports:
+    count: int = 0
+    dois: set[str] = field(default_factory=set)
+
+
+class RecipeBook:
+    """Recipes by target. What it gives back doesn't depend on the order they were added in."""
+
+    def __init__(self) -> None:
+        self._read = Scorer().normalize
+        self._recipes: dict[Formula, defaultdict[frozenset[Formula], _Reports]] = {}
+        self._target_spellings: defaultdict[Formula, Counter[str]] = defaultdict(Counter)
+        self._precursor_spellings: defaultdict[Formula, Counter[str]] = defaultdict(Counter)
+
+    def add(self, recipe: RawRecipe) -> Drop | None:
+        """Keep the recipe, or say why not."""
+        try:
+            target = read_target(recipe.target, self._read)
+        except FormulaError as error:
+            return Drop("unreadable_target", str(error))
+        if not recipe.precursors:
+            return Drop("no_precursors", "no precursor is given")
+        try:
+            written = [read_precursor(text, self._read) for text in recipe.precursors]
+        except FormulaError as error:
+            return Drop("unreadable_precursor", str(error))
+        precursors = frozenset(written)
+        if len(precursors) > MAX_SET_SIZE:
+            return Drop("too_many_precursors", f"more than {MAX_SET_SIZE} precursors")
+        if missing := missing_elements(precursors, target):
+            return Drop("element_not_covered", f"no source of {', '.join(missing)}")
+
+        self._target_spellings[target][str(target)] += 1
+        for precursor in written:
+            self._precursor_spellings[precursor][str(precursor)] += 1
+        reports = self._recipes.setdefault(target, defaultdict(_Reports))[precursors]
+        reports.count += 1
+        reports.dois.update([recipe.doi] if recipe.doi else [])
+        return None
+
+    def examples(self) -> list[Example]:
+        """One example a target, ordered by system, each formula in its commonest spelling."""
+        names = {each: _commonest(seen) for each, seen in self._precursor_spellings.items()}
+        examples = []
+        for target, recipes in self._recipes.items():
+            ranked = sorted(
+                (
+                    -reports.count,
+                    _in_order(names[each] for each in precursors),
+                    _in_order(reports.dois),
+                )
+                for precursors, reports in recipes.items()
+            )
+            example = Example(
+                target=_commonest(self._target_spellings[target]),
+                references=tuple(reference for _, reference, _ in ranked),
+                system=system_of(target),
+                counts=tuple(-count for count, _, _ in ranked),
+                dois=tuple(dois for _, _, dois in ranked),
+            )
+            examples.append(example)
+        return sorted(examples, key=lambda example: (example.system, example.target))
+
+
+def _commonest(spellings: Counter[str]) -> str:
+    return min(spellings, key=lambda spelling: (-spellings[spelling], spelling))
+
+
+def _in_order(texts: Iterable[str]) -> tuple[str, ...]:
+    return tuple(sorted(texts))

@@ -1,0 +1,62 @@
+"""What a back end is given and what it gives back."""
+
+import sys
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import psutil
+from pydantic import BaseModel, ConfigDict, Field
+
+from ...parsers.component import Component
+from ..prompts.prompt import Prompt
+
+
+class Sampling(BaseModel):
+    """How tokens are drawn. The defaults are the paper's; temperature 0 is greedy."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    temperature: float = Field(default=0.2, ge=0)
+    max_tokens: int = Field(default=2048, ge=1)
+    seed: int = Field(default=0, ge=0, lt=2**63)
+
+
+@dataclass(frozen=True)
+class Reply:
+    """One completion. `finish_reason` is "length" if it was cut off; unknown counts are None."""
+
+    completion: str
+    finish_reason: str = "stop"
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+
+
+class Backend(Component):
+    """A source of completions. Its fields are its options."""
+
+    free_on_resume: ClassVar[frozenset[str]] = frozenset()
+    """Options that govern only how the work is done, so that a resumed run may change them."""
+
+    @abstractmethod
+    def generate(
+        self, targets: Sequence[str], prompt: Prompt, sampling: Sampling
+    ) -> Iterator[tuple[int, Reply]]:
+        """Give each target's index and reply once, in any order, as soon as it is ready.
+
+        The run's clock starts when this returns: load the model first, then return an iterator.
+        """
+
+    def identity(self) -> dict[str, Any]:
+        """What else decides the replies, such as checksums of the files that options name."""
+        return {}
+
+    def peak_memory_bytes(self) -> int | None:
+        """The most memory used so far where the model runs; by default, this process's."""
+        if sys.platform == "win32":
+            return int(psutil.Process().memory_info().peak_wset)
+        import resource
+
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        return peak if sys.platform == "darwin" else peak * 1024

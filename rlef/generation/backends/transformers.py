@@ -1,0 +1,123 @@
+"""Batched generation with Hugging Face Transformers."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar, Literal
+
+from pydantic import Field
+
+from ....errors import ConfigError
+from ....extras import require
+from ...prompts.prompt import Prompt
+from ..backend import Reply, Sampling
+from .local import LocalBackend, opening_tag
+
+
+class TransformersBackend(LocalBackend):
+    """Run a model with Transformers, on a CPU or a GPU."""
+
+    name: ClassVar[str] = "transformers"
+    free_on_resume: ClassVar[frozenset[str]] = frozenset({"batch_size"})
+
+    batch_size: int = Field(default=16, ge=1, description="prompts generated together")
+    device: str = Field(default="auto", description="cpu, cuda, cuda:1, mps; auto prefers CUDA")
+    dtype: Literal["auto", "float32", "bfloat16", "float16"] = Field(
+        default="auto", description="auto is float32 on a CPU, otherwise the checkpoint's own"
+    )
+
+    def generate(
+        self, targets: Sequence[str], prompt: Prompt, sampling: Sampling
+    ) -> Iterator[tuple[int, Reply]]:
+        tokenizer, model = self._load()
+        texts = [_render(tokenizer, prompt, target) for target in targets]
+        return self._batches(tokenizer, model, texts, sampling)
+
+    def peak_memory_bytes(self) -> int | None:
+        device = self._device()
+        if device.type == "cuda":
+            return int(require("torch", "transformers").cuda.max_memory_allocated(device))
+        return super().peak_memory_bytes()
+
+    def _device(self) -> Any:
+        torch = require("torch", "transformers")
+        if self.device == "auto":
+            return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        try:
+            return torch.empty(0, device=self.device).device
+        except (RuntimeError, AssertionError) as error:
+            raise ConfigError(f"device {self.device!r} can't be used: {error}") from error
+
+    def _load(self) -> tuple[Any, Any]:
+        device = self._device()
+        transformers = require("transformers", "transformers")
+        weights = self.weights()
+        dtype = "float32" if self.dtype == "auto" and device.type == "cpu" else self.dtype
+        try:
+            model = transformers.AutoModelForCausalLM.from_pretrained(weights.base, dtype=dtype)
+            tokenizer = transformers.AutoTokenizer.from_pretrained(weights.tokenizer)
+            if weights.adapter:
+                peft = require("peft", "transformers")
+                model = peft.PeftModel.from_pretrained(model, weights.adapter).merge_and_unload()
+        except (OSError, ValueError, RuntimeError) as error:
+            raise ConfigError(f"could not load {self.adapter or self.model}: {error}") from error
+        # Only the end tokens are kept: a checkpoint's own top-k or repetition penalty would make
+        # one temperature mean different things for different models.
+        ends = model.generation_config.eos_token_id
+        ends = [*(ends if isinstance(ends, list) else [ends]), tokenizer.eos_token_id]
+        ends = [token for token in ends if token is not None]
+        padding = tokenizer.pad_token_id if tokenizer.pad_token_id is not None else ends[0]
+        model.generation_config = transformers.GenerationConfig(
+            eos_token_id=ends, pad_token_id=padding
+        )
+        tokenizer.pad_token_id = padding
+        return tokenizer, model.to(device).eval()
+
+    def _batches(
+        self, tokenizer: Any, model: Any, texts: Sequence[str], sampling: Sampling
+    ) -> Iterator[tuple[int, Reply]]:
+        torch = require("torch", "transformers")
+        drawing = {"do_sample": True, "temperature": sampling.temperature, "top_k": 0}
+        ends = set(model.generation_config.eos_token_id)
+        # A chat template writes its own special tokens.
+        prompts = tokenizer(texts, add_special_tokens=not tokenizer.chat_template)["input_ids"]
+        longest_first = sorted(range(len(texts)), key=lambda index: -len(prompts[index]))
+        torch.manual_seed(sampling.seed)
+        for start in range(0, len(texts), self.batch_size):
+            batch = longest_first[start : start + self.batch_size]
+            inputs = tokenizer.pad(
+                {"input_ids": [prompts[index] for index in batch]},
+                padding_side="left",
+                return_attention_mask=True,
+                return_tensors="pt",
+            ).to(model.device)
+            try:
+                outputs = model.generate(
+                    **inputs,
+                    max_new_tokens=sampling.max_tokens,
+                    **(drawing if sampling.temperature else {"do_sample": False}),
+                )
+            except torch.OutOfMemoryError as error:
+                raise ConfigError(
+                    f"out of memory with batch_size={self.batch_size}; resume with a smaller one"
+                ) from error
+            written = outputs[:, inputs["input_ids"].shape[1] :].tolist()
+            for index, tokens in zip(batch, written, strict=True):
+                end = next((place for place, token in enumerate(tokens) if token in ends), None)
+                text = tokenizer.decode(tokens[:end], skip_special_tokens=True)
+                reply = Reply(
+                    opening_tag(texts[index]) + text,
+                    "length" if end is None else "stop",
+                    len(prompts[index]),
+                    len(tokens) if end is None else end + 1,
+                )
+                yield index, reply
+
+
+def _render(tokenizer: Any, prompt: Prompt, target: str) -> str:
+    messages = prompt.messages(target)
+    if not tokenizer.chat_template:
+        return "\n\n".join(message["content"] for message in messages)
+    return str(
+        tokenizer.apply_chat_template(
+            messages, tokenize=False, add_generation_prompt=True, enable_thinking=prompt.thinking
+        )
+    )

@@ -1,0 +1,114 @@
+"""Offline batches with vLLM. The defaults are the paper's inference settings."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar, Literal
+
+from pydantic import Field, PrivateAttr
+
+from ....errors import ConfigError
+from ....extras import require
+from ...prompts.prompt import Prompt
+from ..backend import Reply, Sampling
+from .local import LocalBackend, opening_tag
+
+_LORA_RANKS = (8, 16, 32, 64, 128, 256, 320, 512)
+_PRECISIONS: dict[str, dict[str, str]] = {
+    "auto": {},
+    "bf16": {"dtype": "bfloat16"},
+    "fp8": {"quantization": "fp8_per_tensor"},
+    "awq": {"quantization": "awq"},
+}
+
+
+class MemoryProbe:
+    """Mixed into vLLM's workers, which run in processes of their own."""
+
+    def synreason_memory(self: Any) -> int:
+        """Weights and peak activations. The cache is left out: it fills whatever share it gets."""
+        weights = getattr(self.model_runner, "model_memory_usage", 0)
+        return int(weights + getattr(self, "peak_activation_memory", 0))
+
+
+class VllmBackend(LocalBackend):
+    """Run a model with vLLM's offline engine, on a GPU."""
+
+    name: ClassVar[str] = "vllm"
+    free_on_resume: ClassVar[frozenset[str]] = frozenset(
+        {"batch_size", "batch_tokens", "gpu_memory_utilization"}
+    )
+
+    precision: Literal["auto", "bf16", "fp8", "awq"] = Field(
+        default="auto",
+        description="auto is as stored; fp8 quantizes a 16-bit checkpoint on loading",
+    )
+    batch_size: int = Field(default=128, ge=1, description="prompts generated together")
+    batch_tokens: int = Field(default=262_144, ge=1, description="most tokens in one engine step")
+    gpu_memory_utilization: float = Field(default=0.85, gt=0, le=1, description="share of the GPU")
+    prompt_tokens: int = Field(default=1024, ge=1, description="room for the prompt")
+    engine: dict[str, Any] = Field(
+        default_factory=dict, description="further arguments of vllm.LLM, which override ours"
+    )
+
+    _memory: int = PrivateAttr(default=0)
+
+    def generate(
+        self, targets: Sequence[str], prompt: Prompt, sampling: Sampling
+    ) -> Iterator[tuple[int, Reply]]:
+        vllm = require("vllm", "vllm")
+        try:
+            llm = vllm.LLM(**self.engine_arguments(sampling))
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            raise ConfigError(f"vLLM could not start {self.model}: {error}") from error
+        if "worker_extension_cls" not in self.engine:
+            self._memory = sum(llm.collective_rpc(MemoryProbe.synreason_memory.__name__))
+        return self._batches(llm, targets, prompt, sampling)
+
+    def peak_memory_bytes(self) -> int | None:
+        return self._memory or None
+
+    def engine_arguments(self, sampling: Sampling) -> dict[str, Any]:
+        weights = self.weights()
+        arguments = {
+            "model": weights.base,
+            "tokenizer": weights.tokenizer,
+            "seed": sampling.seed % 2**32,
+            "max_model_len": self.prompt_tokens + sampling.max_tokens,
+            "max_num_seqs": self.batch_size,
+            "max_num_batched_tokens": self.batch_tokens,
+            "gpu_memory_utilization": self.gpu_memory_utilization,
+            "worker_extension_cls": f"{__name__}.{MemoryProbe.__name__}",
+            **_PRECISIONS[self.precision],
+        }
+        if weights.adapter:
+            config = weights.adapter_config()
+            rank = max([config.get("r", 8), *(config.get("rank_pattern") or {}).values()])
+            room = next((allowed for allowed in _LORA_RANKS if allowed >= rank), rank)
+            arguments |= {"enable_lora": True, "max_lora_rank": room}
+        return arguments | self.engine
+
+    def chat_arguments(self, prompt: Prompt, sampling: Sampling) -> dict[str, Any]:
+        adapter = self.weights().adapter
+        lora = require("vllm.lora.request", "vllm")
+        return {
+            "sampling_params": require("vllm", "vllm").SamplingParams(**sampling.model_dump()),
+            "lora_request": lora.LoRARequest("adapter", 1, adapter) if adapter else None,
+            "chat_template_kwargs": {"enable_thinking": prompt.thinking},
+            "use_tqdm": False,
+        }
+
+    def _batches(
+        self, llm: Any, targets: Sequence[str], prompt: Prompt, sampling: Sampling
+    ) -> Iterator[tuple[int, Reply]]:
+        arguments = self.chat_arguments(prompt, sampling)
+        for start in range(0, len(targets), self.batch_size):
+            batch = targets[start : start + self.batch_size]
+            results = llm.chat(messages=[prompt.messages(target) for target in batch], **arguments)
+            for index, result in enumerate(results, start):
+                output = result.outputs[0]
+                reply = Reply(
+                    opening_tag(result.prompt or "") + output.text,
+                    output.finish_reason,
+                    len(result.prompt_token_ids),
+                    len(output.token_ids),
+                )
+                yield index, reply

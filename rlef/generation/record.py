@@ -1,0 +1,42 @@
+"""NAME.run.json, which lies beside NAME.jsonl and says how it was made."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from ...files.versions import FORMAT_VERSION, check_version
+from ...files.writing import write_json
+from ...settings import read_settings, validate
+
+
+class RunRecord(BaseModel):
+    """`seconds` and `completion_tokens` add up over resumptions, and leave out loading."""
+
+    format_version: int = FORMAT_VERSION
+    synreason_version: str = ""
+    settings: dict[str, Any]
+    expected_rows: int
+    rows: int = 0
+    seconds: float = 0.0
+    completion_tokens: int | None = None
+    tokens_per_second: float | None = None
+    peak_memory_bytes: int | None = None
+
+
+def record_path(generations: str | Path) -> Path:
+    return Path(generations).with_suffix(".run.json")
+
+
+def read_record(generations: str | Path) -> RunRecord | None:
+    """The record of a generation file, or None for a file that was made some other way."""
+    path = record_path(generations)
+    if not path.is_file():
+        return None
+    stored = read_settings(path)
+    check_version(stored, str(path))
+    return validate(RunRecord, stored, str(path))
+
+
+def write_record(generations: str | Path, record: RunRecord) -> None:
+    write_json(record_path(generations), record.model_dump())
