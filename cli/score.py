@@ -1,5 +1,6 @@
 """`synreason score`: Top-K, MRR and the mean reward of a file of model replies."""
 
+import sys
 from collections import Counter
 from contextlib import ExitStack
 from importlib import resources
@@ -57,7 +58,9 @@ def command(
     FILE is JSON Lines, JSON, CSV, TSV, Parquet or xlsx, or - for standard input. Each row has
     `target`, `references`, and a `completion` (the reply's text) or `predictions` (its sets).
     """
-    if example == (file is not None):
+    if file is None and not example and not sys.stdin.isatty():
+        file = STANDARD_STREAM
+    if example == bool(file):
         raise click.UsageError("Give a FILE (- for standard input), or --example.")
     if keep and not out:
         raise click.UsageError("--keep needs --out.")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from .errors import InputError, PluginError
 from .files.reading import read_rows_or_errors
-from .files.row import Required, Row
+from .files.row import Required, Row, column_key
 from .files.source import PathLike
 from .items import Columns
 from .scorer import Score, Scorer
@@ -54,7 +54,7 @@ def score_file(
     on_bad_row: Callable[[InputError], None] | None = None,
 ) -> Iterator[ScoredRow]:
     """Each row's score. A bad row raises, or is handed to `on_bad_row` and skipped."""
-    chunks = _chunks(source, [*columns.required(scorer), *keep])
+    chunks = _chunks(source, [*columns.required(scorer), *keep], [*columns.names(), *keep])
     score_chunk = partial(_score_chunk, scorer, columns, keep)
     with closing(map_in_order(score_chunk, chunks, workers)) as results:
         for chunk in results:
@@ -67,14 +67,17 @@ def score_file(
                     on_bad_row(result)
 
 
-def _chunks(source: PathLike, required: Required) -> Iterator[_Chunk]:
+def _chunks(source: PathLike, required: Required, used: Sequence[str]) -> Iterator[_Chunk]:
     """Unreadable rows travel with the rest, so that errors come in the order of the file."""
     chunk: _Chunk = []
     size = 0
+    keys = set(map(column_key, used))
     for row in read_rows_or_errors(source, required):
         chunk.append(row)
         if isinstance(row, Row):
-            size += sum(len(value) for value in row.values.values() if type(value) is str)
+            # Other columns, such as token ids and log-probabilities, may be most of the row.
+            row.values = {key: value for key, value in row.values.items() if key in keys}
+            size += sum(map(len, map(str, row.values.values())))
         if len(chunk) >= _CHUNK_ROWS or size >= _CHUNK_CHARACTERS:
             yield chunk
             chunk, size = [], 0

@@ -1,12 +1,18 @@
 """What there is to score in one row of a file."""
 
+import json
+import re
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from .errors import InputError
 from .files.cells import is_empty
 from .files.row import Required, Row
+from .replies import Reply, read_reply
 from .scorer import Score, Scorer
+
+_MESSAGES_IN_A_CELL = re.compile(r'\[\{\s*"(?:role|content)"')
 
 
 class Item(NamedTuple):
@@ -45,24 +51,38 @@ class Columns:
         named = self.predictions or self.completion
         return (named,) if named else ("completion", "predictions")
 
+    def names(self) -> tuple[str, ...]:
+        """Every column that `read` looks at."""
+        target, references = self.target or "target", self.references or "references"
+        return (target, references, *self.answers(), "finish_reason")
+
     def read(self, row: Row) -> Item:
         """A row's `predictions` count if they were asked for, or if it has no completion."""
-        completion, predictions = "", None
+        target = row.text(self.target or "target") or None
+        references = row.sets(self.references or "references")
+        truncated = row.text("finish_reason").lower() == "length"
         if self.predictions:
-            predictions = row.sets(self.predictions)
-        else:
-            name = self.completion or "completion"
-            value = row.get(name)
-            completion = value if isinstance(value, str) else row.text(name)
-            if not self.completion and is_empty(completion):
-                predictions = row.sets("predictions") or None
-        return Item(
-            row.text(self.target or "target") or None,
-            row.sets(self.references or "references"),
-            completion,
-            predictions,
-            row.text("finish_reason").lower() == "length",
-        )
+            return Item(target, references, "", row.sets(self.predictions), truncated)
+        reply = _reply(row, self.completion or "completion")
+        predictions = None
+        if not self.completion and is_empty(reply.text):
+            predictions = row.sets("predictions") or None
+        return Item(target, references, reply.text, predictions, truncated or reply.truncated)
+
+
+def _reply(row: Row, column: str) -> Reply:
+    value = row.get(column)
+    if isinstance(value, str):
+        if _MESSAGES_IN_A_CELL.match(value):
+            with suppress(ValueError, RecursionError):
+                return read_reply(json.loads(value))
+        return Reply(value)
+    if not isinstance(value, list | dict):
+        return Reply(row.text(column))
+    try:
+        return read_reply(value)
+    except InputError as error:
+        raise row.error(str(error)) from None
 
 
 def _needs_references(scorer: Scorer) -> bool:

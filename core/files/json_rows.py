@@ -42,13 +42,20 @@ def _row(value: Any, counted_in: str, number: int) -> Row | InputError:
 
 
 def _wrapped_rows(value: Any, required: Required) -> list[Any] | None:
-    """The rows of {"data": [{...}, ...]}, if the object is not itself a row."""
+    """The rows of {"data": [{...}, ...]}, or of pandas' {"column": {"0": ..., "1": ...}}."""
 
     def is_row(item: Any) -> bool:
         return isinstance(item, dict) and not missing_columns(column_keys(tuple(item))[0], required)
 
-    if not isinstance(value, dict) or is_row(value):
+    if not isinstance(value, dict):
         return None
+    if is_row(value):
+        if not all(isinstance(cells, dict) for cells in value.values()):
+            return None
+        labels = dict.fromkeys(label for cells in value.values() for label in cells)
+        if not all(label.isdigit() for label in labels):
+            return None
+        return [{name: cells.get(label) for name, cells in value.items()} for label in labels]
     lists = [item for item in value.values() if isinstance(item, list) and item and is_row(item[0])]
     return lists[0] if len(lists) == 1 else None
 

@@ -60,7 +60,9 @@ class TextReader:
             raise InputError(
                 f"{self.name}: the {self._encoding.upper()} text is damaged or cut short"
             ) from None
-        if not text.isascii():
+        try:
+            text.encode()  # the quickest test for bytes that were not UTF-8
+        except UnicodeEncodeError:
             text = _NOT_UTF8.sub(self._as_western, text)
         self._line += text.endswith("\n") if line else text.count("\n")
         return text

@@ -74,6 +74,19 @@ def test_predictions_count_without_a_completion_or_on_request():
     assert results("-", "--predictions", input=both)["mrr"] == 0.5
 
 
+@pytest.mark.parametrize("suffix", [".jsonl", ".csv", ".parquet"])
+def test_a_completion_may_be_chat_messages(tmp_path, suffix):
+    reply = {"role": "assistant", "content": f"```python\n{SECOND}\n```"}
+    write_rows(
+        tmp_path / f"a{suffix}", [ROW | {"completion": [{"role": "user", "content": FIRST}, reply]}]
+    )
+    assert results(tmp_path / f"a{suffix}")["mrr"] == 0.5
+
+
+def test_a_pipe_needs_no_dash():
+    assert results(input=EXAMPLE_TEXT) == results("--example")
+
+
 def test_other_column_names():
     text = "Formula;Known Recipes;Top 10\nBaTiO3;BaCO3 + TiO2;BaO + TiO2 | TiO2 + BaCO3\n"
     names = ["--target-column=formula", "--references-column=known_recipes"]

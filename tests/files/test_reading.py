@@ -87,6 +87,7 @@ TEXTS = {
     "objects-indented": "\n".join(json.dumps(row, indent=2) for row in ROWS),
     "wrapped": json.dumps({"model": "m", "data": ROWS}),
     "wrapped-indented": json.dumps({"model": "m", "data": ROWS}, indent=1),
+    "pandas": json.dumps({name: {"0": ROWS[0][name], "1": ROWS[1][name]} for name in HEADER}),
     "csv": table(),
     "semicolons": table(delimiter=";"),
     "tabs": table(delimiter="\t"),
