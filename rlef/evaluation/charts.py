@@ -80,7 +80,7 @@ def cost_chart(results: Results, key: str) -> str | None:
     runs = [(run, style) for run, style in _styled(results) if (run[key] or 0) > 0]
     if not runs:
         return None
-    figure, axes = _figure(3.7, 3.3)
+    figure, axes = _figure(3.7, 2.9 + 0.21 * len(runs))
     accuracies = [run["accuracy"]["any_recipe"]["top_1"] for run, _ in runs]
     costs = [run[key] / unit for run, _ in runs]
     points = [(cost, found["value"]) for cost, found in zip(costs, accuracies, strict=True)]
@@ -90,25 +90,19 @@ def cost_chart(results: Results, key: str) -> str | None:
     # The dashed steps run on to the costly edge, so that they bound every run that is beaten.
     steps = np.vstack([front, [left if more_is_better else right, front[-1, 1]]])
     axes.step(*steps.T, where="post", color="#999999", linestyle="--", linewidth=1)
-    axes.scatter(*front.T, s=170, facecolors="none", edgecolors="#999999", clip_on=False)
-    for (run, style), found, (x, y) in zip(runs, accuracies, points, strict=True):
+    axes.scatter(
+        front[:, 0], front[:, 1], s=170, facecolors="none", edgecolors="#999999", clip_on=False
+    )
+    marks = []
+    for (_, style), found, (x, y) in zip(runs, accuracies, points, strict=True):
         axes.vlines(x, found["low"], found["high"], color=style["color"], linewidth=1)
-        axes.plot(x, y, clip_on=False, zorder=3, **style)
-        side = -1 if x * x > left * right else 1
-        axes.annotate(
-            _label(run["name"]),
-            (x, y),
-            xytext=(7 * side, 6),
-            textcoords="offset points",
-            ha="left" if side > 0 else "right",
-            color=style["color"],
-            fontsize=9,
-        ).set_in_layout(False)
+        marks += axes.plot(x, y, linestyle="", clip_on=False, zorder=3, **style)
     axes.set(xscale="log", xlim=(left, right), ylim=(0, 1), xlabel=label, ylabel="Top-1")
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if right < 100 * left else (1,)))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
     axes.xaxis.set_minor_formatter(NullFormatter())
     axes.grid(axis="y")
+    figure.legend(marks, [_label(run["name"]) for run, _ in runs], loc="outside lower center")
     return _address(figure)
 
 

@@ -7,7 +7,7 @@ from ...parsers.answer import Status
 from ...parsers.formula import Formula
 from ...rewards.attempt import Attempt
 from ...rewards.coverage import missing_elements
-from ...rewards.kinship import kinship
+from ...rewards.foreign import VOLATILE_ELEMENTS
 
 
 class Miss(StrEnum):
@@ -60,4 +60,4 @@ def _difference(
 
 
 def _supplied(precursors: Iterable[Formula]) -> set[str]:
-    return {symbol for precursor in precursors for symbol in kinship(precursor).supplies}
+    return {symbol for precursor in precursors for symbol in precursor.elements} - VOLATILE_ELEMENTS

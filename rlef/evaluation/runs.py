@@ -11,6 +11,7 @@ from ...files.source import STANDARD_STREAM, PathLike, source_name
 from ...items import Columns, Item
 from ...parsers.formula import Formula, FormulaError
 from ...scorer import Scorer
+from ..data.materials import read_target
 from ..data.splits import system_of
 from ..generation.record import RunRecord, read_record
 
@@ -129,7 +130,7 @@ class Lineup:
         if not text:
             raise row.error("the target is empty")
         try:
-            formula = self._normalize(text)
+            formula = read_target(text, self._normalize)
         except FormulaError:
             formula = None
         target = self._known.get(formula or text)

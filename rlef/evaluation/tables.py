@@ -60,7 +60,7 @@ def accuracy_table(results: Results, convention: str) -> Table:
     measures["mrr"] = "MRR"
     headers = ["run", "measure", "value", "95% interval"]
     if len(runs) > 1:
-        headers += [f"less {results['reference']}", "95% interval"]
+        headers += [f"vs {results['reference']}", "95% interval"]
     rows = []
     for run in runs:
         for key, label in measures.items():
