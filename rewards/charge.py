@@ -1,6 +1,5 @@
 """Charge plausibility: can a formula be neutral with plausible oxidation states?"""
 
-from fractions import Fraction
 from functools import lru_cache
 from itertools import product
 from math import prod
@@ -8,6 +7,7 @@ from math import prod
 from ..parsers.formula import Formula
 from .base import Check, Verdict
 from .ions import AMBIVALENT, Compound, Span
+from .kinship import formula_unit
 from .oxidation_states import ALKALI_METALS, cation_range, full_range, reported_states
 
 _MAX_READINGS = 32
@@ -42,24 +42,22 @@ class Charge(Check):
         return Verdict(not faults, "; ".join(faults) or "every precursor can be neutral")
 
 
-def can_be_neutral(formula: Formula) -> bool:
-    """Judged on the total composition, so every spelling gets the same verdict."""
-    return _can_be_neutral(frozenset(formula.elements.items()))
-
-
 def charge_fault(formula: Formula) -> str:
     """The reason to give for a formula that cannot be neutral."""
     compound = Compound(formula.elements)
     states = []
     for metal in compound.metals:
         low, high = cation_range(metal, compound.host)
-        states.append(f"{metal} {low:+}" if low == high else f"{metal} {low:+} to {high:+}")
+        state = f"{low:+}" if low == high else f"{low:+} to {high:+}"
+        states.append(f"{metal} {state if high else 'in no known state'}")
     return f"{formula} cannot be neutral" + (f" with {', '.join(states)}" if states else "")
 
 
 @lru_cache(maxsize=8192)
-def _can_be_neutral(elements: frozenset[tuple[str, int | Fraction]]) -> bool:
-    compound = Compound(dict(elements))
+def can_be_neutral(formula: Formula) -> bool:
+    """Judged on the total composition, so every spelling gets the same verdict."""
+    elements = formula_unit(formula)
+    compound = Compound(elements)
     # Elements, alloys, borides, carbides, silicides and pnictides follow no charge rule.
     if len(elements) == 1 or compound.nonmetals <= {"C", "P"}:
         return True

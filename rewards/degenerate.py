@@ -7,7 +7,7 @@ from pydantic import NonNegativeInt
 from ..parsers.formula import Formula
 from .base import Check, Verdict
 from .foreign import given
-from .kinship import kinship
+from .kinship import kinship, supplies
 
 
 class NonDegenerate(Check):
@@ -30,7 +30,7 @@ class NonDegenerate(Check):
 
     def heap(self, precursors: Collection[Formula]) -> str | None:
         """What makes the set a heap, if it is one."""
-        supplied = [kinship(precursor).supplies for precursor in precursors]
+        supplied = [supplies(precursor) for precursor in precursors]
         sources = sum(map(bool, supplied))
         elements = len(frozenset().union(*supplied))
         if sources > elements + self.spare_sources:
@@ -42,5 +42,8 @@ class NonDegenerate(Check):
 
 def holds_target(precursors: Collection[Formula], target: Formula) -> bool:
     """Whether a precursor is the target or a multiple of it, such as Ba2Ti2O6 for BaTiO3."""
-    proportions = kinship(target).proportions
-    return any(kinship(precursor).proportions == proportions for precursor in precursors)
+    return any(
+        precursor.elements.keys() == target.elements.keys()
+        and kinship(precursor).proportions == kinship(target).proportions
+        for precursor in precursors
+    )

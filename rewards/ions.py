@@ -123,7 +123,7 @@ class Compound:
         roles += [
             Span.at(n * state)
             for state, most in _OXYANIONS.get(symbol, ())
-            if 0 < self.oxide_charge <= n * most
+            if self.oxygen and self.oxide_charge <= n * most
         ]
         if symbol == "C" and n % 2 == 0 and 0 < self.oxide_charge <= 4 * n:
             roles.append(Span.at(3 * n))  # oxalate
@@ -145,7 +145,9 @@ class Compound:
         ammonia = min(n, self.hydrogen // 3)
         if nitrates and nitrates + ammonia >= n:
             yield Span(5 * n - 8 * ammonia, 8 * nitrates - 3 * n, 8)
-        if 0 < self.oxide_charge <= 5 * n:  # nitrite or nitrosyl, perhaps beside nitrate
+        if (
+            self.oxygen and self.oxide_charge <= 5 * n
+        ):  # nitrite or nitrosyl, perhaps beside nitrate
             yield Span.of(n, 3, 5, 2)
         if n % 3 == 0 and not self.oxygen:  # azide
             yield Span.at(-n / 3)

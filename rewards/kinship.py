@@ -18,29 +18,34 @@ class Kinship(NamedTuple):
     dry: Hashable
     # Both at once: LiOH and Li2O.
     dry_proportions: Hashable
-    # Sources of the same non-volatile elements: LiOH and Li2CO3. Empty for gases and fuels.
-    supplies: frozenset[str]
-    is_element: bool
+
+
+def formula_unit(formula: Formula) -> Mapping[str, Amount]:
+    """The amounts that equality goes by: P2O5's for P4O10. Caches keyed on a formula need these."""
+    elements = formula.elements
+    if len(elements) > 2:
+        return elements
+    pairs = frozenset(elements.items())
+    return dict(_MULTIPLES.get(pairs, pairs))
+
+
+def supplies(formula: Formula) -> frozenset[str]:
+    """The non-volatile elements that a precursor brings: none for gases, solvents and fuels."""
+    return frozenset(formula.elements) - VOLATILE_ELEMENTS
 
 
 @lru_cache(maxsize=4096)
 def kinship(formula: Formula) -> Kinship:
-    pairs = frozenset(formula.elements.items())
-    amounts = dict(_MULTIPLES.get(pairs, pairs))
+    # Whole numbers over one denominator, since fractions are slow to add and to hash.
+    ratios = {s: n.as_integer_ratio() for s, n in sorted(formula_unit(formula).items())}
+    scale = 2 * lcm(*(denominator for _, denominator in ratios.values()))
+    whole = {s: numerator * scale // denominator for s, (numerator, denominator) in ratios.items()}
     # Taking out all hydrogen as water may leave negative oxygen, which is fine for a key.
-    dry = {symbol: 2 * amount for symbol, amount in amounts.items() if symbol != "H"}
-    dry["O"] = dry.get("O", 0) - amounts.get("H", 0)
-    return Kinship(
-        proportions=_reduced(amounts),
-        dry=tuple(sorted((symbol, n.numerator, n.denominator) for symbol, n in dry.items())),
-        dry_proportions=_reduced(dry),
-        supplies=frozenset(amounts) - VOLATILE_ELEMENTS,
-        is_element=len(amounts) == 1,
-    )
+    dry = {symbol: amount for symbol, amount in whole.items() if symbol not in ("H", "O")}
+    dry["O"] = whole.get("O", 0) - whole.get("H", 0) // 2
+    return Kinship(_reduced(whole), _reduced({**dry, "per": scale}), _reduced(dry))
 
 
-def _reduced(amounts: Mapping[str, Amount]) -> Hashable:
-    scale = lcm(*(amount.denominator for amount in amounts.values()))
-    whole = {s: amount.numerator * (scale // amount.denominator) for s, amount in amounts.items()}
-    divisor = gcd(*whole.values()) or 1
-    return tuple(sorted((symbol, amount // divisor) for symbol, amount in whole.items()))
+def _reduced(amounts: Mapping[str, int]) -> Hashable:
+    divisor = gcd(*amounts.values()) or 1
+    return tuple(amounts), tuple([amount // divisor for amount in amounts.values()])

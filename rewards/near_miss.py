@@ -1,7 +1,7 @@
 """Near-miss credit: how much of a reference the closest set gets right."""
 
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Container, Hashable
 from typing import Annotated
 
 from pydantic import Field
@@ -9,7 +9,7 @@ from pydantic import Field
 from ..parsers.formula import Formula
 from .attempt import Attempt
 from .base import Reward
-from .kinship import kinship
+from .kinship import kinship, supplies
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -37,14 +37,15 @@ class NearMiss(Reward):
     def __call__(self, attempt: Attempt) -> float:
         if attempt.rank:
             return 1.0
-        references = [_Tally(reference) for reference in attempt.references]
+        wanted = {supplies(formula) for reference in attempt.references for formula in reference}
+        references = [_Tally(reference, wanted) for reference in attempt.references]
         best = 0.0
         for place, candidate in enumerate(attempt.candidates):
             discount = self.decay**place
             if discount <= best:
                 break
             if candidate.formulas:
-                tally = _Tally(candidate.formulas)
+                tally = _Tally(candidate.formulas, wanted)
                 for reference in references:
                     best = max(best, discount * self._overlap(tally, reference))
         return best
@@ -65,16 +66,19 @@ class NearMiss(Reward):
 
 
 class _Tally:
-    """A set's precursors, counted by each kind of likeness."""
+    """A set's precursors, counted by each kind of likeness to those that supply what is wanted."""
 
-    def __init__(self, formulas: frozenset[Formula]) -> None:
-        kin = [kinship(formula) for formula in formulas]
+    def __init__(self, formulas: frozenset[Formula], wanted: Container[frozenset[str]]) -> None:
+        supplied = {formula: supplies(formula) for formula in formulas}
+        related = {formula: brings for formula, brings in supplied.items() if brings in wanted}
         self.formulas = formulas
-        self.dry: Counter[Hashable] = Counter(k.dry for k in kin)
-        self.supplies: Counter[Hashable] = Counter(k.supplies for k in kin)
-        self.kinds: Counter[Hashable] = Counter((k.supplies, k.is_element) for k in kin)
-        self.sources = sum(bool(k.supplies) for k in kin)
-        self.additives = len(kin) - self.sources
+        self.dry: Counter[Hashable] = Counter(kinship(formula).dry for formula in related)
+        self.supplies: Counter[Hashable] = Counter(related.values())
+        self.kinds: Counter[Hashable] = Counter(
+            (brings, len(formula.elements) == 1) for formula, brings in related.items()
+        )
+        self.sources = sum(map(bool, supplied.values()))
+        self.additives = len(formulas) - self.sources
 
 
 def _common(ours: Counter[Hashable], theirs: Counter[Hashable]) -> int:

@@ -10,10 +10,10 @@ from .base import Reward
 from .charge import can_be_neutral
 from .coverage import missing_elements
 from .degenerate import NonDegenerate, holds_target
-from .foreign import foreign_elements, given
-from .kinship import kinship
+from .foreign import VOLATILE_ELEMENTS, foreign_elements, given
+from .kinship import kinship, supplies
 from .near_miss import Share
-from .oxidation_states import reported_states
+from .oxidation_states import HALOGENS, reported_states
 from .reaction import balance_fault
 from .stoichiometry import load_solver
 
@@ -21,8 +21,13 @@ References = tuple[frozenset[Formula], ...]
 
 # What coverage, foreign elements and charge are each worth in a set that fails some check.
 _PARTIAL_CREDIT = 0.15
+# Chlorides and sulfates are real precursors, though their anions are harder to drive off.
+_COUNTER_IONS = HALOGENS | {"S"}
+_WITH_COUNTER_IONS = 0.75
 # Further sets that differ only in water or additives are padding, and count as repeats.
 _MAX_VARIANTS = 4
+# Element symbols over a set's formulas. This bounds the work; twenty hydrated nitrates have 80.
+_MAX_SYMBOLS = 80
 _NON_DEGENERATE = NonDegenerate()
 
 
@@ -64,7 +69,7 @@ class Distinct(_Graded):
     def __call__(self, attempt: Attempt) -> float:
         plausible = [formulas for formulas, grade in _distinct_grades(attempt) if grade == 1]
         routes = {
-            frozenset(k.dry_proportions for k in map(kinship, formulas) if k.supplies)
+            frozenset(kinship(formula).dry_proportions for formula in formulas if supplies(formula))
             for formulas in plausible
         }
         count = len(routes) + self.variant * (len(plausible) - len(routes))
@@ -75,41 +80,43 @@ def _distinct_grades(attempt: Attempt) -> Iterator[tuple[frozenset[Formula], flo
     target = given(attempt.target)
     variants: Counter[Hashable] = Counter()
     for formulas in dict.fromkeys(candidate.formulas for candidate in attempt.candidates):
-        if formulas:
-            salts = frozenset(k.dry for k in map(kinship, formulas) if k.supplies)
+        if formulas and (value := grade(formulas, target, attempt.references)):
+            salts = frozenset(kinship(formula).dry for formula in formulas if supplies(formula))
             variants[salts] += 1
             if variants[salts] <= _MAX_VARIANTS:
-                yield formulas, grade(formulas, target, attempt.references)
+                yield formulas, value
 
 
 # Small, since it serves the terms of one answer and the answers of one group.
 @lru_cache(maxsize=256)
 def grade(precursors: frozenset[Formula], target: Formula, references: References) -> float:
-    """1 for a set that passes every check, 0 for a degenerate one, and otherwise under a half.
+    """1 for a set that passes every check, 0 for a degenerate one, and part credit between.
 
     The literature outranks our rules, so a fault that a reference shares is no fault: its dopants
     are not foreign, its precursors need not be neutral, and so on.
     """
     if precursors in references:
         return 1.0
-    if _is_degenerate(precursors, target, references):
+    size = sum(len(formula.elements) for formula in precursors)
+    if size > _MAX_SYMBOLS or _is_degenerate(precursors, target, references):
         return 0.0
     reported = frozenset().union(*references)
     known = {kinship(formula).dry for formula in reported}
     unreported = [formula for formula in precursors if kinship(formula).dry not in known]
-    foreign = set(foreign_elements(unreported, target))
-    clean = not foreign or foreign <= set(foreign_elements(reported, target))
+    foreign = set(foreign_elements(unreported, target)) - set(foreign_elements(reported, target))
     covered = not missing_elements(precursors, target)
     neutral = all(map(can_be_neutral, unreported))
-    # The costly check comes last, and only for a set that it could make whole.
-    if clean and covered and neutral and _balances(precursors, target, references):
-        return 1.0
-    return _PARTIAL_CREDIT * (clean + covered + neutral)
+    # The costly check comes last, and only for a set that it could lift.
+    if covered and neutral and foreign <= _COUNTER_IONS:
+        leaving = VOLATILE_ELEMENTS | foreign
+        if _balances(precursors, target, leaving, references):
+            return _WITH_COUNTER_IONS if foreign else 1.0
+    return _PARTIAL_CREDIT * ((not foreign) + covered + neutral)
 
 
 def _is_degenerate(precursors: frozenset[Formula], target: Formula, references: References) -> bool:
     def has_fault(formulas: frozenset[Formula]) -> tuple[bool, bool, bool]:
-        bare = "O" in target.elements and all(kinship(f).is_element for f in formulas)
+        bare = "O" in target.elements and all(len(f.elements) == 1 for f in formulas)
         return holds_target(formulas, target), bool(_NON_DEGENERATE.heap(formulas)), bare
 
     faults = has_fault(precursors)
@@ -119,12 +126,15 @@ def _is_degenerate(precursors: frozenset[Formula], target: Formula, references: 
     )
 
 
-def _balances(precursors: frozenset[Formula], target: Formula, references: References) -> bool:
-    if not balance_fault(precursors, target):
+def _balances(
+    precursors: frozenset[Formula], target: Formula, leaving: frozenset[str], references: References
+) -> bool:
+    """Whether the set balances, or brings the same elements as a reference that doesn't either."""
+    if not balance_fault(precursors, target, leaving):
         return True
-    supplies = {kinship(formula).supplies for formula in precursors}
+    supplied = {supplies(formula) - leaving for formula in precursors}
     return any(
-        {kinship(formula).supplies for formula in reference} == supplies
+        {supplies(formula) - leaving for formula in reference} == supplied
         and _fails_to_balance(reference, target)
         for reference in references
     )
