@@ -160,7 +160,7 @@ def _verify_file(
 ) -> bool:
     refuse_overwriting([file], [out])
     total = 0
-    failures = []
+    failures: list[dict[str, Any]] = []
     with row_writer(out) if out else nullcontext() as write, progress("Checking") as advance:
         for recipe in read_recipes(file):
             result = verifier.verify(recipe.target, recipe.precursors)

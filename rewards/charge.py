@@ -16,17 +16,23 @@ _CHAIN_FORMERS = ALKALI_METALS | {"Sr", "Ba"}
 _PEROXIDE_FORMERS = _CHAIN_FORMERS | {"Mg", "Ca", "Zn", "Cd"}
 _SUPEROXIDE_FORMERS = ALKALI_METALS - {"Li"}
 
-# Anions as (C, H, O, charge). Alkoxides react with water, so only the others form hydrates.
+# Common anions of carbon, with their charges. Alkoxides react with water, so form no hydrates.
+_ALKOXIDES = tuple(({"C": n, "H": 2 * n + 1, "O": 1}, -1) for n in range(1, 6))
 _CARBON_ANIONS = (
-    (1, 0, 3, -2),  # carbonate
-    (2, 0, 4, -2),  # oxalate
-    (1, 1, 2, -1),  # formate
-    (2, 3, 2, -1),  # acetate
-    (5, 7, 2, -1),  # acetylacetonate
-    (6, 5, 7, -3),  # citrate
-    (6, 11, 7, -1),  # gluconate, which adds up to three acetates and a water
+    ({"C": 1, "O": 3}, -2),  # carbonate
+    ({"C": 2, "O": 4}, -2),  # oxalate
+    ({"C": 1, "H": 1, "O": 2}, -1),  # formate
+    ({"C": 2, "H": 3, "O": 2}, -1),  # acetate
+    ({"C": 2, "F": 3, "O": 2}, -1),  # trifluoroacetate
+    ({"C": 3, "H": 5, "O": 3}, -1),  # lactate
+    ({"C": 4, "H": 4, "O": 6}, -2),  # tartrate
+    ({"C": 5, "H": 7, "O": 2}, -1),  # acetylacetonate
+    ({"C": 6, "H": 5, "O": 7}, -3),  # citrate
+    ({"C": 6, "H": 11, "O": 7}, -1),  # gluconate, which adds up to three acetates and a water
+    ({"C": 1, "N": 1}, -1),  # cyanide
+    ({"C": 1, "N": 1, "S": 1}, -1),  # thiocyanate
+    *_ALKOXIDES,
 )
-_ALKOXIDES = tuple((carbons, 2 * carbons + 1, 1, -1) for carbons in range(1, 6))
 
 
 class Charge(Check):
@@ -89,7 +95,9 @@ def _is_covalent(compound: Compound) -> bool:
     if "C" in compound.nonmetals:
         oxalato = compound.has_transition_metal and compound.atoms["C"] >= 2
         return oxalato or not compound.nonmetals.isdisjoint(("H", "N", "F"))
-    return "B" in compound.atoms and bool(compound.hydrogen) and not compound.oxygen
+    boron = compound.atoms.get("B", 0)
+    is_borohydride = compound.hydrogen == 4 * boron and compound.metals != ["B"]
+    return bool(boron and compound.hydrogen) and not compound.oxygen and not is_borohydride
 
 
 def _has_paired_shell(compound: Compound) -> bool:
@@ -131,14 +139,20 @@ def _is_carbonyl(compound: Compound) -> bool:
 
 def _carbon_anion_charges(compound: Compound) -> list[float]:
     """The anions' total charge, for each way to read the formula as metals, one anion and water."""
-    if not (compound.metals and {"C", "O"} <= compound.nonmetals <= {"C", "H", "O"}):
+    if not compound.metals or "C" not in compound.nonmetals:
         return []
     charges = []
-    for anion in _CARBON_ANIONS + _ALKOXIDES:
-        carbons, hydrogens, oxygens, charge = anion
-        count = compound.atoms["C"] / carbons
-        water = compound.oxygen - count * oxygens
-        fits = compound.oxide_charge == count * (2 * oxygens - hydrogens)
-        if fits and count.is_integer() and (water == 0 if anion in _ALKOXIDES else water >= 0):
+    core = compound.nonmetals - {"H", "O"}
+    for anion, charge in _CARBON_ANIONS:
+        count = compound.atoms["C"] / anion["C"]
+        oxygen = anion.get("O", 0)
+        water = compound.oxygen - count * oxygen
+        if (
+            compound.oxide_charge == count * (2 * oxygen - anion.get("H", 0))
+            and count.is_integer()
+            and core == anion.keys() - {"H", "O"}
+            and all(compound.atoms[symbol] == count * anion[symbol] for symbol in core)
+            and (water == 0 or (water > 0 and (anion, charge) not in _ALKOXIDES))
+        ):
             charges.append(count * charge)
     return charges

@@ -58,7 +58,7 @@ _MAIN_GROUP_SHARES = {
     Host.OXIDE: (0.2, 0.03),
     Host.OXYSALT: (0.2, 0.03),
     Host.HALIDE: (0.05, 0.03),
-    Host.REDUCED: (0.005, 0.03),
+    Host.REDUCED: (0.01, 0.03),
 }
 _NONMETAL_SHARE = 0.01
 

@@ -94,8 +94,9 @@ class Verifier:
 
 def molar_mass(formula: Formula) -> float:
     """Grams per mole, without unknown hydrate water."""
-    from pymatgen.core import Element
+    from pymatgen.core.periodic_table import Element
 
+    # Not `Composition.weight`, which drops trace amounts.
     return sum(float(Element(s).atomic_mass) * float(n) for s, n in formula.elements.items())
 
 

@@ -35,6 +35,7 @@ WRONG = {
     "halides and others": "MgCl SnCl3 GdCl2 CaS2 Li2N CaH3 Ca(BH4)",
     "ammonium": "NH4SO4 (NH4)2NO3 NH4CO3 NH4Cl2 (NH4)2PO4",
     "organic salts": "La(CH3COO)2 La(CH3COO) Na(CH3COO)3 Al(OC3H7) NaC2O4 Mn(CH3COO)·4H2O",
+    "pseudohalides": "Na(CN)3 La(SCN) La(BH4) Y(CF3COO)",
     "bare ions": "PO4 CO3 NO3 NH4 OH",
     "no known state": "ArO OgF2",
 }
