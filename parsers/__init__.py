@@ -1,0 +1,1 @@
+"""Formula normalizers, answer parsers and their value types."""

@@ -1,0 +1,88 @@
+"""Rewrites each way of joining a hydrate or adduct as a middle dot, and closes up spaces."""
+
+import re
+
+from .formula import FormulaError
+
+_COUNT = r"\d+(?:[./]\d+)?"
+_WATER = r"(?:H2O(?![\dA-Za-z(])|\(H2O\))"
+_SOLVENT = r"(?:H2O2?|\(H2O\)|NH3|HCl|HF|HNO3|CH3OH|C2H5OH)(?=$|[·.)\]}])"
+
+_DOT = re.compile(r" ?[·*×] ?|(?<=[\w)\]]) \. ?|\. (?=[\dxnA-Z])")
+_UNKNOWN_WATER = re.compile(
+    rf"(?:[·. -]|(?<=[\d)\]]))[xnyzmX] ?·?{_WATER}|[·. ]?\(H2O\)[xny]\b|[·.]aq\b"
+)
+_JOINED_WATER = re.compile(rf"(?: ?[-x:,] ?| )({_COUNT}) ?(?={_WATER})")
+_JOINED_SINGLE_WATER = re.compile(r"(?<=[A-Za-z)\]])(\d*)[ -](?=H2O$)")
+_SPACED_COEFFICIENT = re.compile(rf"(^|[·.])({_COUNT}) (?=[A-Z(\[{{])")
+_BRACKETED_COEFFICIENT = re.compile(rf"(^|·)\(({_COUNT})\) ?(?=[A-Z(\[])")
+_EQUATION_COEFFICIENT = re.compile(rf"^{_COUNT} (?=[^·]+(?:·[\d./x]*{_WATER})?$)")
+
+_PERIODS_BEFORE_SOLVENT = re.compile(rf"(\d*)\.(\d+)\.(\d+)(?={_SOLVENT})")
+_PERIOD_BEFORE_SOLVENT = re.compile(rf"(?<![\d.·])(\d*)\.(?=(?:\d+(?:/\d+)?)?{_SOLVENT})")
+_PERIOD_BEFORE_UNIT = re.compile(r"\.(?=[A-Z(\[{])")
+# In 3Al2O3.2SiO2 the anion comes back after the period, which a decimal subscript's never does.
+_PERIOD_BETWEEN_SALTS = re.compile(
+    r"((O|F|Cl|Br|I|S)(?:H?\d?\))?(?:[2-9]|[1-9]\d)?)\."
+    r"(?=[1-9]\d?(?![CHNOPS](?![a-z]))[A-Z][A-Za-z\d()]{0,16}?\2(?![a-z])[A-Z\d()]{0,8}(?:$|·|\.[1-9]\d?[A-Z]))"
+)
+
+_SPACE_BEFORE_GROUP = re.compile(r"(?<=[A-Za-z\d]) (?=[(\[][^ ]*[)\]]\d)")
+_SPACE_AFTER_CATION = re.compile(r"^([A-Z][a-z]?) (?=\d|\([CHNOPS\d]+\)(?:$|·))")
+_SPACE_BEFORE_SUBSCRIPT = re.compile(r"(?<=[A-Za-z)]) (?=\d\d?(?:$|[ ·)]))")
+_SPACE_INSIDE_BRACKET = re.compile(r"(?<=[(\[]) | (?=[)\]])")
+_FRAGMENT = re.compile(rf"(?:[A-Z][a-z]?|\(NH4\)){_COUNT}")
+_MOLECULES = frozenset({"H2", "N2", "O2", "O3", "F2", "Cl2", "Br2", "I2", "S8", "P4", "C60"})
+
+
+def unify_separators(text: str) -> str:
+    """`La(NO3)3.6 H2O` becomes `La(NO3)3·6H2O`, and unknown water becomes `·xH2O`."""
+    text = _DOT.sub("·", text)
+    text = _BRACKETED_COEFFICIENT.sub(r"\1\2", text)
+    if "H2O" in text or "aq" in text:
+        text = _UNKNOWN_WATER.sub("·xH2O", text)
+        text = _JOINED_WATER.sub(r"·\1", text)
+        text = _JOINED_SINGLE_WATER.sub(r"\1·", text)
+    if "." in text:
+        text = _resolve_periods(text)
+    return _close_spaces(text) if " " in text else text
+
+
+def _resolve_periods(text: str) -> str:
+    text = re.sub(r"(?<=\d) (?=H2O)", "", text) if "." in text.rpartition("·")[2] else text
+    text = _PERIODS_BEFORE_SOLVENT.sub(_choose_period, text)
+    text = _PERIOD_BEFORE_SOLVENT.sub(_separate_solvent, text)
+    text = _PERIOD_BEFORE_UNIT.sub("·", text)
+    return _PERIOD_BETWEEN_SALTS.sub(r"\1·", text)
+
+
+def _choose_period(match: re.Match[str]) -> str:
+    """Decide which of the two periods in `2.2.5H2O` is the decimal point."""
+    first, second, third = match.groups()
+    if not first or second == "0" or (first not in "01" and third in ("5", "25", "75")):
+        return f"{first}·{second}.{third}"
+    if first in ("0", "1") or len(second) > 2:
+        return f"{first}.{second}·{third}"
+    raise FormulaError(f"either period in {match[0]!r} could be the decimal point; use '·'")
+
+
+def _separate_solvent(match: re.Match[str]) -> str:
+    is_decimal = match[1] == "0" or match.start() == 0
+    return match[0] if is_decimal else f"{match[1]}·"
+
+
+def _close_spaces(text: str) -> str:
+    """Remove the spaces that can only lie inside one formula. Others separate substances."""
+    text = _EQUATION_COEFFICIENT.sub("", text)
+    text = _SPACED_COEFFICIENT.sub(r"\1\2", text)
+    text = _SPACE_INSIDE_BRACKET.sub("", text)
+    text = _SPACE_BEFORE_GROUP.sub("", text)
+    text = _SPACE_AFTER_CATION.sub(r"\1", text)
+    text = _SPACE_BEFORE_SUBSCRIPT.sub("", text)
+    *fragments, last = chunks = text.split(" ")
+    if not all(map(_FRAGMENT.fullmatch, fragments)):
+        return text
+    # `Fe2 O3` is one substance; `N2 O2` and `S8 Li2S` are two.
+    if chunks[0] in _MOLECULES and (_MOLECULES.issuperset(chunks) or not _FRAGMENT.fullmatch(last)):
+        return text
+    return "".join(chunks)

@@ -1,0 +1,138 @@
+"""The `fenced` parser: a list of lists of strings in a closed code fence."""
+
+import json
+import re
+from typing import NamedTuple
+
+from . import limits
+from .answer import END_OF_TURN, Answer, Status
+from .component import Parser
+from .literal import Group, Node, TooDeepError, as_groups, as_string, read_group, source_of
+
+_FENCE = "```"
+_TICKS = re.compile(r"`*+")
+_LANGUAGE = re.compile(r" ?(?i:python3?|py|json[5c]?|text|plaintext)\b")
+_OTHER_LANGUAGE = re.compile(r"[\w+-]*+(?=[ \t]*+\r?\n)")
+_MENTION = re.compile(r"[ ,.]++[a-z]++[ ,.:](?!\s*+=)")
+
+_STRING = r'"[^"\\\x00-\x1f]*+"'
+_GAP = r"[ \t\r\n]*+"
+_SET = rf"\[{_GAP}{_STRING}(?:,{_GAP}{_STRING})*+{_GAP}\]"
+_JSON_SETS = re.compile(rf"\[{_GAP}{_SET}(?:,{_GAP}{_SET})*+{_GAP}\]")
+# Skips comments and strings, to the next bracket.
+_NEXT_BRACKET = re.compile(
+    r"""(?:[^\[({"'\#/]++|(?:\#|//)[^\n]*+|"{3}.*?(?:"{3}|$)|"[^"\n]*+"?|'[^'\n]*+'?|/)*+[\[({]""",
+    re.DOTALL,
+)
+_STATEMENT_START = re.compile(r"(?:^|[\n=;:]|\breturn)[ \t]*+$")
+_STATEMENT_END = re.compile(r"[ \t]*+(?:$|[\r\n;#]|//|<[|/｜]|,?\s*+$)")
+
+
+class Block(NamedTuple):
+    """Where a code block's content lies, and where the text after its closing fence starts."""
+
+    start: int
+    end: int
+    after: int | None  # None if the fence never closes
+
+
+class Fenced(Parser):
+    """Reads the last list of lists in a closed code fence, as the published prompt asks."""
+
+    name = "fenced"
+
+    def __call__(self, text: str, target: str | None) -> Answer:
+        answer = read_fenced(text)
+        return Answer(problem=answer.problem) if answer.problem else answer
+
+
+def read_fenced(text: str) -> Answer:
+    """The last fenced list. If it or its fence never closes, its finished sets and a problem."""
+    blocks = _blocks(text)
+    if blocks is None:
+        return Answer(problem=Status.OVER_LIMIT)
+    budget = limits.MAX_BLOCK_LENGTH
+    for block in reversed(blocks):
+        budget -= block.end - block.start
+        if budget < 0:
+            return Answer(problem=Status.OVER_LIMIT)
+        try:
+            found = _read_code(text[block.start : block.end].strip())
+        except TooDeepError:
+            return Answer(problem=Status.OVER_LIMIT)
+        sets, is_closed = found or ([], False)
+        if block.after is None:
+            # A stray fence after the answer opens no new one.
+            if found or _LANGUAGE.search(text, max(0, block.start - 10), block.start):
+                return Answer(sets, Status.TRUNCATED)
+        elif sets and is_closed:
+            trailing = text[block.after : block.after + limits.MAX_LOOSE_LENGTH]
+            return Answer(sets, None, True, trailing and END_OF_TURN.sub("", trailing).strip())
+        elif found:
+            return Answer(sets, Status.NO_ANSWER)
+    return Answer(problem=Status.NO_ANSWER)
+
+
+def _blocks(text: str) -> list[Block] | None:
+    """The code blocks in order, or None if there are too many fences."""
+    blocks = []
+    start = None
+    after = 0
+    for _ in range(limits.MAX_FENCES + 1):
+        at = text.find(_FENCE, after)
+        if at < 0:
+            return blocks if start is None else [*blocks, Block(start, len(text), None)]
+        after = _end_of(_TICKS, text, at)
+        # A fence that names a language always opens, so one mentioned in prose does no harm.
+        if language := _LANGUAGE.match(text, after):
+            start = language.end()
+        elif start is not None:
+            blocks.append(Block(start, at, after))
+            start = None
+        elif not _MENTION.match(text, after):
+            start = _end_of(_OTHER_LANGUAGE, text, after)
+    return None
+
+
+def _end_of(pattern: re.Pattern[str], text: str, start: int) -> int:
+    match = pattern.match(text, start)
+    return match.end() if match else start
+
+
+def _read_code(code: str) -> tuple[list[list[str]], bool] | None:
+    """The finished sets of the code's last list, and whether it closes; None without a list."""
+    # Most answers are JSON but for their quotes, and the JSON reader is many times faster.
+    plain = code if '"' in code else code.replace("'", '"')
+    if _JSON_SETS.fullmatch(plain):
+        return json.loads(plain), True
+    found: tuple[list[list[str]], bool] | None = None
+    position = 0
+    while bracket := _NEXT_BRACKET.match(code, position):
+        start = bracket.end() - 1
+        is_statement = _STATEMENT_START.search(code, max(position, start - 80), start)
+        group, position = read_group(code, start)
+        if not is_statement or code[start] == "{":
+            continue
+        if group is None or not _STATEMENT_END.match(code, position):
+            # Broken syntax or an expression: it replaces any earlier list, and says nothing.
+            found = [], False
+        elif any(as_groups(item) for item in group.items):
+            found = _sets_of(group, code), group.end is not None
+        elif code[start] == "[":
+            found = found or ([], False)
+    return found
+
+
+def _sets_of(outer: Group, code: str) -> list[list[str]]:
+    sets: list[list[str]] = []
+    for item in outer.items:
+        if groups := as_groups(item):
+            sets += ([_entry(entry, code) for entry in g.items] for g in groups if g.end)
+        else:
+            sets.append([f"<not a list: {source_of(item, code)}>"])
+    return sets
+
+
+def _entry(item: list[Node], code: str) -> str:
+    value = as_string(item)
+    return f"<not a string: {source_of(item, code)}>" if value is None else value

@@ -1,0 +1,109 @@
+"""Finds the last bare list or JSON object that holds precursor sets."""
+
+import re
+from typing import NamedTuple
+
+from .literal import Group, Node, as_groups, as_string, read_group, source_of
+from .phrases import has_arrow, is_substance, read_phrase
+
+_START = re.compile(r"""[\[({](?=\s*+(?:(?:\#|//)[^\n]{0,200}+\s*+){0,3}[\[({"'])""")
+_PRECURSOR_KEY = re.compile(r"(?i)precursor|reactant|reagent|source|set|answer|predict")
+_FORMULA_KEY = re.compile(r"(?i)formula")
+_JOINED = re.compile(r" \+ |, ")
+
+
+class Literal(NamedTuple):
+    """Sets found in brackets, and where the brackets lie."""
+
+    sets: list[list[str]]
+    start: int
+    end: int
+    is_closed: bool
+    # A flat list is one set, and may be just one line of a longer answer.
+    is_flat: bool
+
+
+def find_literal(text: str, target: str | None) -> Literal | None:
+    """The last list of sets, or failing that the last flat list."""
+    best: Literal | None = None
+    position = 0
+    while opening := _START.search(text, position):
+        group, position = read_group(text, opening.start())
+        if group is None:
+            continue
+        reader = _Reader(text, target)
+        sets = reader.sets(group)
+        is_flat = sets is None
+        if sets is None:
+            sets = [reader.entries(group)] if group.end else []
+        holds_substance = any(is_substance(entry) for entries in sets for entry in entries)
+        # Only a list of lists is an answer whatever it holds. Brackets in prose are not.
+        is_answer = holds_substance or (not is_flat and text.startswith('[["', group.start))
+        if is_answer and (best is None or best.is_flat or not is_flat):
+            best = Literal(sets, group.start, position, group.end is not None, is_flat)
+    return best
+
+
+class _Reader(NamedTuple):
+    text: str
+    target: str | None
+
+    def sets(self, group: Group) -> list[list[str]] | None:
+        """The group read as several sets; None if it is a single one."""
+        if fields := _fields(group):
+            lists = [v for v in _preferred(fields) if isinstance(v, Group)]
+            if nested := [sets for value in lists if (sets := self.sets(value))]:
+                return nested[-1]
+            if len(lists) > 1:
+                return [self.entries(value) for value in lists if value.end]
+            return None
+        strings = [as_string(item) or "" for item in group.items]
+        if any(_JOINED.search(string) or has_arrow(string) for string in strings):
+            return [read_phrase(string, self.target) for string in strings]
+        inner = [nested for item in group.items for nested in as_groups(item)]
+        if not inner or all(_formula_field(nested) for nested in inner):
+            return None
+        sets: list[list[str]] = []
+        for item in group.items:
+            if groups := as_groups(item):
+                sets += (self.entries(nested) for nested in groups if nested.end)
+            else:
+                sets.append([source_of(item, self.text)])
+        return sets
+
+    def entries(self, group: Group) -> list[str]:
+        """The group read as one set."""
+        if fields := _fields(group):
+            values = _preferred(fields)
+            if lists := [value for value in values if isinstance(value, Group)]:
+                return self.entries(lists[0])
+            phrases = (read_phrase(str(value), self.target) for value in values)
+            return [entry for entries in phrases for entry in entries]
+        return [self._entry(item) for item in group.items]
+
+    def _entry(self, item: list[Node]) -> str:
+        if (groups := as_groups(item)) and (formula := _formula_field(groups[0])):
+            return formula
+        string = as_string(item)
+        return source_of(item, self.text) if string is None else string
+
+
+def _fields(group: Group) -> list[tuple[str, Node]]:
+    if group.opener != "{":
+        return []
+    return [(str(item[0]), item[2]) for item in group.items if len(item) > 2 and item[1] == ":"]
+
+
+def _preferred(fields: list[tuple[str, Node]]) -> list[Node]:
+    """The values whose keys speak of precursors, or all of them if none does."""
+    named = [value for key, value in fields if _PRECURSOR_KEY.search(key) and _has_words(value)]
+    return named or [value for _, value in fields]
+
+
+def _has_words(value: Node) -> bool:
+    return isinstance(value, Group) or not value.strip().isdigit()
+
+
+def _formula_field(group: Group) -> str | None:
+    formulas = (v for key, v in _fields(group) if isinstance(v, str) and _FORMULA_KEY.match(key))
+    return next(formulas, None)

@@ -1,0 +1,53 @@
+"""Finds the last Markdown table that holds precursor sets, a row to a set."""
+
+import re
+from itertools import groupby
+
+from .outlines import Found
+from .phrases import is_substance, read_phrase
+
+_RULE = re.compile(r"[|:\s-]+")
+_PRECURSOR_HEADER = re.compile(r"(?i)precursor|source|reactant|reagent|starting|\bset\b")
+_OTHER_HEADER = re.compile(r"(?i)target|product|note|comment|atmosphere|condition|rank")
+_EMPTY_CELL = re.compile(r"(?i)[-–— ]*|n/a|none")
+
+
+def find_table(lines: list[str], target: str | None) -> Found | None:
+    """The last table with a column of substances."""
+    blocks = [
+        list(block)
+        for is_table, block in groupby(enumerate(lines), key=lambda pair: "|" in pair[1])
+        if is_table
+    ]
+    for block in reversed(blocks):
+        if sets := _read_table([line for _, line in block], target):
+            return Found(sets, block[0][0], block[-1][0])
+    return None
+
+
+def _read_table(lines: list[str], target: str | None) -> list[list[str]]:
+    has_header = len(lines) > 1 and _RULE.fullmatch(lines[1])
+    if not has_header and not lines[0].lstrip().startswith("|"):
+        return []
+    header = _cells(lines[0]) if has_header else []
+    rows = [
+        [[] if _EMPTY_CELL.fullmatch(cell) else read_phrase(cell, target) for cell in _cells(line)]
+        for line in lines[2 if has_header else 0 :]
+    ]
+    with_substances = {
+        column
+        for row in rows
+        for column, entries in enumerate(row)
+        if entries and all(map(is_substance, entries))
+    }
+    titles = {c: header[c] if c < len(header) else "" for c in with_substances}
+    columns = {c for c in with_substances if _PRECURSOR_HEADER.search(titles[c])} or {
+        c for c in with_substances if not _OTHER_HEADER.search(titles[c])
+    }
+    if not columns:
+        return []
+    return [[entry for c, cell in enumerate(row) if c in columns for entry in cell] for row in rows]
+
+
+def _cells(line: str) -> list[str]:
+    return [cell.strip() for cell in line.strip().removeprefix("|").removesuffix("|").split("|")]
