@@ -1,0 +1,77 @@
+"""The `synreason` command."""
+
+import importlib
+import os
+import signal
+import sys
+from typing import Any
+
+import click
+
+from .. import __version__
+from ..errors import SynreasonError
+from ..parsers.formula import FormulaError
+from ..settings import nearest
+
+# Each lives in the module of its name, which is imported only when needed.
+_COMMANDS = (
+    "score",
+    "explain",
+    "normalize",
+    "verify",
+    "data",
+    "predict",
+    "evaluate",
+    "audit",
+    "preflight",
+    "serve",
+    "train",
+    "plugins",
+)
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name not in _COMMANDS:
+            ctx.fail(f"No such command {cmd_name!r}.{nearest(cmd_name, _COMMANDS)}")
+        command: click.Command = importlib.import_module(f".{cmd_name}", __package__).command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            try:
+                return super().invoke(ctx)
+            finally:
+                # A full disk or a closed pipe must show here, not while Python shuts down.
+                sys.stdout.flush()
+        except KeyboardInterrupt:
+            click.echo("Interrupted.", err=True)
+            ctx.exit(128 + signal.SIGINT)
+        except BrokenPipeError:
+            _drop_unwritten_output()
+            ctx.exit(141)
+        except OSError as error:
+            _drop_unwritten_output()
+            cause = error.strerror or str(error)
+            place = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(place + cause) from error
+        except (SynreasonError, FormulaError) as error:
+            if os.environ.get("SYNREASON_TRACEBACK"):
+                raise
+            raise click.ClickException(str(error)) from error
+
+
+def _drop_unwritten_output() -> None:
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="synreason")
+def main() -> None:
+    """Rewards and verification for teaching language models inorganic synthesis."""

@@ -1,0 +1,54 @@
+"""Options that several commands share."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..config import preset_names
+from ..scorer import Scorer
+
+Command = Callable[..., Any]
+
+
+def scorer_options(default: str = "paper") -> Callable[[Command], Command]:
+    """Add --preset, --config, --k and --ignore, and pass the command one `scorer` instead."""
+
+    def decorate(command: Command) -> Command:
+        @click.option(
+            "--preset", metavar="NAME", help=f"{', '.join(preset_names())}.  [default: {default}]"
+        )
+        @click.option(
+            "--config",
+            type=click.Path(dir_okay=False, path_type=Path),
+            help="A TOML, YAML or JSON config, instead of a preset.",
+        )
+        @click.option("--k", type=int, help="How many sets count.  [default: the config's, 10]")
+        @click.option(
+            "--ignore",
+            multiple=True,
+            metavar="FORMULAS",
+            help="Species left out of every set, such as O2,H2O.",
+        )
+        @functools.wraps(command)
+        def with_scorer(
+            *arguments: Any,
+            preset: str | None,
+            config: Path | None,
+            k: int | None,
+            ignore: tuple[str, ...],
+            **options: Any,
+        ) -> Any:
+            if preset and config:
+                raise click.UsageError("Give --preset or --config. A config can name its preset.")
+            overrides: dict[str, Any] = {} if k is None else {"k": k}
+            if ignore:
+                overrides["ignore"] = [s.strip() for value in ignore for s in value.split(",")]
+            scorer = Scorer(config or preset or default, **overrides)
+            return command(*arguments, scorer=scorer, **options)
+
+        return with_scorer
+
+    return decorate

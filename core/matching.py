@@ -1,0 +1,105 @@
+"""Compares an answer's sets with the references."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from .chain import NormalizerChain
+from .errors import ConfigError, InputError, PluginError
+from .parsers.answer import Status
+from .parsers.formula import Formula, FormulaError, LimitError
+from .rewards.attempt import Attempt, Candidate
+from .rewards.base import Check
+
+References = tuple[frozenset[Formula], ...]
+
+_SHAPE = 'a list of precursor sets, each a list of formulas, such as [["BaCO3", "TiO2"]]'
+
+
+def as_sets(value: Any, what: str) -> list[list[str]]:
+    """Check that `value` is a list of lists of strings. Tuples, sets and arrays will do."""
+    sets = [_as_list(entries, value, what) for entries in _as_list(value, value, what)]
+    for entries in sets:
+        for entry in entries:
+            if not isinstance(entry, str):
+                raise InputError(f"{what} must be {_SHAPE}, but hold {entry!r:.80}")
+    return sets
+
+
+def _as_list(value: Any, whole: Any, what: str) -> list[Any]:
+    if isinstance(value, list):
+        return value
+    if isinstance(value, str | bytes | dict) or not isinstance(value, Iterable):
+        raise InputError(f"{what} must be {_SHAPE}, not {whole!r:.80}")
+    return list(value)
+
+
+class Matcher:
+    """Reads sets as formulas, drops the ignored species, and applies the constraints."""
+
+    def __init__(
+        self, chain: NormalizerChain, ignore: Iterable[str], constraints: Iterable[Check]
+    ) -> None:
+        self._read_set = chain.read_set
+        self._constraints = tuple(constraints)
+        try:
+            self._ignored = frozenset(map(chain.read, ignore))
+        except FormulaError as error:
+            raise ConfigError(f"ignore: {error}") from None
+
+    def read_references(self, references: Any) -> References:
+        """The references as sets of formulas, or an `InputError` that names the bad one."""
+        sets = []
+        for number, entries in enumerate(as_sets(references, "references"), start=1):
+            try:
+                formulas = self._read_set(entries) - self._ignored
+            except FormulaError as error:
+                raise InputError(f"reference {number}: {error}") from None
+            if not formulas:
+                cause = "holds only ignored species" if entries else "is empty"
+                raise InputError(f"reference {number} {cause}, so nothing could match it")
+            sets.append(formulas)
+        return tuple(sets)
+
+    def rank(
+        self, sets: Sequence[Sequence[str]], references: References
+    ) -> tuple[int | None, Status]:
+        """The place of the first set that equals a reference, and the status that follows."""
+        read_set, ignored = self._read_set, self._ignored
+        status = Status.NO_MATCH if sets else Status.NO_ANSWER
+        for place, entries in enumerate(sets, start=1):
+            try:
+                formulas = read_set(entries)
+            except LimitError:
+                status = Status.OVER_LIMIT
+            except FormulaError:
+                continue
+            else:
+                if (formulas - ignored if ignored else formulas) in references:
+                    return place, Status.MATCHED
+        return None, status
+
+    def candidates(self, attempt: Attempt) -> tuple[Candidate, ...]:
+        """The attempt's first K sets."""
+        sets = attempt.answer.sets[: attempt.k]
+        return tuple(self._candidate(tuple(entries), attempt) for entries in sets)
+
+    def _candidate(self, entries: tuple[str, ...], attempt: Attempt) -> Candidate:
+        try:
+            # Sorted, so that which of two equal spellings is kept never depends on their order.
+            formulas = self._read_set(sorted(entries)) - self._ignored
+        except FormulaError as error:
+            return Candidate(entries, None, str(error))
+        if not formulas:
+            return Candidate(entries, None, "the set is empty")
+        if formulas in attempt.references:
+            return Candidate(entries, formulas, matched=True)
+        for constraint in self._constraints:
+            try:
+                passed, reason = constraint.verdict(formulas, attempt.target)
+            except Exception as error:
+                raise PluginError(
+                    f"the constraint {constraint.name!r} failed: {error!r}"
+                ) from error
+            if not passed:
+                return Candidate(entries, None, f"fails {constraint.name}: {reason}")
+        return Candidate(entries, formulas)

@@ -1,0 +1,128 @@
+"""Collects components from the built-ins, from entry points and from plugins passed directly."""
+
+import inspect
+from collections.abc import Iterable, Mapping
+from importlib.metadata import entry_points
+from typing import Any, Generic, TypeVar
+
+import pluggy
+
+from . import hooks
+from .errors import ConfigError, PluginError
+from .parsers import builtin as builtin_parsers
+from .parsers.component import Component, Normalizer, Parser
+from .rewards import builtin as builtin_rewards
+from .rewards.base import Reward
+from .settings import nearest, validate
+
+C = TypeVar("C", bound=Component)
+
+BUILT_IN = "built-in"
+
+
+class Catalog(Generic[C]):
+    """The registered classes of one kind, by name."""
+
+    def __init__(self, base: type[C]) -> None:
+        self.base = base
+        self.kind = base.__name__.lower()
+        self.classes: dict[str, type[C]] = {}
+        self.origins: dict[str, str] = {}
+
+    def add(self, component: type[C], origin: str) -> None:
+        """Register a class that the plugin named `origin` offers."""
+        if not (isinstance(component, type) and issubclass(component, self.base)):
+            raise PluginError(
+                f"plugin {origin!r} registered {component!r}, "
+                f"which is not a subclass of {self.base.__name__}"
+            )
+        name = getattr(component, "name", None)
+        if not isinstance(name, str) or not name:
+            raise PluginError(f"plugin {origin!r}: {component.__name__} needs a `name`")
+        if inspect.isabstract(component):
+            missing = ", ".join(sorted(component.__abstractmethods__))
+            raise PluginError(f"plugin {origin!r}: {component.__name__} must define {missing}")
+        if self.classes.setdefault(name, component) is not component:
+            raise PluginError(
+                f"duplicate name: the {self.kind} {name!r} is registered by both "
+                f"{self.origins[name]!r} and {origin!r}"
+            )
+        self.origins.setdefault(name, origin)
+
+    def build(self, name: str, options: Mapping[str, Any]) -> C:
+        """The named component, with its options validated."""
+        if name not in self.classes:
+            raise ConfigError(f"unknown {self.kind} {name!r}.{nearest(name, self.classes)}")
+        try:
+            return validate(self.classes[name], options, f"options of the {self.kind} {name!r}")
+        except ConfigError:
+            raise
+        except Exception as error:
+            raise PluginError(f"the {self.kind} {name!r} failed to start: {error!r}") from error
+
+
+class Registry:
+    """Every plugin in reach. Each `Scorer` makes its own, so there is no global state."""
+
+    def __init__(self, plugins: Iterable[object] = ()) -> None:
+        """A plugin is a module or object with hook implementations, or a component class."""
+        self._manager = pluggy.PluginManager("synreason")
+        self._manager.add_hookspecs(hooks)
+        self._origins: dict[str, str] = {}
+        self._classes: list[type[Component]] = []
+        self.add(builtin_parsers, BUILT_IN)
+        self.add(builtin_rewards, BUILT_IN)
+        for entry in sorted(entry_points(group="synreason"), key=lambda entry: entry.name):
+            try:
+                plugin = entry.load()
+            except Exception as error:
+                raise PluginError(
+                    f"plugin {entry.name!r} ({entry.value}) failed to load: {error!r}"
+                ) from error
+            self.add(plugin, entry.name)
+        for plugin in plugins:
+            self.add(plugin, getattr(plugin, "__name__", type(plugin).__name__))
+        self.normalizers = self.catalog("register_normalizers", Normalizer)  # type: ignore[type-abstract]
+        self.parsers = self.catalog("register_parsers", Parser)  # type: ignore[type-abstract]
+        self.rewards = self.catalog("register_rewards", Reward)  # type: ignore[type-abstract]
+
+    def add(self, plugin: object, origin: str) -> None:
+        """Take one more plugin. Catalogs made from now on include it."""
+        if isinstance(plugin, type) and issubclass(plugin, Component):
+            self._classes.append(plugin)
+            return
+        if self._manager.is_registered(plugin):
+            return
+        key = f"{origin}-{len(self._origins)}"
+        self._origins[key] = origin
+        try:
+            self._manager.register(plugin, key)
+        except Exception as error:
+            raise PluginError(f"plugin {origin!r} is broken: {error}") from error
+        callers = self._manager.get_hookcallers(plugin) or []
+        if not callers:
+            raise PluginError(f"plugin {origin!r} has no function marked with @synreason.hookimpl")
+        for caller in callers:
+            if not caller.has_spec():
+                known = [name for name in vars(hooks) if name.startswith("register_")]
+                raise PluginError(
+                    f"plugin {origin!r}: unknown hook {caller.name!r}.{nearest(caller.name, known)}"
+                )
+
+    def catalog(self, hook: str, base: type[C]) -> Catalog[C]:
+        """What the plugins offer through one hook."""
+        catalog = Catalog(base)
+        # Called one at a time, so that a fault can be laid at its plugin's door.
+        for implementation in getattr(self._manager.hook, hook).get_hookimpls():
+            origin = self._origins[implementation.plugin_name]
+            offered: list[type[C]] = []
+            try:
+                implementation.function(offered.append)
+            except Exception as error:
+                raise PluginError(f"plugin {origin!r} failed in {hook}: {error!r}") from error
+            for component in offered:
+                catalog.add(component, origin)
+        for component_class in self._classes:
+            if issubclass(component_class, base):
+                catalog.add(component_class, component_class.__name__)
+        return catalog

@@ -1,0 +1,1 @@
+"""Reward terms, chemistry checks and their value types."""

@@ -1,0 +1,44 @@
+"""What reward terms are given: one completion, read and compared with the references."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from ..parsers.answer import Answer, Status
+from ..parsers.formula import Formula
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """One of the first K precursor sets."""
+
+    # The strings as the model wrote them.
+    entries: tuple[str, ...]
+    # Without ignored species. None if the set is empty, unreadable or fails a constraint.
+    formulas: frozenset[Formula] | None
+    # Why `formulas` is None.
+    problem: str | None = None
+    matched: bool = False
+
+
+@dataclass(slots=True)
+class Attempt:
+    """A completion and what was read from it. Terms must not change it."""
+
+    completion: str
+    answer: Answer
+    references: tuple[frozenset[Formula], ...]
+    # None unless a term or constraint in the config sets `needs_target`.
+    target: Formula | None
+    # The 1-based place of the first match.
+    rank: int | None
+    status: Status
+    k: int
+    _read_candidates: Callable[["Attempt"], tuple[Candidate, ...]] = field(repr=False)
+    _candidates: tuple[Candidate, ...] | None = field(default=None, repr=False)
+
+    @property
+    def candidates(self) -> tuple[Candidate, ...]:
+        """The first K sets. Read on first use, since the rank alone stops at the first match."""
+        if self._candidates is None:
+            self._candidates = self._read_candidates(self)
+        return self._candidates

@@ -1,0 +1,46 @@
+"""Element coverage: can the set supply the target's elements at all?"""
+
+from collections.abc import Collection, Iterable
+from typing import Annotated
+
+from pydantic import AfterValidator
+
+from ..parsers.elements import SYMBOLS
+from ..parsers.formula import Formula
+from .base import Check, Verdict
+
+# Air, water and solvents can supply these.
+AMBIENT_ELEMENTS = frozenset({"C", "H", "N", "O"})
+
+
+def _element_symbol(symbol: str) -> str:
+    if symbol not in SYMBOLS:
+        raise ValueError(f"{symbol!r} is not an element symbol")
+    return symbol
+
+
+ElementSymbol = Annotated[str, AfterValidator(_element_symbol)]
+
+
+def missing_elements(
+    precursors: Iterable[Formula], target: Formula, exempt: Collection[str] = AMBIENT_ELEMENTS
+) -> list[str]:
+    """The target's elements that no precursor holds, in the target's order."""
+    supplied = set(exempt).union(*(precursor.elements for precursor in precursors))
+    return [symbol for symbol in target.elements if symbol not in supplied]
+
+
+class Coverage(Check):
+    """Every element of the target, the exempt ones aside, occurs in the set."""
+
+    name = "coverage"
+    needs_target = True
+
+    exempt: frozenset[ElementSymbol] = AMBIENT_ELEMENTS
+
+    def verdict(self, precursors: frozenset[Formula], target: Formula | None) -> Verdict:
+        if target is None:
+            raise ValueError("coverage needs a target")
+        if missing := missing_elements(precursors, target, self.exempt):
+            return Verdict(False, f"no source of {', '.join(missing)}")
+        return Verdict(True, "every element has a source")

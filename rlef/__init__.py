@@ -1,0 +1,1 @@
+"""Datasets, prompts, generation, evaluation, audit and training."""

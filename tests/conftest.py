@@ -1,0 +1,50 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+SOLID_STATE_FILE = "solid-state_dataset_2019-12-03.json.xz"
+
+
+def _outside_folder(variable, sample):
+    folder = os.environ.get(variable)
+    if folder and (Path(folder) / sample).is_file():
+        return Path(folder)
+    reason = f"{variable} does not point to a folder that holds {sample}"
+    if os.environ.get("CI"):
+        pytest.fail(reason)
+    pytest.skip(reason)
+
+
+@pytest.fixture(scope="session")
+def data_dir():
+    """Other people's data: the Kononova files and GPT-4's replies."""
+    return _outside_folder("SYNREASON_DATA_DIR", SOLID_STATE_FILE)
+
+
+@pytest.fixture(scope="session")
+def cases_dir():
+    """Model-labelled inputs with their right results."""
+    return Path(__file__).parent / "cases"
+
+
+@pytest.fixture(scope="session")
+def dataset_dir(data_dir, tmp_path_factory):
+    """The solid-state dataset, prepared once."""
+    from synreason.rlef.data.prepare import PrepareOptions, prepare
+
+    folder = tmp_path_factory.mktemp("dataset")
+    prepare(folder, PrepareOptions(sources=(str(data_dir / SOLID_STATE_FILE),)))
+    return folder
