@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import subprocess
 import sys
 import time
@@ -22,7 +23,8 @@ SECOND = '```python\n[["BaO", "TiO2"], ["BaCO3", "TiO2"]]\n```'
 MISS = '```python\n[["BaO", "TiO2"]]\n```'
 PROMPT = f"Give precursors for BaTiO3, as in:\n{HIT}"
 MESSAGES = [{"role": "user", "content": PROMPT}]
-LABEL = json.dumps({"references": REFERENCES, "target": "BaTiO3"})
+ROW = {"references": REFERENCES, "target": "BaTiO3"}
+LABEL = json.dumps(ROW)
 CHAT_TEMPLATE = (
     "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"
     "{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
@@ -106,11 +108,31 @@ def make_tokenizer(words=(), chat_template=CHAT_TEMPLATE):
     )
 
 
+def tiny_model(tokenizer):
+    from transformers import Qwen3Config, Qwen3ForCausalLM, set_seed
+
+    set_seed(0)
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "head_dim": 8, "num_hidden_layers": 1}
+    heads = {"num_attention_heads": 2, "num_key_value_heads": 1}
+    return Qwen3ForCausalLM(Qwen3Config(vocab_size=len(tokenizer), **sizes, **heads))
+
+
 def snippets(page, heading):
     """The code blocks of one section of a page in docs/."""
     parts = re.split(r"^##+ (.*)\n", (DOCS / page).read_text("utf-8"), flags=re.MULTILINE)
     section = dict(zip(["", *parts[1::2]], parts[::2], strict=True))[heading]
     return [block[2] for block in re.finditer(r"(?ms)^(```+)\w*\n(.*?)^\1$", section)]
+
+
+def command_words(command):
+    return shlex.split(command.replace("\\\n", " "))
+
+
+def documented_version(library):
+    """The version that the table in docs/trainers.md says is tested."""
+    return re.search(rf"(?m)^\| {library} \| (\S+) \|", (DOCS / "trainers.md").read_text("utf-8"))[
+        1
+    ]
 
 
 def environment(**variables):

@@ -1,0 +1,133 @@
+"""Find in a training file what would break the reward, before any GPU is held."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from os import PathLike
+
+from ..errors import InputError
+from ..files.reading import read_rows
+from ..files.row import Required, Row
+from ..files.text import excerpt
+from ..replies import read_reply
+from ..scorer import Scorer
+from .samples import Label, read_label, read_prompt
+
+TRAINERS = ("trl", "verl", "verifiers", "ms-swift", "openrlhf", "slime")
+
+_LABEL_TRAINERS = ("openrlhf", "slime")
+_PROMPTS = ("prompt", "messages", "input", "query")
+_NO_TARGET = "there is no target, which chemistry checks and the reading of reactions use"
+_PAID_PROMPT = "the prompt holds a right answer, so a model that copies it is paid"
+_SYSTEM_COLUMN = "ms-swift takes the column 'system' for the system prompt"
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The user's names for the columns. None stands for the trainer's usual name."""
+
+    references: str | None = None
+    target: str | None = None
+    prompt: str | None = None
+
+
+@dataclass
+class Report:
+    rows: int = 0
+    other_tasks: int = 0
+    problems: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def check_file(
+    path: str | PathLike[str],
+    scorer: Scorer,
+    trainer: str | None = None,
+    columns: Columns = Columns(),
+    data_sources: Collection[str] = (),
+) -> Report:
+    """Read every row as `trainer`'s adapter would; with no trainer, as its columns suggest.
+
+    With `data_sources`, verl rows from other sources are counted and not checked.
+    """
+    report = Report()
+    warned: Counter[str] = Counter()
+    first_place: dict[str, str] = {}
+
+    def refuse(error: InputError) -> None:
+        report.rows += 1
+        report.problems.append(str(error))
+
+    for row in read_rows(path, _required(trainer, columns), on_bad_row=refuse):
+        source = row.get("data_source")
+        if data_sources and isinstance(source, str) and source not in data_sources:
+            report.other_tasks += 1
+            continue
+        try:
+            warnings = _check_row(row, scorer, trainer or _guess_trainer(row, columns), columns)
+        except InputError as error:
+            refuse(error if str(error).startswith(row.place) else row.error(str(error)))
+            continue
+        report.rows += 1
+        warned.update(warnings)
+        for warning in warnings:
+            first_place.setdefault(warning, row.place)
+    if not report.rows:
+        report.problems.append(f"{path}: no row has the data_source {' or '.join(data_sources)}")
+    report.warnings = [
+        f"{first_place[warning]}{f' and {count - 1:,} more' if count > 1 else ''}: {warning}"
+        for warning, count in warned.items()
+    ]
+    return report
+
+
+def _required(trainer: str | None, columns: Columns) -> Required:
+    prompt = columns.prompt or ("prompt" if trainer in ("trl", "verl", "verifiers") else _PROMPTS)
+    if trainer == "verl":
+        return ["data_source", prompt, "reward_model"]
+    if trainer is None:
+        references = columns.references or ("references", "reward_model", "label")
+    else:
+        references = columns.references or ("label" if trainer in _LABEL_TRAINERS else "references")
+    return [prompt, references, *filter(None, [columns.target])]
+
+
+def _guess_trainer(row: Row, columns: Columns) -> str:
+    if columns.references or "references" in row:
+        return "trl"
+    return "verl" if "reward_model" in row else "openrlhf"
+
+
+def _check_row(row: Row, scorer: Scorer, trainer: str, columns: Columns) -> list[str]:
+    """Raise if the row would fail; return what is merely suspect."""
+    prompt = row.get(columns.prompt or next(name for name in _PROMPTS if name in row))
+    messages = read_prompt(prompt)
+    if trainer == "verl":
+        label = _verl_label(row, prompt)
+    elif trainer in _LABEL_TRAINERS:
+        label = read_label(row.get(columns.references or "label"))
+    else:
+        label = read_label(
+            row.get(columns.references or "references"), row.get(columns.target or "target")
+        )
+    scorer.check(*label)
+    copies = [read_reply({"content": message["content"]}).text for message in messages]
+    suspicions = {
+        _NO_TARGET: label.target is None,
+        _PAID_PROMPT: any(scorer.attempt(f"</think>{copy}", *label).rank for copy in copies),
+        _SYSTEM_COLUMN: trainer == "ms-swift" and "system" in row,
+    }
+    return [warning for warning, applies in suspicions.items() if applies]
+
+
+def _verl_label(row: Row, prompt: object) -> Label:
+    reward_model, extra_info = row.get("reward_model"), row.get("extra_info") or {}
+    if not row.text("data_source"):
+        raise InputError('verl needs a data_source, such as "synreason"')
+    if isinstance(prompt, str):
+        raise InputError('verl needs the prompt as messages: [{"role": "user", "content": ...}]')
+    if not isinstance(reward_model, dict) or "ground_truth" not in reward_model:
+        raise InputError("reward_model must be a mapping with the references as its ground_truth")
+    if not isinstance(extra_info, dict):
+        raise InputError(f"extra_info must be a mapping, not {excerpt(extra_info)}")
+    return read_label(reward_model["ground_truth"], extra_info.get("target"))

@@ -1,0 +1,77 @@
+"""`synreason preflight`."""
+
+import dataclasses
+
+import click
+
+from ..adapters.preflight import TRAINERS, Columns, Report, check_file
+from ..files.versions import FORMAT_VERSION
+from ..scorer import Scorer
+from .options import scorer_options
+from .output import print_json, printable
+
+_MOST_SHOWN = 20
+
+
+@click.command("preflight")
+@click.argument("files", nargs=-1, required=True)
+@scorer_options()
+@click.option(
+    "--trainer",
+    type=click.Choice(TRAINERS),
+    help="Require this trainer's columns.  [default: any trainer's]",
+)
+@click.option("--references-column", metavar="NAME", help="Also OpenRLHF's and slime's label.")
+@click.option("--target-column", metavar="NAME")
+@click.option("--prompt-column", metavar="NAME")
+@click.option(
+    "--data-source",
+    "data_sources",
+    multiple=True,
+    metavar="NAME",
+    help="In a verl file that mixes tasks, check only these rows.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print every finding as JSON.")
+def command(
+    files: tuple[str, ...],
+    scorer: Scorer,
+    trainer: str | None,
+    references_column: str | None,
+    target_column: str | None,
+    prompt_column: str | None,
+    data_sources: tuple[str, ...],
+    as_json: bool,
+) -> None:
+    """Check training files against the reward, before any GPU is held.
+
+    The exit status is 1 if the reward would fail on any row.
+    """
+    columns = Columns(references_column, target_column, prompt_column)
+    reports = {file: check_file(file, scorer, trainer, columns, data_sources) for file in files}
+    passed = not any(report.problems for report in reports.values())
+    if as_json:
+        print_json(
+            {
+                "format_version": FORMAT_VERSION,
+                "passed": passed,
+                "config": scorer.name,
+                "fingerprint": scorer.fingerprint,
+                "files": [{"file": f, **dataclasses.asdict(r)} for f, r in reports.items()],
+            }
+        )
+    else:
+        click.echo(printable(f"Reward {scorer.name}, fingerprint {scorer.fingerprint}"))
+        for file, report in reports.items():
+            click.echo(printable("\n".join(_describe(file, report))))
+    if not passed:
+        raise click.exceptions.Exit(1)
+
+
+def _describe(file: str, report: Report) -> list[str]:
+    lines = [f"error: {problem}" for problem in report.problems[:_MOST_SHOWN]]
+    if len(report.problems) > _MOST_SHOWN:
+        lines.append(f"... and {len(report.problems) - _MOST_SHOWN:,} more; --json lists them all")
+    lines += [f"warning: {warning}" for warning in report.warnings]
+    verdict = f"{len(report.problems):,} failed" if report.problems else "all passed"
+    skipped = f"; {report.other_tasks:,} of other tasks left out" if report.other_tasks else ""
+    return [*lines, f"{file}: {report.rows:,} rows checked, {verdict}{skipped}"]
