@@ -95,6 +95,11 @@ class Scorer:
         """Whether scoring without a target is an error."""
         return bool(self._target_users)
 
+    @property
+    def needs_references(self) -> bool:
+        """Whether scoring without references is an error, as every term would be 0."""
+        return self._needs_references
+
     def normalize(self, text: str) -> Formula:
         """Read one precursor, or raise `FormulaError`."""
         if not isinstance(text, str):
@@ -121,8 +126,12 @@ class Scorer:
 
     def score_sets(self, sets: Sets, references: Sets, target: str | None = None) -> Score:
         """Score ranked sets that are already parsed, as if they stood alone in a code fence."""
+        return self._pay(self.attempt_sets(sets, references, target))
+
+    def attempt_sets(self, sets: Sets, references: Sets, target: str | None = None) -> Attempt:
+        """What the reward terms see in `score_sets`."""
         answer = Answer(as_sets(sets, "predictions"), fenced=True)
-        return self._pay(self._match("", answer, references, target))
+        return self._match("", answer, references, target)
 
     def attempt(self, completion: str, references: Sets, target: str | None = None) -> Attempt:
         """What the reward terms see: the answer, its sets as formulas, and the first match."""

@@ -33,12 +33,17 @@ _LIGANDS = {
     r"(?<=\()TFA(?=\))": "CF3COO",
     r"OTf" + _END: "CF3SO3",
     r"Cp" + _END: "C5H5",
+    r"^HO?Ac$": "CH3COOH",
     r"OAc(?![a-z]|0)|(?<=\()(?:AcO|OAC|ac)(?=\))|^AcO(?=H$|Li|Na|K|NH4)": "CH3COO",
     r"(?<=[A-Za-z\d(])Ac(?=[2-4]?(?:$|[·*. )\]]))(?![2-4]\.\d+$)": "CH3COO",
-    rf"{_ISOMER}-OPr|(?<=\(){_ISOMER}OPr|O-?{_ISOMER}-?Pr|OPr-?[in]{_END}|(?<=\()OPr(?=\))"
-    rf"|(?:^|(?<=\()){_ISOMER}-?PrO": "OC3H7",
+    rf"{_ISOMER}-OPr|(?<=\(){_ISOMER}OPr|O-?{_ISOMER}-?Pr|OPr-?[in]{_END}|(?<=\()OPr(?=\))": (
+        "OC3H7"
+    ),
+    rf"(?:^|(?<=\()){_ISOMER}-?Pr(?=O)": "C3H7",
     rf"(?:{_ISOMER}-|(?<=\(){_ISOMER})?O-?{_ISOMER}?-?Bu(?:-?{_ISOMER})?{_END}": "OC4H9",
     rf"(?:(?:^|(?<=\()){_ISOMER}-?)?Bu{_END}": "C4H9",
+    rf"(?<=\()(?:O-(?:{_ISOMER}-)?|{_ISOMER}-O)(?=C\d)": "O",
+    rf"(?<=\(){_ISOMER}-(?=C\d)|(?<=H[79])-{_ISOMER}(?=\))": "",
     r"OEt" + _END: "OC2H5",
     r"Et" + _END: "C2H5",
     r"OMe(?![a-z\d])|(?<=\()MeO(?=\))": "OCH3",
@@ -48,7 +53,7 @@ _LIGANDS = {
 _LIGAND = re.compile("|".join(f"({pattern})" for pattern in _LIGANDS))
 _GROUPS = list(_LIGANDS.values())
 _MAYBE_ABBREVIATED = re.compile(
-    r"[A-Z]{3}(?:$|[ )])|Ac|ac|Pr[)O]|Pr[in-]|[inst-]Pr|Bu|Et|Me|Ph|Cp|Tf|\([a-z]"
+    r"[A-Z]{3}(?:$|[ )])|Ac|ac|Pr[)O]|Pr[in-]|[inst-]Pr|Bu|Et|Me|Ph|Cp|Tf|\([a-z]|-"
 )
 
 

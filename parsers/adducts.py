@@ -9,6 +9,7 @@ _WATER = r"(?:H2O(?![\dA-Za-z(])|\(H2O\))"
 _SOLVENT = r"(?:H2O2?|\(H2O\)|NH3|HCl|HF|HNO3|CH3OH|C2H5OH)(?=$|[·.)\]}])"
 
 _DOT = re.compile(r" ?[·*×] ?|(?<=[\w)\]]) \. ?|\. (?=[\dxnA-Z])")
+_SPACED_WATER = re.compile(r"H ?2 ?O$")
 _UNKNOWN_WATER = re.compile(
     rf"(?:[·. -]|(?<=[\d)\]]))[xnyzmX] ?·?{_WATER}|[·. ]?\(H2O\)[xny]\b|[·.]aq\b"
 )
@@ -28,16 +29,16 @@ _PERIOD_BETWEEN_SALTS = re.compile(
 )
 
 _SPACE_BEFORE_GROUP = re.compile(r"(?<=[A-Za-z\d]) (?=[(\[][^ ]*[)\]]\d)")
-_SPACE_AFTER_CATION = re.compile(r"^([A-Z][a-z]?) (?=\d|\([CHNOPS\d]+\)(?:$|·))")
-_SPACE_BEFORE_SUBSCRIPT = re.compile(r"(?<=[A-Za-z)]) (?=\d\d?(?:$|[ ·)]))")
+_SPACE_AFTER_CATION = re.compile(r"^([A-Z][a-z]?) (?=\d[\d.]*[A-Z(]|\([CHNOPS\d]+\)(?:$|·))")
+_SPACE_BEFORE_SUBSCRIPT = re.compile(r"(?<=[A-Za-z)]) (?=1?\d(?:$|[ ·)]))")
 _SPACE_INSIDE_BRACKET = re.compile(r"(?<=[(\[]) | (?=[)\]])")
-_FRAGMENT = re.compile(rf"(?:[A-Z][a-z]?|\(NH4\)){_COUNT}")
+_FRAGMENT = re.compile(rf"(?:[A-Z][a-z]?|\(\w+\)){_COUNT}")
 _MOLECULES = frozenset({"H2", "N2", "O2", "O3", "F2", "Cl2", "Br2", "I2", "S8", "P4", "C60"})
 
 
 def unify_separators(text: str) -> str:
     """`La(NO3)3.6 H2O` becomes `La(NO3)3·6H2O`, and unknown water becomes `·xH2O`."""
-    text = _DOT.sub("·", text)
+    text = _DOT.sub("·", _SPACED_WATER.sub("H2O", text))
     text = _BRACKETED_COEFFICIENT.sub(r"\1\2", text)
     if "H2O" in text or "aq" in text:
         text = _UNKNOWN_WATER.sub("·xH2O", text)

@@ -57,6 +57,12 @@ _HYDRATE_PART = re.compile(r"·[\d./x]*H2O")
 _READS_AS_HYDRATE = re.compile(r"\d\dH2O$|\.\d+H2O$")
 
 
+def formula_unit(formula: "Formula") -> frozenset[tuple[str, Amount]]:
+    """The element amounts that equality compares: P2O5's for P4O10."""
+    pairs = frozenset(formula.elements.items())
+    return _MULTIPLES.get(pairs, pairs)
+
+
 def exact(amount: Amount) -> Amount:
     """The amount as an `int` when it is whole."""
     return amount.numerator if amount.denominator == 1 else amount

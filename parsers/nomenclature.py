@@ -25,7 +25,7 @@ def _any_of(options: Iterable[str]) -> str:
     return "|".join(sorted(options, key=len, reverse=True))
 
 
-_HYDRATE = re.compile(rf"({_any_of(words.HYDRATES)}|\d+)hydrated?$")
+_HYDRATE = re.compile(rf"({_any_of(words.HYDRATES)}|\d+)hydrate[ds]?$")
 _ANHYDROUS = re.compile(r"^anhydrous|anhydrous$")
 _SALT = re.compile(
     rf"(?P<cations>{_any_of(words.COUNTS)})??"
@@ -36,6 +36,7 @@ _SALT = re.compile(
     rf"(?P<anion>{_any_of(words.ANIONS)})s?"
 )
 _LEADING_SYMBOL = re.compile(r"[A-Z][a-z]?(?=[ (-])")
+_BARE_NUMERAL = re.compile(r" (II|III|IV|VI) ")
 _DROPPED = str.maketrans("", "", " -")
 
 
@@ -54,7 +55,8 @@ def read_name(text: str) -> Meaning | None:
 
 def split_water(text: str) -> tuple[str, str | None]:
     """Return a name in lower case without spaces or hydrate words, and what those words say."""
-    name = text.lower().translate(_DROPPED).replace("sulph", "sulf")
+    name = _BARE_NUMERAL.sub(r"(\1)", text).lower().replace(" n-hydrate", " hydrate")
+    name = name.translate(_DROPPED).replace("sulph", "sulf")
     name = re.sub(r"[,(](\w*hydr(?:ate|ated|ous))\)?$", r"\1", name)
     if hydrate := _HYDRATE.search(name):
         return name[: hydrate.start()], words.HYDRATES.get(hydrate[1], hydrate[1])

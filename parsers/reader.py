@@ -127,11 +127,18 @@ def _add(total: dict[str, Amount], part: dict[str, Amount], times: Amount) -> No
 
 @lru_cache(maxsize=4096)
 def _number(text: str) -> Amount:
-    if re.match(r"0\d", text):
+    if text[0] == "0" and text[1:2].isdigit():
         raise FormulaError(f"{text!r} starts with a zero; is it standing for the letter O?")
-    if not float(text.rpartition("/")[2]) or not (amount := Fraction(text)):
+    if "/" in text:
+        numerator, denominator = map(int, text.split("/"))
+    else:
+        whole, _, decimals = text.partition(".")
+        numerator, denominator = int(whole + decimals), 10 ** len(decimals)
+    if not numerator or not denominator:
         raise FormulaError(f"an amount can't be {text}")
-    return exact(amount)
+    if numerator % denominator == 0:
+        return numerator // denominator
+    return Fraction(numerator, denominator)
 
 
 def _checked(amounts: dict[str, Amount]) -> dict[str, Amount]:
@@ -161,10 +168,10 @@ def _refuse_token(text: str, token: str) -> NoReturn:
     has_words = re.search(r"[a-z]{3}", re.sub(" and ", " ", text))
     if not has_words and not token.isalpha() and _SEVERAL.search(text):
         raise FormulaError("it names more than one substance")
+    if text.islower() and text[0] not in "xyzδ" and re.fullmatch(r"[\w()·]*\d[\w()]*", text):
+        raise FormulaError("wrong letter case: element symbols start with a capital")
     if has_words or token == " ":
         raise FormulaError("it is neither a formula nor a known name of one substance")
-    if text[0].islower() and text[0] not in "xyzδ":
-        raise FormulaError("wrong letter case: element symbols start with a capital")
     if token[0].isupper() and not (token[0] in SYMBOLS and token[1:] in ("x", "y", "z")):
         raise FormulaError(f"{token!r} is not an element (a placeholder, or wrong letter case?)")
     if _VARIABLE.search(text):

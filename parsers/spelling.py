@@ -9,7 +9,7 @@ from .formula import FormulaError
 from .labels import strip_labels
 
 # Nothing here can be markup or a label, so most formulas skip all the work.
-_PLAIN = re.compile(r"(?:[A-Z][a-z]?+|[0-9.·)]|\((?![IV0-9]|A|P2))*+(?<!\.)")
+_PLAIN = re.compile(r"(?:[A-Z][a-z]?+|[0-9.·)]|\((?![IV0-9]|A|P2|[BMR]\)))*+(?<!\.)")
 
 _CHARACTERS = str.maketrans(
     {
@@ -36,9 +36,9 @@ _TEX_WORD = re.compile(rf"\\({'|'.join(_TEX_WORDS)})(?![a-z]) ?")
 _TEX_FRACTION = re.compile(r"\\[dt]?frac\{(\d+)\}\{(\d+)\}")
 _TEX_NOISE = re.compile(
     r"\\(?:text(?:rm|bf|it|subscript)?|math(?:rm|bf|it|sf)|ce|ch|rm|boxed|left|right)(?![a-z]) ?"
-    r"|\\[()\[\],;:! ]|\$|(?<!\\)[{}]|\\(?=[{}%])"
+    r"|\\[()\[\],;:! ]|\$|\} (?=\\(?:text|math)\w*\{[A-Z(])|(?<!\\)[{}]|\\(?=[{}%])"
 )
-_SUBSCRIPT = re.compile(r"_\{([^{}]*)\}|(?<=[A-Za-z)\]}])_(?=[\d(a-z])|~([\d./]+)~")
+_SUBSCRIPT = re.compile(r"_\{([^{}]*)\}|(?<=[A-Za-z)\]}$])_(?=[\d(a-z\\])|~([\d./]+)~")
 _WRAPPED = re.compile(r"""(\*{1,3}|_{1,2}|`|["'])(.+?)\1(?=$| [(\[])|[“‘](.+)[”’]$""")
 
 
