@@ -83,6 +83,8 @@ def command(
         raise click.UsageError(
             f"{subject!r} is not a file. To check one recipe, give its target and its precursors."
         )
+    if precursors and Path(subject).suffix[1:].isalpha() and Path(subject).is_file():
+        raise click.UsageError("Give one file of recipes, or a target and its precursors.")
     verifier = Verifier(Scorer().normalize, volatile)
     batch = {"moles": moles} if moles else {"grams": grams or 1.0}
     if precursors:

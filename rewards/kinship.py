@@ -18,6 +18,8 @@ class Kinship(NamedTuple):
     dry: Hashable
     # Both at once: LiOH and Li2O.
     dry_proportions: Hashable
+    # Multiples but for oxygen and hydrogen: BaTiO3 and BaTiO2.9.
+    core_proportions: Hashable
 
 
 def formula_unit(formula: Formula) -> Mapping[str, Amount]:
@@ -40,10 +42,10 @@ def kinship(formula: Formula) -> Kinship:
     ratios = {s: n.as_integer_ratio() for s, n in sorted(formula_unit(formula).items())}
     scale = 2 * lcm(*(denominator for _, denominator in ratios.values()))
     whole = {s: numerator * scale // denominator for s, (numerator, denominator) in ratios.items()}
+    core = {symbol: amount for symbol, amount in whole.items() if symbol not in ("H", "O")}
     # Taking out all hydrogen as water may leave negative oxygen, which is fine for a key.
-    dry = {symbol: amount for symbol, amount in whole.items() if symbol not in ("H", "O")}
-    dry["O"] = whole.get("O", 0) - whole.get("H", 0) // 2
-    return Kinship(_reduced(whole), _reduced({**dry, "per": scale}), _reduced(dry))
+    dry = {**core, "O": whole.get("O", 0) - whole.get("H", 0) // 2}
+    return Kinship(_reduced(whole), _reduced({**dry, "per": scale}), _reduced(dry), _reduced(core))
 
 
 def _reduced(amounts: Mapping[str, int]) -> Hashable:

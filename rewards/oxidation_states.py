@@ -61,6 +61,7 @@ _MAIN_GROUP_SHARES = {
     Host.REDUCED: (0.01, 0.03),
 }
 _NONMETAL_SHARE = 0.01
+_USUAL_SHARE = 0.1
 
 
 @cache
@@ -81,7 +82,7 @@ def reported_states() -> Mapping[str, Mapping[int, int]]:
 @cache  # bounded: elements times hosts
 def cation_range(symbol: str, host: Host) -> tuple[int, int]:
     """The lowest and highest plausible positive state; (0, 0) if none is reported."""
-    counts = {state: n for state, n in reported_states().get(symbol, {}).items() if state > 0}
+    counts = _cation_counts(symbol)
     if not counts:
         return 0, 0
     if symbol in TRANSITION_METALS:
@@ -98,6 +99,16 @@ def full_range(symbol: str) -> tuple[int, int]:
     """The lowest and highest common state of a non-metal or metalloid, of either sign."""
     states = _with_share(reported_states()[symbol], _NONMETAL_SHARE)
     return min(states), max(states)
+
+
+@cache  # bounded: elements
+def lowest_usual_state(symbol: str) -> int:
+    """The lowest positive state that is common rather than just known: 4 for Ti, 2 for Fe."""
+    return min(_with_share(_cation_counts(symbol), _USUAL_SHARE), default=0)
+
+
+def _cation_counts(symbol: str) -> dict[int, int]:
+    return {state: n for state, n in reported_states().get(symbol, {}).items() if state > 0}
 
 
 def _with_share(counts: Mapping[int, int], share: float) -> list[int]:

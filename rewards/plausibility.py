@@ -13,7 +13,7 @@ from .degenerate import NonDegenerate, holds_target
 from .foreign import VOLATILE_ELEMENTS, foreign_elements, given
 from .kinship import kinship, supplies
 from .near_miss import Share
-from .oxidation_states import HALOGENS, reported_states
+from .oxidation_states import HALOGENS, lowest_usual_state, reported_states
 from .reaction import balance_fault
 from .stoichiometry import load_solver
 
@@ -21,6 +21,8 @@ References = tuple[frozenset[Formula], ...]
 
 # What coverage, foreign elements and charge are each worth in a set that fails some check.
 _PARTIAL_CREDIT = 0.15
+# Ti2O3 and NbO pass every check, yet are far more often guessed than used.
+_WITH_SUBOXIDE = 0.85
 # Chlorides and sulfates are real precursors, though their anions are harder to drive off.
 _COUNTER_IONS = HALOGENS | {"S"}
 _WITH_COUNTER_IONS = 0.75
@@ -67,7 +69,9 @@ class Distinct(_Graded):
     miss_factor: Share = 1.0
 
     def __call__(self, attempt: Attempt) -> float:
-        plausible = [formulas for formulas, grade in _distinct_grades(attempt) if grade == 1]
+        plausible = [
+            formulas for formulas, grade in _distinct_grades(attempt) if grade >= _WITH_SUBOXIDE
+        ]
         routes = {
             frozenset(kinship(formula).dry_proportions for formula in formulas if supplies(formula))
             for formulas in plausible
@@ -110,20 +114,38 @@ def grade(precursors: frozenset[Formula], target: Formula, references: Reference
     if covered and neutral and foreign <= _COUNTER_IONS:
         leaving = VOLATILE_ELEMENTS | foreign
         if _balances(precursors, target, leaving, references):
-            return _WITH_COUNTER_IONS if foreign else 1.0
+            if foreign:
+                return _WITH_COUNTER_IONS
+            return _WITH_SUBOXIDE if any(map(_is_suboxide, unreported)) else 1.0
     return _PARTIAL_CREDIT * ((not foreign) + covered + neutral)
 
 
-def _is_degenerate(precursors: frozenset[Formula], target: Formula, references: References) -> bool:
-    def has_fault(formulas: frozenset[Formula]) -> tuple[bool, bool, bool]:
-        bare = "O" in target.elements and all(len(f.elements) == 1 for f in formulas)
-        return holds_target(formulas, target), bool(_NON_DEGENERATE.heap(formulas)), bare
+def _is_suboxide(formula: Formula) -> bool:
+    amounts = dict(formula.elements)
+    oxygen = amounts.pop("O", 0)
+    if not oxygen or len(amounts) != 1 or not supplies(formula):
+        return False
+    ((symbol, amount),) = amounts.items()
+    return 2 * oxygen < amount * lowest_usual_state(symbol)
 
-    faults = has_fault(precursors)
-    return any(faults) and not any(
-        len(reference) == len(precursors) and has_fault(reference) == faults
+
+def _is_degenerate(precursors: frozenset[Formula], target: Formula, references: References) -> bool:
+    shortcuts = _shortcuts(precursors, target)
+    return any(shortcuts) and not any(
+        len(reference) == len(precursors) and _shortcuts(reference, target) == shortcuts
         for reference in references
     )
+
+
+def _shortcuts(precursors: frozenset[Formula], target: Formula) -> tuple[bool, ...]:
+    """The ways to cover a target without any chemistry. `verify` allows the last two."""
+    bare_elements = "O" in target.elements and all(len(f.elements) == 1 for f in precursors)
+    disguised_target = len(supplies(target)) > 1 and any(
+        kinship(formula).core_proportions == kinship(target).core_proportions
+        for formula in precursors
+    )
+    heap = _NON_DEGENERATE.heap(precursors) is not None
+    return holds_target(precursors, target), heap, bare_elements, disguised_target
 
 
 def _balances(

@@ -121,6 +121,10 @@ def test_out_holds_every_recipe_and_no_spreadsheet_formula(recipes, tmp_path):
     assert not rows[4]["target"].startswith("=")
 
 
+def test_two_files_are_not_taken_for_a_recipe(recipes):
+    assert "Give one file" in verify(recipes, recipes).stderr
+
+
 def test_the_input_is_never_overwritten(recipes):
     assert "already uses the file" in verify(recipes, "--out", recipes).stderr
     assert recipes.read_text() == RECIPES

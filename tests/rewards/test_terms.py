@@ -59,6 +59,8 @@ def test_near_miss_ignores_which_multiple_is_written(reference):
         (["BaCO3 TiO2"], 0.15),
         (["Li2CoO3 Li2O"], 0.45),
         (["LiCoO2"], 0),
+        (["LiCoO1.9"], 0),
+        (["LiCoO2·H2O"], 0),
         (["Li Co O2"], 0),
         (["Li2CO3 Li2O CoO Co2O3"], 0),
         (["Li2CO3 CoO", "CoO CO3Li2"], 0.5),
@@ -82,6 +84,12 @@ def test_plausibility(sets, expected):
 def test_a_fault_that_the_literature_shares_is_excused(target, reference, answer):
     assert value("plausibility", [answer], [reference.split()], target) == 1
     assert value("plausibility", [answer], [], target) < 1
+
+
+def test_an_unusually_low_oxide_grades_lower_but_counts_as_plausible():
+    row = [["BaO Ti2O3"], [["BaCO3", "TiO2"]], "BaTiO3"]
+    assert value("plausibility", *row) == 0.85
+    assert value("distinct", *row) == 0.1
 
 
 def test_hits_can_be_excused_their_other_sets():
