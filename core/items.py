@@ -10,6 +10,7 @@ from .errors import InputError
 from .files.cells import is_empty
 from .files.row import Required, Row
 from .replies import Reply, read_reply
+from .rewards.attempt import Attempt
 from .scorer import Score, Scorer
 
 _MESSAGES_IN_A_CELL = re.compile(r'\[\{\s*"(?:role|content)"')
@@ -22,6 +23,11 @@ class Item(NamedTuple):
     # Sets already parsed, which stand in for the completion unless they are None.
     predictions: list[list[str]] | None
     truncated: bool
+
+    def attempt(self, scorer: Scorer) -> Attempt:
+        if self.predictions is not None:
+            return scorer.attempt_sets(self.predictions, self.references, self.target)
+        return scorer.attempt(self.completion, self.references, self.target)
 
     def score(self, scorer: Scorer) -> Score:
         if self.predictions is not None:
@@ -42,7 +48,7 @@ class Columns:
         names: list[str | tuple[str, ...]] = []
         if self.target or scorer.needs_target:
             names.append(self.target or "target")
-        if self.references or _needs_references(scorer):
+        if self.references or scorer.needs_references:
             names.append(self.references or "references")
         return [*names, self.answers()]
 
@@ -83,11 +89,3 @@ def _reply(row: Row, column: str) -> Reply:
         return read_reply(value)
     except InputError as error:
         raise row.error(str(error)) from None
-
-
-def _needs_references(scorer: Scorer) -> bool:
-    try:
-        scorer.check([], "BaTiO3")
-    except InputError:
-        return True
-    return False

@@ -7,7 +7,7 @@ from ...parsers.answer import Status
 from ...parsers.formula import Formula
 from ...rewards.attempt import Attempt
 from ...rewards.coverage import missing_elements
-from ...rewards.foreign import VOLATILE_ELEMENTS
+from ...rewards.kinship import supplies
 
 
 class Miss(StrEnum):
@@ -60,4 +60,4 @@ def _difference(
 
 
 def _supplied(precursors: Iterable[Formula]) -> set[str]:
-    return {symbol for precursor in precursors for symbol in precursor.elements} - VOLATILE_ELEMENTS
+    return {symbol for precursor in precursors for symbol in supplies(precursor)}

@@ -29,11 +29,8 @@ class Outcome:
 def judge(target: Target, generation: Generation | None, scorer: Scorer) -> Outcome:
     if generation is None:
         return Outcome((None,) * len(target.recipes), Miss.NO_ROW)
-    item, references = generation.item, list(target.recipes.values())
-    if item.predictions is None:
-        attempt = scorer.attempt(item.completion, references, target.text)
-    else:
-        attempt = scorer.attempt_sets(item.predictions, references, target.text)
+    item = generation.item._replace(target=target.text, references=list(target.recipes.values()))
+    attempt = item.attempt(scorer)
     listed = [candidate.formulas for candidate in attempt.candidates]
     return Outcome(
         recipe_ranks=tuple(listed.index(r) + 1 if r in listed else None for r in target.recipes),
