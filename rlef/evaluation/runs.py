@@ -11,6 +11,7 @@ from ...files.source import STANDARD_STREAM, PathLike, source_name
 from ...items import Columns, Item
 from ...parsers.formula import Formula, FormulaError
 from ...scorer import Scorer
+from ...shortcuts import normalize
 from ..data.materials import read_target
 from ..data.splits import system_of
 from ..generation.record import RunRecord, read_record
@@ -78,9 +79,8 @@ class Lineup:
     ) -> None:
         self._scorer = scorer
         self._columns = columns
-        # Under any config, even string equality, a target is known by its composition.
-        self._normalize = Scorer().normalize
-        self._known: dict[Formula | str, Target] = {}
+        # By text, not composition: two spellings are two prompts, and may be two polymorphs.
+        self._known: dict[str, Target] = {}
         self._recipes_by_file: dict[Target, dict[str, set[Recipe]]] = {}
         self._is_fixed = False
         self.notes: list[str] = []
@@ -129,16 +129,16 @@ class Lineup:
         text = row.text(self._columns.target or "target")
         if not text:
             raise row.error("the target is empty")
-        try:
-            formula = read_target(text, self._normalize)
-        except FormulaError:
-            formula = None
-        target = self._known.get(formula or text)
-        if target is None:
+        if text not in self._known:
             if self._is_fixed:
                 return None
+            try:
+                formula = read_target(text, normalize)
+            except FormulaError:
+                formula = None
             system = system_of(formula) if formula else row.text("system") or text
-            target = self._known[formula or text] = Target(text, formula, system, row.place)
+            self._known[text] = Target(text, formula, system, row.place)
+        target = self._known[text]
         if references := row.sets(self._columns.references or "references"):
             try:
                 recipes = self._scorer.attempt("", references, text).references

@@ -50,8 +50,14 @@ def test_only_the_first_k_sets_count(save_run):
 
 
 def test_samples_of_a_target_share_its_weight(save_run):
-    answers = [(*BTO, "BaCO3 TiO2"), *[("TiBaO3", BTO[1], "BaO")] * 3, (*LCO, "LiOH CoO")]
+    answers = [(*BTO, "BaCO3 TiO2"), *[(*BTO, "BaO")] * 3, (*LCO, "LiOH CoO")]
     assert values(only_run(save_run("a", answers)), "any_recipe", "top_1") == [(1 / 4 + 1) / 2]
+
+
+def test_polymorphs_are_separate_targets_of_one_system(save_run):
+    answers = [("α-Fe2O3", "FeOOH", "FeOOH"), ("γ-Fe2O3", "Fe3O4", "FeOOH")]
+    results = compare_runs({"a": save_run("a", answers)}).results()
+    assert (results["targets"], results["systems"], results["runs"][0]["matched"]) == (2, 1, 1)
 
 
 def test_a_file_with_a_row_for_each_recipe_is_merged(save_run):
