@@ -4,10 +4,9 @@ from functools import lru_cache
 from itertools import product
 from math import prod
 
-from ..parsers.formula import Formula
+from ..parsers.formula import Formula, formula_unit
 from .base import Check, Verdict
 from .ions import AMBIVALENT, Compound, Span
-from .kinship import formula_unit
 from .oxidation_states import ALKALI_METALS, cation_range, full_range, reported_states
 
 _MAX_READINGS = 32

@@ -5,7 +5,7 @@ from functools import lru_cache
 from math import gcd, lcm
 from typing import NamedTuple
 
-from ..parsers.formula import _MULTIPLES, Amount, Formula
+from ..parsers.formula import Formula, formula_unit
 from .foreign import VOLATILE_ELEMENTS
 
 
@@ -20,15 +20,6 @@ class Kinship(NamedTuple):
     dry_proportions: Hashable
     # Multiples but for oxygen and hydrogen: BaTiO3 and BaTiO2.9.
     core_proportions: Hashable
-
-
-def formula_unit(formula: Formula) -> Mapping[str, Amount]:
-    """The amounts that equality goes by: P2O5's for P4O10. Caches keyed on a formula need these."""
-    elements = formula.elements
-    if len(elements) > 2:
-        return elements
-    pairs = frozenset(elements.items())
-    return dict(_MULTIPLES.get(pairs, pairs))
 
 
 def supplies(formula: Formula) -> frozenset[str]:
