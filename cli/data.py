@@ -56,7 +56,7 @@ def prepare_command(
 ) -> None:
     """Filter, merge and split recipes, and write them for evaluation and for trainers."""
     options = PrepareOptions(sources=sources, split_by=split_by, seed=seed)
-    manifest = prepare(out, options, load_prompt(prompt_source or "paper", k, thinking), _download)
+    manifest = prepare(out, options, load_prompt(prompt_source or "paper", k, thinking), download)
     if as_json:
         print_json(manifest)
     else:
@@ -67,7 +67,8 @@ def prepare_command(
     note(f"Wrote {out}. Each dropped row is in {out / DROPPED}, with its cause.")
 
 
-def _download(release: Release) -> Path:
+def download(release: Release) -> Path:
+    """Fetch a release, showing progress."""
     note(f"Downloading {release.url}")
     with progress("bytes", release.size) as advance:
         return download_release(release, advance)

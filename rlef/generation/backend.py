@@ -54,9 +54,14 @@ class Backend(Component):
 
     def peak_memory_bytes(self) -> int | None:
         """The most memory used so far where the model runs; by default, this process's."""
-        if sys.platform == "win32":
-            return int(psutil.Process().memory_info().peak_wset)
-        import resource
+        return process_peak_memory()
 
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-        return peak if sys.platform == "darwin" else peak * 1024
+
+def process_peak_memory() -> int:
+    """The most bytes that this process has held in RAM."""
+    if sys.platform == "win32":
+        return int(psutil.Process().memory_info().peak_wset)
+    import resource
+
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak if sys.platform == "darwin" else peak * 1024

@@ -169,7 +169,7 @@ class _Session:
             raise _PassingError(self._quote(f"{type(error).__name__}: {error}")) from None
         if response.is_success:
             try:
-                return _read_response(response.json())
+                return read_response(response.json())
             except (ValueError, LookupError, TypeError, AttributeError, InputError):
                 raise _PassingError(
                     f"not a chat completion: {self._quote(response.text)}"
@@ -193,7 +193,7 @@ class _Session:
         return "".join(c if c.isprintable() else " " for c in text[:_QUOTED_CHARACTERS]).strip()
 
 
-def _read_response(response: Any) -> Reply:
+def read_response(response: Any) -> Reply:
     choice = response["choices"][0]
     finish_reason = str(choice.get("finish_reason") or "stop")
     if finish_reason in ("error", "abort"):

@@ -1,5 +1,6 @@
 """Batched generation with Hugging Face Transformers."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar, Literal
 
@@ -49,6 +50,8 @@ class TransformersBackend(LocalBackend):
     def _load(self) -> tuple[Any, Any]:
         device = self._device()
         transformers = require("transformers", "transformers")
+        if not sys.stderr.isatty():
+            transformers.logging.disable_progress_bar()
         weights = self.weights()
         dtype = "float32" if self.dtype == "auto" and device.type == "cpu" else self.dtype
         try:

@@ -1,0 +1,213 @@
+"""Against a server of our own, which fails in every way that we can think of."""
+
+import json
+import subprocess
+import sys
+import threading
+import time
+
+import pytest
+
+from synreason import ConfigError
+from synreason.rlef.data.dataset import Example
+from synreason.rlef.generation import Prompt, Reply, Sampling
+from synreason.rlef.generation.backends import openai
+from synreason.rlef.generation.backends.openai import OpenAIBackend, ServerError
+from synreason.rlef.generation.run import generate_file
+
+PROMPT = Prompt(user="{target}", thinking=False)
+KEY = "made-up-key-1234"
+
+
+@pytest.fixture(autouse=True)
+def no_real_key(monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+
+
+def completion(message, finish_reason="stop", **more):
+    choice = {"message": {"role": "assistant", **message}, "finish_reason": finish_reason}
+    return 200, json.dumps({"choices": [choice], **more}).encode()
+
+
+def target_of(request):
+    return json.loads(request.body)["messages"][-1]["content"]
+
+
+def echo(request):
+    return completion({"content": target_of(request)})
+
+
+def backend_for(url, **options):
+    return OpenAIBackend(**{"model": "m", "base_url": f"{url}/v1", "backoff": 0, **options})
+
+
+def ask(url, targets=("ZnO",), **options):
+    return dict(backend_for(url, **options).generate(targets, PROMPT, Sampling()))
+
+
+@pytest.fixture
+def scripted(loopback_server):
+    def start(*replies):
+        waiting = iter(replies)
+        return loopback_server(lambda request: next(waiting))
+
+    return start
+
+
+def test_the_request(loopback_server, monkeypatch):
+    monkeypatch.setenv("MY_KEY", f"{KEY}\n")
+    seen = []
+    url = loopback_server(lambda request: seen.append(request) or echo(request))
+    ask(url, api_key_env="MY_KEY", extra_body={"top_p": 0.9, "seed": None})
+    ask(url)
+    assert seen[0].path == "/v1/chat/completions"
+    assert [request.headers["Authorization"] for request in seen] == [f"Bearer {KEY}", None]
+    assert json.loads(seen[0].body) == {
+        "model": "m",
+        "messages": [{"role": "user", "content": "ZnO"}],
+        "temperature": 0.2,
+        "max_tokens": 2048,
+        "top_p": 0.9,
+        "chat_template_kwargs": {"enable_thinking": False},
+    }
+
+
+@pytest.mark.parametrize(
+    ("message", "finish_reason", "text"),
+    [
+        ({"content": "A", "reasoning": "R"}, "stop", "<think>R</think>A"),
+        (
+            {"content": "A", "reasoning": None, "reasoning_content": "R"},
+            "stop",
+            "<think>R</think>A",
+        ),
+        ({"content": None, "reasoning": "R"}, "length", "<think>R</think>"),
+        ({"content": None}, "content_filter", ""),
+        ({"content": [{"type": "text", "text": "A"}]}, "stop", "A"),
+    ],
+)
+def test_shapes_of_reply(scripted, message, finish_reason, text):
+    usage = {"prompt_tokens": 3, "completion_tokens": 5}
+    url = scripted(completion(message, finish_reason, usage=usage))
+    assert ask(url) == {0: Reply(text, finish_reason, 3, 5)}
+
+
+def test_passing_faults_are_retried(scripted):
+    faults = [
+        (429, b"slow down"),
+        (500, b"oops"),
+        None,
+        (200, b'{"choices"', {"Content-Length": 99}),
+        (200, b"<html>a proxy's page</html>"),
+        (200, b'{"choices": []}'),
+        (200, b'{"choices": [{"message": null}]}'),
+        completion({"content": 7}),
+        completion({"content": "half"}, "abort"),
+    ]
+    url = scripted(*faults, completion({"content": "A"}, usage=None))
+    assert ask(url, retries=len(faults)) == {0: Reply("A")}
+
+
+def test_pauses_double_and_heed_the_server_up_to_a_minute(scripted, monkeypatch):
+    pauses = []
+
+    class Impatient(threading.Event):
+        def wait(self, seconds=None):
+            return super().wait() if seconds is None else pauses.append(seconds)
+
+    asked_to_wait = [(429, b"", {"Retry-After": seconds}) for seconds in (30, 9999, "Friday")]
+    url = scripted((503, b""), (503, b""), *asked_to_wait, (503, b"still down"))
+    monkeypatch.setattr(openai.threading, "Event", Impatient)
+    monkeypatch.setattr(openai.random, "uniform", min)
+    with pytest.raises(ServerError, match="failed on try 6: HTTP 503: still down"):
+        ask(url, backoff=1)
+    assert pauses == [1, 2, 30, 60, 16]
+
+
+def test_a_silent_server_times_out(loopback_server):
+    finished = threading.Event()
+    with pytest.raises(ServerError, match="ReadTimeout"):
+        ask(loopback_server(lambda request: finished.wait() and None), timeout=0.05, retries=1)
+    finished.set()
+
+
+def test_requests_overlap_up_to_the_concurrency(loopback_server):
+    all_four = threading.Barrier(4, timeout=20)
+    room = threading.Semaphore(4)
+
+    def answer(request):
+        assert room.acquire(blocking=False)
+        all_four.wait()
+        room.release()
+        return echo(request)
+
+    targets = [f"TiO{n}" for n in range(12)]
+    replies = ask(loopback_server(answer), targets, concurrency=4, retries=0)
+    assert [replies[index].completion for index in range(12)] == targets
+
+
+def test_a_refusal_stops_the_run_keeps_its_rows_and_shows_no_key(
+    loopback_server, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    asked = []
+
+    def answer(request):
+        asked.append(target_of(request))
+        refusal = f"\x1b[2Jbad key {request.headers['Authorization']}".encode()
+        return (401, refusal) if asked[-1] == "MgO" else echo(request)
+
+    examples = [Example(target, (), "") for target in ("ZnO", "MgO", "CaO")]
+    backend = backend_for(loopback_server(answer), concurrency=1)
+    with pytest.raises(ServerError, match=r"HTTP 401: \[2Jbad key Bearer \[key\]"):
+        generate_file(tmp_path / "run.jsonl", examples, backend, PROMPT, Sampling())
+    assert asked == ["ZnO", "MgO"]
+    assert len((tmp_path / "run.jsonl").read_bytes().splitlines()) == 1
+    assert not any(KEY in path.read_text() for path in tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("options", "key"),
+    [
+        ({"base_url": f"http://me:{KEY}@127.0.0.1/v1"}, ""),
+        ({"base_url": f"http://127.0.0.1/v1?key={KEY}"}, ""),
+        ({"base_url": "127.0.0.1"}, ""),
+        ({"api_key_env": KEY}, ""),
+        ({}, f"{KEY}\n{KEY}"),
+    ],
+)
+def test_a_misplaced_key_reaches_no_file_or_message(scripted, monkeypatch, tmp_path, options, key):
+    monkeypatch.setenv("OPENAI_API_KEY", key)
+    url = scripted()
+    if address := options.get("base_url"):
+        host = url.removeprefix("http://")
+        options = {"base_url": address.replace("127.0.0.1", host)}
+    backend = backend_for(url, **options)
+    with pytest.raises(ConfigError) as raised:
+        generate_file(tmp_path / "run.jsonl", [Example("ZnO", (), "")], backend, PROMPT, Sampling())
+    assert KEY not in str(raised.value)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("stop", "status"), [(9, -9), (2, 130)], ids=["kill", "Ctrl-C"])
+def test_a_stopped_command_resumes(loopback_server, tmp_path, stop, status):
+    targets = [f"Ti{n}O{2 * n - 1}" for n in range(2, 22)]
+    (tmp_path / "targets.csv").write_text("\n".join(["target", *targets]))
+    (tmp_path / "prompt.txt").write_text("{target}")
+    out = tmp_path / "run.jsonl"
+    healthy = threading.Event()
+    url = loopback_server(lambda r: (target_of(r) in targets[:7] or healthy.wait()) and echo(r))
+    command = [sys.executable, "-m", "synreason", "predict", "--model", "m", "--base-url", url]
+    command += ["--targets", "targets.csv", "--prompt", "prompt.txt", "--out", out]
+
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE) as process:
+        while process.poll() is None and not (out.exists() and out.read_text().count("\n") == 7):
+            time.sleep(0.05)
+        process.send_signal(stop)
+        assert b"Traceback" not in process.stderr.read()
+    assert process.returncode == status
+    healthy.set()
+    subprocess.run([*command, "-o", "concurrency=2"], cwd=tmp_path, check=True)
+    rows = list(map(json.loads, out.read_bytes().splitlines()))
+    assert sorted(row["target"] for row in rows) == sorted(targets)
+    assert all(row["completion"] == row["target"] for row in rows)

@@ -1,0 +1,113 @@
+import shutil
+import sys
+
+import pytest
+
+from synreason import ConfigError, MissingExtraError
+from synreason.rlef.generation import Prompt, Sampling
+from synreason.rlef.generation.backends.transformers import TransformersBackend
+
+torch = pytest.importorskip("torch")
+transformers = pytest.importorskip("transformers")
+peft = pytest.importorskip("peft")
+
+TARGETS = ["ZnO", "Li7La3Zr2O12", "BaTiO3", "C", "LiFePO4"]
+PROMPT = Prompt(user="{target}", thinking=False)
+GREEDY = Sampling(temperature=0, max_tokens=12)
+TEMPLATE = "{{ messages[-1].content }}={% if enable_thinking %}<think>\n{% endif %}"
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """A random Qwen3 of one-character tokens, whose saved settings would spoil its replies."""
+    from tokenizers import Tokenizer, decoders, models
+
+    folder = tmp_path_factory.mktemp("model")
+    tokens = ["<end>", *sorted(set("".join(TARGETS) + "=<think>\n"))]
+    core = Tokenizer(models.BPE({token: number for number, token in enumerate(tokens)}, []))
+    core.decoder = decoders.Fuse()
+    transformers.PreTrainedTokenizerFast(
+        tokenizer_object=core, eos_token="<end>", chat_template=TEMPLATE
+    ).save_pretrained(folder)
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 2, "head_dim": 16}
+    heads = {"num_attention_heads": 2, "num_key_value_heads": 2}
+    config = transformers.Qwen3Config(
+        vocab_size=len(tokens), initializer_range=1.0, **sizes, **heads
+    )
+    model = transformers.Qwen3ForCausalLM(config)
+    model.lm_head.weight.data[0] *= 3  # So that some replies end by themselves.
+    model.generation_config.update(do_sample=True, top_k=1, repetition_penalty=5.0)
+    model.save_pretrained(folder)
+    return folder
+
+
+def replies(model, prompt=PROMPT, sampling=GREEDY, **options):
+    backend = TransformersBackend(model=str(model), device="cpu", **options)
+    by_index = dict(backend.generate(TARGETS, prompt, sampling))
+    return [by_index[index] for index in range(len(TARGETS))]
+
+
+def decoded_token_by_token(model, folder, target):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    tokens = tokenizer.encode(f"{target}=")
+    start = len(tokens)
+    while len(tokens) - start < GREEDY.max_tokens:
+        tokens.append(int(model(torch.tensor([tokens])).logits[0, -1].argmax()))
+        if tokens[-1] == tokenizer.eos_token_id:
+            return tokenizer.decode(tokens[start:-1]), "stop", start, len(tokens) - start
+    return tokenizer.decode(tokens[start:]), "length", start, GREEDY.max_tokens
+
+
+def test_padded_batches_give_what_plain_decoding_gives(folder):
+    model = transformers.AutoModelForCausalLM.from_pretrained(folder)
+    expected = [decoded_token_by_token(model, folder, target) for target in TARGETS]
+    assert [tuple(vars(reply).values()) for reply in replies(folder, batch_size=3)] == expected
+    assert {reason for _, reason, _, _ in expected} == {"stop", "length"}
+
+
+def test_sampling_follows_the_seed_and_not_the_checkpoints_top_k(folder):
+    first, again, other = (
+        replies(folder, sampling=Sampling(temperature=5, max_tokens=12, seed=seed))
+        for seed in (1, 1, 2)
+    )
+    assert first == again != other
+
+
+def test_an_adapter_by_option_or_by_its_own_folder(folder, tmp_path):
+    shutil.copytree(folder, tmp_path / "start")
+    torch.manual_seed(0)
+    lora = peft.LoraConfig(target_modules="all-linear", init_lora_weights=False, lora_alpha=64)
+    model = peft.get_peft_model(transformers.AutoModelForCausalLM.from_pretrained(folder), lora)
+    expected = [decoded_token_by_token(model, folder, target)[0] for target in TARGETS]
+    model.peft_config["default"].base_model_name_or_path = "../start"
+    model.save_pretrained(tmp_path / "adapter", save_embedding_layers=False)
+
+    adapted = replies(folder, adapter=str(tmp_path / "adapter"))
+    assert [reply.completion for reply in adapted] == expected
+    assert adapted == replies(tmp_path / "adapter") != replies(folder)
+
+
+def test_a_tag_that_the_template_opened_is_put_back(folder):
+    thinking = replies(folder, prompt=Prompt(user="{target}", thinking=True))
+    assert all(reply.completion.startswith("<think>") for reply in thinking)
+
+
+def test_a_base_model_gets_the_bare_text(folder, tmp_path):
+    shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
+    (tmp_path / "chat_template.jinja").unlink()
+    assert replies(tmp_path, prompt=Prompt(user="{target}=")) == replies(folder)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"), [({"device": "abacus"}, "can't be used"), ({}, "could not load")]
+)
+def test_what_cannot_be_loaded(tmp_path, options, cause):
+    with pytest.raises(ConfigError, match=cause):
+        TransformersBackend(model=str(tmp_path), **options).generate(TARGETS, PROMPT, GREEDY)
+
+
+def test_without_torch_it_says_what_to_install(folder, monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    with pytest.raises(MissingExtraError, match=r"\[transformers\]"):
+        replies(folder)
