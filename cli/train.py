@@ -1,0 +1,135 @@
+"""`synreason train`: from data to a trained adapter and its report."""
+
+import os
+import shlex
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from .output import note, print_json, print_table, printable, progress
+
+if TYPE_CHECKING:
+    from ..rlef.training.recipe import Recipe
+    from ..rlef.training.run_folder import RunFolder
+    from ..rlef.training.stages import Advance
+
+_FOLDER = click.Path(file_okay=False, path_type=Path)
+_SECONDS_BETWEEN_NOTES = 60
+
+
+@click.command()
+@click.argument("source", metavar="RECIPE")
+@click.option("--out", type=_FOLDER, help="The run's folder. An unfinished run in it is resumed.")
+@click.option(
+    "--data", type=_FOLDER, help="A prepared dataset.  [default: prepare one in OUT/data]"
+)
+@click.option("--model", metavar="NAME|FOLDER", help="The model to start from.")
+@click.option("--reward", metavar="PRESET|FILE", help="The reward to train on.")
+@click.option("--seed", type=int, help="Seeds the weights, the order of targets and the sampling.")
+@click.option("--gpus", type=int, help="GPUs on each node.")
+@click.option("--nodes", type=int, help="Nodes of a running Ray cluster (verl only).")
+@click.option(
+    "--set",
+    "settings",
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="Change any key of the recipe, such as grpo.steps=100. May be repeated.",
+)
+@click.option("--show", is_flag=True, help="Print the recipe's file, to copy and change.")
+@click.option("--dry-run", is_flag=True, help="Print verl's command or TRL's settings, and stop.")
+@click.option("--overwrite", is_flag=True, help="Delete the run in OUT and begin again.")
+def command(
+    source: str,
+    out: Path | None,
+    data: Path | None,
+    settings: tuple[str, ...],
+    show: bool,
+    dry_run: bool,
+    overwrite: bool,
+    **shortcuts: Any,
+) -> None:
+    """Train a model by GRPO, and compare it with its start and the counting baseline.
+
+    RECIPE is cpu-tiny, cpu-best, paper, paper-trl, or a TOML, YAML or JSON file.
+    """
+    from ..files.text import read_text
+    from ..rlef.training.pipeline import train
+    from ..rlef.training.recipe import load_recipe, read_override, recipe_file
+    from ..rlef.training.run_folder import RunFolder
+    from .data import download
+
+    if show:
+        click.echo(printable(read_text(recipe_file(source))), nl=False)
+        return
+    overrides = {
+        f"hardware.{key}" if key in ("gpus", "nodes") else key: value
+        for key, value in shortcuts.items()
+        if value is not None
+    }
+    recipe = load_recipe(source, overrides | dict(map(read_override, settings)))
+    if out is None:
+        raise click.UsageError("Missing option '--out'.")
+    run = RunFolder(out)
+    if dry_run:
+        _print_plan(recipe, run, data or run.data)
+        return
+    if not recipe.model or Path(recipe.model).is_dir():
+        # With nothing to download, the libraries' bars would only break up ours.
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    _print_results(train(recipe, run, data, overwrite=overwrite, stage=_stage, download=download))
+    note(f"The report is {out / run.report.name}, and the model {out / run.model.name}.")
+
+
+def _print_plan(recipe: "Recipe", run: "RunFolder", data: Path) -> None:
+    from ..rlef.data.dataset import read_split
+    from ..rlef.training.trl_settings import grpo_arguments, lora_arguments
+    from ..rlef.training.verl_grpo import verl_command
+
+    if recipe.trainer == "verl":
+        click.echo(printable(" \\\n  ".join(map(shlex.quote, verl_command(recipe, run)))))
+        return
+    targets = len(read_split(data, "train")) if data != run.data or data.exists() else 0
+    arguments = grpo_arguments(recipe, run, targets)
+    if not arguments["max_steps"]:
+        arguments["max_steps"] = None
+        note("max_steps follows from the number of training targets: give --data to see it.")
+    model = run.base_model(recipe)
+    print_json({"model": model, "GRPOConfig": arguments, "LoraConfig": lora_arguments(recipe)})
+
+
+@contextmanager
+def _stage(name: str, total: int | None) -> Iterator["Advance"]:
+    """A bar on a terminal, and a line a minute in a log."""
+    note(name)
+    if total is None:
+        yield lambda _: None
+        return
+    done, noted = 0, time.monotonic()
+    with progress(name, total) as move_bar:
+
+        def advance(n: int) -> None:
+            nonlocal done, noted
+            done += n
+            move_bar(n)
+            if time.monotonic() - noted > _SECONDS_BETWEEN_NOTES and not os.isatty(2):
+                note(f"  {done:,} of {total:,}")
+                noted = time.monotonic()
+
+        yield advance
+
+
+def _print_results(results: dict[str, Any]) -> None:
+    from ..rlef.evaluation import tables
+
+    click.echo(printable(tables.headline(results)))
+    for convention in tables.CONVENTION_TITLES:
+        table = tables.accuracy_table(results, convention)
+        print_table(table.headers, table.rows, f"\n{table.title}")
+        gain = results["grpo_gain"][convention]["mrr"]
+        click.echo("GRPO's gain in MRR: {value:+.3f} ({low:+.3f} to {high:+.3f})".format(**gain))
+    distinct = (f"{run['name']} {tables.number(run['distinct_sets'])}" for run in results["runs"])
+    click.echo(f"\nDistinct sets of {results['k']}: {', '.join(distinct)}")

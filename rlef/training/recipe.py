@@ -1,0 +1,227 @@
+"""Recipes: everything that decides a training run."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from ...errors import ConfigError, InputError
+from ...files.versions import FORMAT_VERSION, check_version
+from ...scorer import Scorer
+from ...settings import nearest, read_settings, validate
+from ..generation.backend import Sampling
+from ..prompts.prompt import Prompt, load_prompt
+
+_SHIPPED = Path(__file__).parent / "recipes"
+_FILE_KEYS = ("model", "prompt", "reward")
+
+Count = Annotated[int, Field(ge=1, strict=True)]
+Positive = Annotated[float, Field(gt=0)]
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class WarmStart(_Strict):
+    """A small Qwen3-architecture model, built from nothing and taught by example."""
+
+    lessons: Literal["format", "ranked"] = "format"
+    invented_targets: int = Field(default=0, ge=0)
+    hidden_size: int = Field(default=64, ge=8, multiple_of=8)
+    layers: Count = 3
+    steps: Count = 1000
+    batch_size: Count = 32
+    learning_rate: Positive = 6e-3
+
+
+class Grpo(_Strict):
+    """The defaults are the paper's. Batches count prompts, and micro-batches completions."""
+
+    epochs: Count = 10
+    steps: Count | None = None
+    batch_size: Count = 128
+    mini_batch_size: Count = 32
+    micro_batch_size: Count = 4
+    group_size: int = Field(default=2, ge=2)
+    learning_rate: Positive = 5e-5
+    schedule: Literal["constant", "cosine"] = "constant"
+    kl_coefficient: Positive = 0.001
+    temperature: Positive = 0.7
+    prompt_tokens: Count = 1024
+    response_tokens: Count = 2048
+    lora_rank: Count = 32
+    lora_alpha: Count = 32
+    train_output_layer: bool = False
+    checkpoint_every: Count = 10
+    batch_by_size: bool = False
+    random_reward: bool = False
+
+    def rollouts(self, targets: int) -> int:
+        """How many batches are sampled and learnt from. `steps` outranks `epochs`."""
+        return self.steps or self.epochs * (targets // self.batch_size)
+
+
+class Hardware(_Strict):
+    gpus: Count = 1
+    nodes: Count = 1
+    vllm: bool = False
+    tensor_parallel: Count = 1
+    gpu_memory_share: float = Field(default=0.5, gt=0, le=1)
+
+
+class Evaluation(_Strict):
+    split: Literal["validation", "test"] = "test"
+    targets: Count | None = None
+    temperature: float = Field(default=0.2, ge=0)
+    batch_size: Count = 128
+
+
+class Recipe(_Strict):
+    format_version: int = FORMAT_VERSION
+    trainer: Literal["trl", "verl"] = "trl"
+    model: str | None = Field(default=None, min_length=1)
+    warm_start: WarmStart | None = None
+    seed: int = Field(default=0, ge=0, lt=2**32)
+    k: Count = 10
+    prompt: str | dict[str, Any] = "paper"
+    thinking: bool = True
+    reward: str | dict[str, Any] = "paper"
+    grpo: Grpo = Grpo()
+    hardware: Hardware = Hardware()
+    evaluation: Evaluation = Evaluation()
+    trainer_options: dict[str, Any] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        grpo, hardware, on_verl = self.grpo, self.hardware, self.trainer == "verl"
+        micro_batches = grpo.micro_batch_size * hardware.gpus * hardware.nodes
+        trl_only = {
+            "building a model": self.model is None,
+            "grpo.train_output_layer": grpo.train_output_layer,
+            "grpo.batch_by_size": grpo.batch_by_size,
+            "grpo.random_reward": grpo.random_reward,
+        }
+        problems = {
+            "name a model, or give a warm_start table to build one": self.model is None
+            and self.warm_start is None,
+            "grpo.batch_size must be a multiple of grpo.mini_batch_size": grpo.batch_size
+            % grpo.mini_batch_size,
+            f"a mini-batch's {grpo.mini_batch_size * grpo.group_size} completions don't divide "
+            f"into micro-batches of {grpo.micro_batch_size} on each GPU; change "
+            "grpo.micro_batch_size": grpo.mini_batch_size * grpo.group_size % micro_batches,
+            "the number of GPUs must be a multiple of hardware.tensor_parallel": hardware.gpus
+            * hardware.nodes
+            % hardware.tensor_parallel,
+            "several nodes need trainer = 'verl'": hardware.nodes > 1 and not on_verl,
+            "verl needs hardware.vllm = true": on_verl and not hardware.vllm,
+            **{
+                f"{what} needs trainer = 'trl'": on_verl and used for what, used in trl_only.items()
+            },
+            "set k at the top of the recipe, not in its reward or prompt": any(
+                isinstance(table, dict) and table.get("k", self.k) != self.k
+                for table in (self.reward, self.prompt)
+            ),
+        }
+        if found := [problem for problem, holds in problems.items() if holds]:
+            raise ValueError("; ".join(found))
+        return self
+
+    def scorer(self) -> Scorer:
+        return Scorer(self.reward, k=self.k)
+
+    def template(self) -> Prompt:
+        source = self.prompt
+        prompt = source if isinstance(source, str) else validate(Prompt, source, "prompt")
+        return load_prompt(prompt, self.k, self.thinking)
+
+    def sampling(self) -> Sampling:
+        """How the model is sampled once trained."""
+        return Sampling(
+            temperature=self.evaluation.temperature,
+            max_tokens=self.grpo.response_tokens,
+            seed=self.seed,
+        )
+
+
+def recipe_names() -> list[str]:
+    return sorted(path.stem for path in _SHIPPED.glob("*.toml"))
+
+
+def recipe_file(source: str | Path) -> Path:
+    path = _SHIPPED / f"{source}.toml" if source in recipe_names() else Path(source)
+    if not path.is_file():
+        raise ConfigError(
+            f"recipe {str(source)!r} is neither a file nor shipped."
+            + nearest(str(source), recipe_names())
+        )
+    return path
+
+
+def load_recipe(source: str | Path, overrides: Mapping[str, Any] | None = None) -> Recipe:
+    """Read a shipped recipe or a file. `overrides` has dotted keys, such as `grpo.steps`."""
+    settings = _read(source)
+    for key, value in (overrides or {}).items():
+        table, _, rest = key.partition(".")
+        # A trainer's own keys have dots in them.
+        path = [table, rest] if table == "trainer_options" and rest else key.split(".")
+        for step in reversed(path):
+            value = {step: value}
+        settings = _merged(settings, _anchored(value, Path.cwd()))
+    try:
+        check_version(settings, f"recipe {source}")
+    except InputError as error:
+        raise ConfigError(str(error)) from error
+    recipe = validate(Recipe, settings, f"recipe {source}")
+    recipe.scorer()
+    recipe.template()
+    return recipe
+
+
+def read_override(text: str) -> tuple[str, Any]:
+    """Split KEY=VALUE. The value is TOML if it can be, and otherwise text."""
+    key, equals, value = text.partition("=")
+    if not equals or not key.strip():
+        raise ConfigError(f"{text!r} is not KEY=VALUE, such as grpo.steps=100")
+    try:
+        return key.strip(), tomllib.loads(f"value = {value}")["value"]
+    except tomllib.TOMLDecodeError:
+        return key.strip(), value.strip()
+
+
+def _read(source: str | Path) -> dict[str, Any]:
+    path = recipe_file(source)
+    settings = _anchored(read_settings(path), path.parent)
+    parent = settings.pop("recipe", None)
+    if parent is None:
+        return settings
+    if parent not in recipe_names():
+        raise ConfigError(
+            f"{path}: unknown recipe {parent!r}.{nearest(str(parent), recipe_names())}"
+        )
+    return _merged(_read(parent), settings)
+
+
+def _anchored(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Make the paths that exist under `folder` absolute: workers start in other places."""
+    return settings | {
+        key: str((folder / value).resolve())
+        for key in _FILE_KEYS
+        if isinstance(value := settings.get(key), str)
+        and value
+        and ((folder / value).is_dir() if key == "model" else Path(value).suffix)
+        and (folder / value).exists()
+    }
+
+
+def _merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in changes.items():
+        old = merged.get(key)
+        if key == "reward" and isinstance(old, str) and isinstance(value, dict):
+            old = read_settings(old) if Path(old).suffix else {"preset": old}
+        both_tables = isinstance(old, dict) and isinstance(value, dict)
+        merged[key] = _merged(old or {}, value) if both_tables else value
+    return merged

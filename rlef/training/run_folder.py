@@ -1,0 +1,180 @@
+"""A run's folder: where each thing lies, and the record that lets it resume."""
+
+import importlib.metadata
+import os
+import platform
+import shutil
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import filelock
+from pydantic import BaseModel
+
+from ... import __version__
+from ...errors import ConfigError, InputError
+from ...files.text import read_json
+from ...files.versions import FORMAT_VERSION, check_version
+from ...files.writing import write_json
+from ...settings import validate
+from ..data.dataset import read_manifest, split_path
+from ..data.releases import file_checksum
+from ..generation.backend import process_peak_memory
+from ..generation.model_folder import Weights
+from ..generation.record import record_path
+from .recipe import Recipe
+
+GENERATIONS = ("baseline", "before", "after")
+_SPLITS = ("train", "validation", "test")
+_LIBRARIES = ("torch", "transformers", "peft", "trl", "verl", "vllm")
+
+
+class TrainingRecord(BaseModel):
+    """The contents of run.json. Times add up over resumptions, less any that were killed."""
+
+    format_version: int = FORMAT_VERSION
+    finished: bool = False
+    recipe: Recipe
+    reward_fingerprint: str
+    data: str
+    data_checksums: dict[str, str]
+    model_checksum: str | None = None
+    versions: dict[str, str]
+    seconds: float = 0
+    cpu_seconds: float = 0
+    peak_memory_bytes: int = 0
+
+    def identity(self) -> dict[str, Any]:
+        """What a resumed run must share with its beginning."""
+        kept = self.model_dump(include={"reward_fingerprint", "data_checksums", "model_checksum"})
+        recipe = self.recipe.model_dump(exclude={"grpo": {"checkpoint_every"}})
+        return _flattened(recipe | kept)
+
+
+class RunFolder:
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path).resolve()
+        self.record = self.path / "run.json"
+        self.data = self.path / "data"
+        self.start = self.path / "start"
+        self.checkpoints = self.path / "checkpoints"
+        self.model = self.path / "model"
+        self.curves = self.path / "curves.jsonl"
+        self.plot = self.path / "curves.png"
+        self.results = self.path / "results.json"
+        self.report = self.path / "report.html"
+        self.generations = {name: self.path / f"{name}.jsonl" for name in GENERATIONS}
+        self._lock = self.path / ".lock"
+
+    def read_record(self) -> TrainingRecord:
+        stored = read_json(self.record)
+        check_version(stored, self.record)
+        return validate(TrainingRecord, stored, str(self.record))
+
+    def base_model(self, recipe: Recipe) -> str:
+        """The model that GRPO starts from."""
+        return recipe.model or str(self.start)
+
+    @contextmanager
+    def claimed(self, overwrite: bool) -> Iterator[None]:
+        """Hold the folder for one run, if it is new, unfinished, or may be overwritten."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        ours = (self.data.name, self._lock.name)
+        foreign = [e for e in self.path.iterdir() if e.name not in ours and e.suffix != ".part"]
+        if foreign and not self.record.exists():
+            raise InputError(
+                f"{self.path} holds other files ({foreign[0].name}). Name a new folder"
+            )
+        lock = filelock.FileLock(self._lock)
+        try:
+            lock.acquire(blocking=False)
+        except filelock.Timeout:
+            raise InputError(f"another run is writing {self.path}") from None
+        try:
+            if self.record.exists() and self.read_record().finished and not overwrite:
+                raise InputError(
+                    f"{self.path} holds a finished run. Name a new folder, or pass --overwrite"
+                )
+            yield
+        finally:
+            lock.release()
+
+    @contextmanager
+    def recorded(self, recipe: Recipe, data: Path, overwrite: bool) -> Iterator[None]:
+        """Begin or resume the record, and mark it finished if the block ends well."""
+        record = _new_record(recipe, data)
+        if self.record.exists() and overwrite:
+            self._clear(recipe)
+        elif self.record.exists():
+            record = self._resumed(record)
+        write_json(self.record, record.model_dump())
+        began, cpu_began = time.monotonic(), _cpu_seconds()
+        try:
+            yield
+            record.finished = True
+        finally:
+            record.seconds += time.monotonic() - began
+            record.cpu_seconds += _cpu_seconds() - cpu_began
+            record.peak_memory_bytes = max(record.peak_memory_bytes, process_peak_memory())
+            write_json(self.record, record.model_dump())
+        shutil.rmtree(self.checkpoints, ignore_errors=True)
+
+    def _resumed(self, fresh: TrainingRecord) -> TrainingRecord:
+        earlier = self.read_record()
+        was, now = earlier.identity(), fresh.identity()
+        if changed := [key for key in was | now if was.get(key) != now.get(key)]:
+            changes = (
+                f"{key} was {was.get(key)!r}, is now {now.get(key)!r}" for key in changed[:3]
+            )
+            raise ConfigError(
+                f"{self.path} was begun under other settings: {'; '.join(changes)}. "
+                "Name a new folder, or pass --overwrite"
+            )
+        spent = earlier.model_dump(include={"seconds", "cpu_seconds", "peak_memory_bytes"})
+        return fresh.model_copy(update=spent)
+
+    def _clear(self, recipe: Recipe) -> None:
+        """Delete what a run made, and nothing that the user put beside it."""
+        folders = (self.checkpoints, self.model, self.start)
+        if recipe.model and any(map(Path(recipe.model).is_relative_to, folders)):
+            raise InputError(f"overwriting {self.path} would delete the model {recipe.model}")
+        files = [self.results, self.report, self.curves, self.plot, *self.generations.values()]
+        for file in (*files, *map(record_path, self.generations.values())):
+            file.unlink(missing_ok=True)
+        for folder in folders:
+            with suppress(FileNotFoundError):
+                shutil.rmtree(folder)
+
+
+def _new_record(recipe: Recipe, data: Path) -> TrainingRecord:
+    read_manifest(data)
+    versions = {"python": platform.python_version(), "synreason": __version__}
+    for name in _LIBRARIES:
+        with suppress(importlib.metadata.PackageNotFoundError):
+            versions[name] = importlib.metadata.version(name)
+    weights = Weights.locate(recipe.model, None) if recipe.model else None
+    if weights and weights.adapter:
+        raise ConfigError(f"{recipe.model} is an adapter. Training starts from a whole model")
+    return TrainingRecord(
+        recipe=recipe,
+        reward_fingerprint=recipe.scorer().fingerprint,
+        data=str(data),
+        data_checksums={split: file_checksum(split_path(data, split)) for split in _SPLITS},
+        model_checksum=weights.checksum() if weights else None,
+        versions=versions,
+    )
+
+
+def _cpu_seconds() -> float:
+    times = os.times()
+    return times.user + times.system + times.children_user + times.children_system
+
+
+def _flattened(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat = {}
+    for key, value in settings.items():
+        inner = isinstance(value, Mapping)
+        flat |= _flattened(value, f"{prefix}{key}.") if inner else {prefix + key: value}
+    return flat

@@ -1,0 +1,134 @@
+"""GRPO by TRL. Run as a module, it is one worker of the run in the folder that it is given."""
+
+import dataclasses
+import sys
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import datasets
+import peft
+import torch
+import transformers
+from trl.trainer.grpo_config import GRPOConfig
+from trl.trainer.grpo_trainer import GRPOTrainer
+
+from ...adapters.trl import make_reward
+from ...errors import ConfigError, InputError
+from ...files.text import read_json
+from ...files.writing import atomic_folder
+from ...settings import nearest
+from ..data.dataset import Example, read_split
+from ..data.trainer_files import trl_row
+from .adapter import describe_adapter
+from .batching import endless_batches
+from .curves import write_curves
+from .recipe import Recipe
+from .run_folder import RunFolder
+from .stages import Advance
+from .trl_settings import grpo_arguments, lora_arguments
+
+_CURVES = {
+    "reward": "rewards/synreason/mean",
+    "kl": "kl",
+    "length": "completions/mean_length",
+    "no_signal": "frac_reward_zero_std",
+    "top_1": "synreason/top_1",
+    "mrr": "synreason/mrr",
+}
+_OPTIONS = [field.name for field in dataclasses.fields(GRPOConfig)]
+# Transformers 5.23 renamed this option.
+_CHECKPOINTING = "activation" if "activation_checkpointing" in _OPTIONS else "gradient"
+_ON_A_CPU = {
+    "use_cpu": True,
+    "bf16": False,
+    f"{_CHECKPOINTING}_checkpointing": False,
+    # By default TRL pads to a multiple of 128 tokens, which only a GPU gains from.
+    "pad_to_multiple_of": None,
+}
+
+
+def check_options(recipe: Recipe) -> None:
+    for key in recipe.trainer_options:
+        if key not in _OPTIONS:
+            raise ConfigError(f"trainer_options: TRL has no {key!r}.{nearest(key, _OPTIONS)}")
+
+
+def run_grpo(
+    recipe: Recipe, train: Sequence[Example], run: RunFolder, advance: Advance | None = None
+) -> None:
+    """Leave an adapter in `run.model`. Without `advance`, TRL shows its own progress."""
+    trainer = build_trainer(recipe, train, run)
+    if advance:
+        trainer.remove_callback(transformers.ProgressCallback)
+        trainer.remove_callback(transformers.PrinterCallback)
+        trainer.add_callback(_Progress(advance, _updates(recipe)))
+    trainer.train(resume_from_checkpoint=last_checkpoint(run.checkpoints))
+    if trainer.is_world_process_zero():
+        logs = (
+            log | {"step": log["step"] // _updates(recipe)} for log in trainer.state.log_history
+        )
+        write_curves(run, logs, _CURVES)
+        with atomic_folder(run.model) as draft:
+            trainer.model.save_pretrained(draft)
+            (draft / "README.md").unlink(missing_ok=True)
+            describe_adapter(draft, recipe, run)
+
+
+def build_trainer(recipe: Recipe, train: Sequence[Example], run: RunFolder) -> Any:
+    grpo, prompt, scorer = recipe.grpo, recipe.template(), recipe.scorer()
+    rows = [trl_row(example, prompt) for example in train]
+    length = (lambda i: len(train[i].references[0])) if grpo.batch_by_size else None
+    batches = endless_batches(range(len(rows)), grpo.batch_size, recipe.seed, length)
+    order = [index for batch in islice(batches, grpo.rollouts(len(rows))) for index in batch]
+    rewards: list[Any] = [make_reward(scorer), *[_random_reward] * grpo.random_reward]
+    device = {} if torch.cuda.is_available() else _ON_A_CPU
+    base = run.base_model(recipe)
+    try:
+        return GRPOTrainer(
+            model=base,
+            reward_funcs=rewards,
+            args=GRPOConfig(**device | grpo_arguments(recipe, run, len(rows))),
+            train_dataset=datasets.Dataset.from_list(rows).select(order),
+            processing_class=transformers.AutoTokenizer.from_pretrained(base, padding_side="left"),
+            peft_config=peft.LoraConfig(**lora_arguments(recipe)),
+        )
+    except (OSError, ValueError) as error:
+        raise ConfigError(f"TRL could not start with {base}: {error}") from error
+
+
+def last_checkpoint(folder: Path) -> str | None:
+    """The newest whole checkpoint. The trainer's state is the last file that it writes."""
+    steps = {}
+    for state in folder.glob("checkpoint-*/trainer_state.json"):
+        try:
+            steps[read_json(state)["global_step"]] = str(state.parent)
+        except InputError:
+            continue
+    return steps[max(steps)] if steps else None
+
+
+def _updates(recipe: Recipe) -> int:
+    return recipe.grpo.batch_size // recipe.grpo.mini_batch_size
+
+
+def _random_reward(completions: Sequence[Any], **_: Any) -> list[float]:
+    # Torch's generator is the one that checkpoints restore.
+    return torch.rand(len(completions)).tolist()
+
+
+class _Progress(transformers.TrainerCallback):
+    def __init__(self, advance: Advance, updates: int) -> None:
+        self._advance, self._updates, self._shown = advance, updates, 0
+
+    def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        done = state.global_step // self._updates
+        self._advance(done - self._shown)
+        self._shown = done
+
+
+if __name__ == "__main__":
+    folder = RunFolder(sys.argv[1])
+    record = folder.read_record()
+    run_grpo(record.recipe, read_split(record.data, "train"), folder)

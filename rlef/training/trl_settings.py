@@ -1,0 +1,53 @@
+"""A recipe in TRL's terms."""
+
+from typing import Any
+
+from .recipe import Recipe
+from .run_folder import RunFolder
+
+
+def grpo_arguments(recipe: Recipe, run: RunFolder, targets: int) -> dict[str, Any]:
+    """The arguments of `GRPOConfig`, less those that depend on the device."""
+    grpo, hardware = recipe.grpo, recipe.hardware
+    # TRL counts completions rather than prompts, and updates rather than rollouts.
+    updates = grpo.batch_size // grpo.mini_batch_size
+    mini_batch = grpo.mini_batch_size * grpo.group_size
+    return {
+        "output_dir": str(run.checkpoints),
+        "seed": recipe.seed,
+        "max_steps": grpo.rollouts(targets) * updates,
+        "num_generations": grpo.group_size,
+        "generation_batch_size": grpo.batch_size * grpo.group_size,
+        "per_device_train_batch_size": grpo.micro_batch_size,
+        "gradient_accumulation_steps": mini_batch // (grpo.micro_batch_size * hardware.gpus),
+        "learning_rate": grpo.learning_rate,
+        "lr_scheduler_type": grpo.schedule,
+        "loss_type": "grpo",
+        "beta": grpo.kl_coefficient,
+        "use_bias_correction_kl": False,
+        "temperature": grpo.temperature,
+        "max_completion_length": grpo.response_tokens,
+        "chat_template_kwargs": {"enable_thinking": recipe.thinking},
+        "use_vllm": hardware.vllm,
+        "vllm_mode": "colocate",
+        "vllm_gpu_memory_utilization": hardware.gpu_memory_share,
+        "vllm_tensor_parallel_size": hardware.tensor_parallel,
+        "vllm_max_model_length": grpo.prompt_tokens + grpo.response_tokens,
+        # The control still logs the real reward, but learns from the random one alone.
+        "reward_weights": [0.0, 1.0] if grpo.random_reward else None,
+        "shuffle_dataset": False,
+        "logging_steps": updates,
+        "save_steps": grpo.checkpoint_every * updates,
+        "save_total_limit": 2,
+        "report_to": "none",
+    } | recipe.trainer_options
+
+
+def lora_arguments(recipe: Recipe) -> dict[str, Any]:
+    return {
+        "r": recipe.grpo.lora_rank,
+        "lora_alpha": recipe.grpo.lora_alpha,
+        "target_modules": "all-linear",
+        "modules_to_save": ["lm_head"] if recipe.grpo.train_output_layer else None,
+        "task_type": "CAUSAL_LM",
+    }
