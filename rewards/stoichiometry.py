@@ -111,32 +111,33 @@ class Mixture:
     def _exact_solution(self) -> tuple[list[Fraction], bool] | None:
         """Exact amounts near the program's, and whether other amounts would do."""
         rows = self._rows()
-        columns = [[Fraction(self._sources[i].get(s, 0)) for s in rows] for i in self._open]
-        columns += [
-            [Fraction(-1 if s == surplus else 0) for s in rows]
-            for surplus in rows
-            if surplus not in self._exact
+        # In the program's units: a column is the most of a source, and every row sums to 1.
+        columns = [
+            [self._most(i) * self._sources[i].get(s, 0) / self._lacking[s] for s in rows]
+            for i in self._open
         ]
-        goal = [Fraction(self._lacking[symbol]) for symbol in rows]
-        pivots = _eliminate([list(row) for row in zip(*columns, goal, strict=True)])
+        guesses = list(self._shares)
+        surpluses = [
+            (sum(share * column[r] for share, column in zip(guesses, columns, strict=True)) - 1, r)
+            for r, symbol in enumerate(rows)
+            if symbol not in self._exact
+        ]
+        # The last columns keep their rounded guesses, so a surplus of about zero must come last.
+        for surplus, r in sorted(surpluses, reverse=True):
+            columns.append([Fraction(-(other == r)) for other in range(len(rows))])
+            guesses.append(max(surplus, 0.0))
+        pivots = _eliminate([[*row, Fraction(1)] for row in zip(*columns, strict=True)])
         if len(columns) in pivots:  # a row now reads 0 = 1
             return None
         count = len(self._open)
-        for denominator in (12, 10**4, 10**12):  # the simplest fractions that work
-            values = [
-                Fraction(share).limit_denominator(denominator) * self._most(i)
-                for i, share in zip(self._open, self._shares, strict=True)
-            ]
-            values += [
-                max(Fraction(), sum(v * c[r] for v, c in zip(values, columns, strict=False)) - need)
-                for r, need in enumerate(goal)
-                if rows[r] not in self._exact
-            ]
+        for denominator in (12, 10**4, 10**9):  # the simplest fractions that work
+            values = [Fraction(guess).limit_denominator(denominator) for guess in guesses]
             free = [(j, value) for j, value in enumerate(values) if j not in pivots]
             for j, row in pivots.items():
                 values[j] = row[-1] - sum(row[other] * value for other, value in free)
             if min(values[:count]) > 0 and min(values) >= 0:
-                return values[:count], bool(free)
+                amounts = [v * self._most(i) for v, i in zip(values, self._open, strict=False)]
+                return amounts, bool(free)
         return None
 
 

@@ -97,6 +97,15 @@ def test_a_trace_dopant_is_still_consumed():
     assert_sound(balance(precursors, target), precursors)
 
 
+def test_several_volatile_elements_may_be_in_short_supply_at_once():
+    precursors, target = recipe(
+        "C13/12N29/12Cl487/30Al89/12Li9.6O1.5Ti115/6H0.5Ar5/27Ba7/18"
+        " C1/3N3Cl0.7Al3 Li0.7O1/3Cl3Ti3 C2HTiO1/3 Li3Ar1/3Ba0.7 Li1/3 NLi3Ti4Al4"
+    )
+    volatile = VOLATILE_ELEMENTS | {"Cl", "S"}
+    assert_sound(balance(precursors, target, volatile), precursors, volatile)
+
+
 def test_as_a_constraint_it_blanks_a_set_that_cannot_balance():
     scorer = Scorer(terms=["coverage"], constraints=["balanced"])
     sets = [["BaTi2O5", "TiO2"], ["BaO", "TiO2"]]
