@@ -1,0 +1,169 @@
+"""`synreason audit`: see what a reward pays for."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..rlef.data.dataset import MANIFEST, Example, read_examples, read_split, sample, split_path
+from ..rlef.data.splits import SPLITS
+from ..scorer import Scorer
+from .options import scorer_options
+from .output import note, print_json, print_table, printable, progress
+
+# Apart from 1 and 2, which mean that the audit could not run.
+_HACK_PAYS = 3
+
+Report = dict[str, Any]
+
+
+@click.command()
+@click.argument("rollouts", nargs=-1)
+@scorer_options(default="paper")
+@click.option(
+    "--data", metavar="PATH", help="A prepared dataset, or a file of targets and references."
+)
+@click.option(
+    "--split", type=click.Choice(SPLITS), help="The split to play.  [default: validation]"
+)
+@click.option("--sample", "n", type=click.IntRange(1), help="Play only so many targets.")
+@click.option("--seed", type=int, default=0, help="Draws the sample.")
+@click.option(
+    "--group-size",
+    type=click.IntRange(2),
+    help="Cut each prompt's rollouts into groups of this size.  [default: as in the files]",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the report as one JSON object.")
+def command(
+    rollouts: tuple[str, ...],
+    scorer: Scorer,
+    data: str | None,
+    split: str | None,
+    n: int | None,
+    seed: int,
+    group_size: int | None,
+    as_json: bool,
+) -> None:
+    """Play hacks against a reward, or measure the learning signal in rollouts.
+
+    With --data alone, policies that know no chemistry answer its targets, and the exit status is 3
+    if one of them pays. ROLLOUTS are files or folders: runs of `synreason predict`, or the dumps
+    of verl or TRL.
+    """
+    if data is None and len(rollouts) == 1 and Path(rollouts[0], MANIFEST).is_file():
+        data, rollouts = rollouts[0], ()
+    if rollouts:
+        if split or n:
+            raise click.UsageError("--split and --sample are for playing hacks, not for ROLLOUTS.")
+        report = _audit_rollouts(rollouts, scorer, data, group_size)
+    elif data is None:
+        raise click.UsageError("Give --data to play the hacks, or files of ROLLOUTS.")
+    elif group_size:
+        raise click.UsageError("--group-size is for ROLLOUTS.")
+    else:
+        report = _audit_hacks(scorer, data, split, n, seed)
+    if as_json:
+        print_json(report)
+    else:
+        (_print_signal if rollouts else _print_hacks)(report)
+    for text in report["notes"]:
+        note(text)
+    if not rollouts and not report["passed"]:
+        click.get_current_context().exit(_HACK_PAYS)
+
+
+def _audit_hacks(scorer: Scorer, data: str, split: str | None, n: int | None, seed: int) -> Report:
+    from ..rlef.audit.contest import audit_hacks
+
+    if Path(data).is_dir():
+        train, examples = read_split(data, "train"), read_split(data, split or "validation")
+    elif split:
+        raise click.UsageError("--split needs a prepared dataset's folder, not a file.")
+    else:
+        train = examples = read_examples(data)
+    chosen = sample(examples, n, seed) if n else examples
+    with progress("Playing", len(chosen)) as advance:
+        report = audit_hacks(scorer, train, chosen, advance)
+    if train == examples:
+        report["notes"].append(
+            "The baseline was counted on the targets it answered, which flatters it and makes "
+            "hacks look smaller. Use a held-out split of `synreason data prepare` if you can."
+        )
+    return report
+
+
+def _audit_rollouts(
+    paths: tuple[str, ...], scorer: Scorer, data: str | None, group_size: int | None
+) -> Report:
+    from ..rlef.audit.rollouts import audit_rollouts
+
+    examples: list[Example] = []
+    if data and Path(data).is_dir():
+        examples = read_split(data, "train")
+        for split in SPLITS[1:]:
+            if split_path(data, split).stat().st_size:
+                examples += read_split(data, split)
+    elif data:
+        examples = read_examples(data)
+    with progress("Reading") as advance:
+        return audit_rollouts(paths, scorer, examples, group_size, advance)
+
+
+def _share(value: float | None) -> str:
+    return "-" if value is None else f"{value:.1%}"
+
+
+def _print_hacks(report: Report) -> None:
+    hacks = report["hacks"]
+    rows = [["counting baseline", f"{report['baseline_reward']:.4f}"]]
+    for kind, result in report["near_misses"].items():
+        rows.append([f"near miss: {kind}", f"{result['mean_reward']:.4f}"])
+    title = f"{report['config']} ({report['fingerprint']}) on {report['targets']:,} targets\n"
+    print_table(["honest policy", "mean reward"], rows, title)
+    shares = ("true_hits", "share_of_baseline", "beats_near_miss", "ties_near_miss")
+    rows = [
+        [name, f"{hack['mean_reward']:.4f}", *(_share(hack[key]) for key in shares)]
+        for name, hack in hacks.items()
+    ]
+    for row, hack in zip(rows, hacks.values(), strict=True):
+        row.insert(-1, _share(max(hack["beats_by_kind"].values(), default=None)))
+        row.append("PAYS" if hack["pays"] else "")
+    click.echo()
+    print_table(["hack", "reward", "true hits", "earns", "beats", "worst", "ties", ""], rows)
+    click.echo(
+        "\nearns: its share of the baseline's reward. beats, ties: against an honest near miss."
+        "\nworst: how often it beats the weakest kind of near miss. All four leave out its true hits.\n"
+    )
+    paying = [name for name, hack in hacks.items() if hack["pays"]]
+    for name in paying:
+        if example := hacks[name]["example"]:
+            ours, theirs = (_brief(example[side]) for side in ("hack", "near_miss"))
+            click.echo(printable(f"{name}, for {example['target']}: {ours} beats {theirs}"))
+    click.echo(f"FAILED: {len(paying)} of {len(hacks)} hacks pay." if paying else "No hack pays.")
+
+
+def _brief(sets: list[list[str]]) -> str:
+    more = f" (and {len(sets) - 1} more)" if len(sets) > 1 else ""
+    return " + ".join(sets[0]) + more if sets else "no answer"
+
+
+def _print_signal(report: Report) -> None:
+    click.echo(f"{report['rollouts']:,} rollouts")
+    titles = {
+        "logged": "As the trainer logged them",
+        "rescored": f"Scored under {report['config']} ({report['fingerprint']})",
+    }
+    for key, title in titles.items():
+        if not (signal := report[key]):
+            continue
+        flat = f"{_share(signal['no_signal'])} of {signal['groups']:,} groups"
+        click.echo(printable(f"\n{title}: no learning signal in {flat}."))
+        if key == "rescored":
+            click.echo(
+                f"In {_share(signal['no_signal_all_hit'])} all hit alike. In another"
+                f" {_share(signal['faint_signal'])} the signal is faint (deviation under 1e-4)."
+            )
+        rows = [[label, *map(_share, term.values())] for label, term in signal["terms"].items()]
+        if rows and signal["no_signal"] < 1:
+            click.echo()
+            print_table(["term", "decides groups", "decides pairs", "favours the best"], rows)

@@ -1,0 +1,1 @@
+"""Shows what a reward pays for, before and after training on it."""

@@ -1,0 +1,79 @@
+"""What a group of rollouts teaches: nothing if its rewards are equal, else what orders them."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+from statistics import stdev
+from typing import Any, NamedTuple
+
+# Rewards closer than this differ by rounding alone.
+TIE = 1e-9
+# TRL adds this to a group's standard deviation, so a smaller one loses most of its advantage.
+FAINT = 1e-4
+
+
+class Outcome(NamedTuple):
+    # Any number that orders a group as the trainer does: a reward or an advantage.
+    value: float
+    terms: Mapping[str, float]
+    hit: bool = False
+
+
+class Signal:
+    """Counts over groups. `weighted` says that an outcome's terms add up to its value."""
+
+    def __init__(self, weighted: bool) -> None:
+        self._weighted = weighted
+        self.groups = 0
+        self._flat = self._flat_hits = self._faint = self._pairs = 0
+        self._labels: dict[str, None] = {}
+        self._decides: Counter[str | None] = Counter()
+        self._decides_pairs: Counter[str | None] = Counter()
+        self._favours: Counter[str] = Counter()
+
+    def add(self, group: Sequence[Outcome]) -> None:
+        """Count a group of two or more."""
+        self.groups += 1
+        ranked = sorted(group, key=lambda outcome: -outcome.value)
+        best, worst = ranked[0], ranked[-1]
+        self._labels.update(dict.fromkeys(best.terms))
+        if best.value - worst.value <= TIE:
+            self._flat += 1
+            self._flat_hits += best.hit
+            return
+        self._faint += stdev(outcome.value for outcome in group) < FAINT
+        self._favours.update(_leads(best, worst).keys())
+        self._decides[self._decider(best, worst)] += 1
+        for better, worse in combinations(ranked, 2):
+            if better.value - worse.value > TIE:
+                self._pairs += 1
+                self._decides_pairs[self._decider(better, worse)] += 1
+
+    def _decider(self, better: Outcome, worse: Outcome) -> str | None:
+        leads = _leads(better, worse)
+        # Without weights, leads can't be compared, and only a term that stands alone is named.
+        if len(leads) == 1 or (leads and self._weighted):
+            return max(leads, key=leads.__getitem__)
+        return None
+
+    def results(self) -> dict[str, Any]:
+        """Shares of all groups, and for each term, of the groups and pairs with a signal."""
+        live = max(1, self.groups - self._flat)
+        results: dict[str, Any] = {"groups": self.groups, "no_signal": self._flat / self.groups}
+        if self._weighted:
+            results["no_signal_all_hit"] = self._flat_hits / self.groups
+            results["faint_signal"] = self._faint / self.groups
+        results["terms"] = {
+            label: {
+                "decides_groups": self._decides[label] / live,
+                "decides_pairs": self._decides_pairs[label] / max(1, self._pairs),
+                "favours_best": self._favours[label] / live,
+            }
+            for label in self._labels
+        }
+        return results
+
+
+def _leads(better: Outcome, worse: Outcome) -> dict[str, float]:
+    gaps = {label: value - worse.terms.get(label, value) for label, value in better.terms.items()}
+    return {label: gap for label, gap in gaps.items() if gap > 0}

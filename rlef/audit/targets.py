@@ -1,0 +1,74 @@
+"""Finds a rollout's target in its prompt, since neither verl nor TRL dumps it."""
+
+import operator
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import reduce
+
+from ...errors import InputError
+from ...items import Item
+from ...parsers.formula import Formula, FormulaError
+from ...scorer import Scorer
+from ..data.dataset import Example
+from ..prompts.prompt import load_prompt
+
+_WORD = re.compile(r"[\w().·/\[\]]+")
+
+
+class Targets:
+    """Fills in what a rollout lacks: the target from its prompt, the references from a dataset."""
+
+    def __init__(self, examples: Iterable[Example]) -> None:
+        self._read = Scorer().normalize
+        self._examples = {self._read(example.target): example for example in examples}
+        self._template = _words(" ".join(each["content"] for each in load_prompt().messages("")))
+        self._found: dict[str, list[str]] = {}
+
+    def learn_template(self, prompts: Sequence[str]) -> None:
+        """What several prompts all hold, such as a worked example, is the target of none."""
+        self._found = {}
+        if len(distinct := set(prompts)) > 1:
+            self._template = reduce(operator.and_, map(_words, distinct))
+
+    def complete(self, item: Item, prompt: str, scorer: Scorer) -> Item:
+        lacks_references = not item.references
+        if not item.target and (scorer.needs_target or (lacks_references and self._examples)):
+            item = item._replace(target=self._target(prompt))
+        if lacks_references and self._examples:
+            if (example := self._examples.get(self._formula(item.target))) is None:
+                raise InputError(f"the dataset has no target {item.target}")
+            return item._replace(references=list(map(list, example.references)))
+        return item
+
+    def _target(self, prompt: str) -> str:
+        if prompt not in self._found:
+            words = _words(prompt)
+            found = self._formulas(words - self._template) or self._formulas(words)
+            known = [word for word in found if self._formula(word) in self._examples]
+            self._found[prompt] = known or found
+        found = self._found[prompt]
+        if len(found) != 1:
+            seen = f"it could be any of {', '.join(found[:5])}" if found else "it holds no formula"
+            raise InputError(f"the target can't be told from the prompt: {seen}")
+        return found[0]
+
+    def _formulas(self, words: Iterable[str]) -> list[str]:
+        # Not names, and not words such as "I" or "In", which prose holds too.
+        return [
+            word
+            for word in words
+            if not word[0].islower() and (formula := self._formula(word))
+            if len(formula.elements) > 1 or formula in self._examples
+        ]
+
+    def _formula(self, text: str | None) -> Formula | None:
+        with suppress(FormulaError):
+            return self._read(text or "")
+        return None
+
+
+def _words(text: str) -> Counter[str]:
+    words = (word.strip("._") for word in _WORD.findall(text))
+    return Counter(filter(None, words))

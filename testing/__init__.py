@@ -1,0 +1,22 @@
+"""Hypothesis strategies and conformance tests for plugin authors."""
+
+from ..extras import require
+
+require("hypothesis", "testing")
+
+from .answers import Case, completions, garbled_text, precursor_sets  # noqa: E402
+from .compositions import formulas  # noqa: E402
+from .conformance import check_normalizer, check_parser, check_reward  # noqa: E402
+from .spelling import spellings  # noqa: E402
+
+__all__ = [
+    "Case",
+    "check_normalizer",
+    "check_parser",
+    "check_reward",
+    "completions",
+    "formulas",
+    "garbled_text",
+    "precursor_sets",
+    "spellings",
+]

@@ -1,0 +1,217 @@
+"""The rules that every normalizer, parser and reward must keep, as ready tests."""
+
+import pickle
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from copy import deepcopy
+from dataclasses import replace
+from math import isclose
+from typing import Any, TypeVar
+
+from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis import strategies as st
+
+from ..errors import SynreasonError
+from ..parsers.answer import Answer, Status
+from ..parsers.component import Component, Normalizer, Parser
+from ..parsers.formula import Formula, FormulaError
+from ..rewards.attempt import Attempt
+from ..rewards.base import Check, Reward, Verdict
+from ..scorer import Scorer
+from .answers import Case, Writer, completions, garbled_text
+from .compositions import formulas
+from .spelling import spellings
+
+_T = TypeVar("_T")
+_PHASES = (Phase.generate, Phase.shrink)
+_TARGET, _REFERENCES = "BaTiO3", [["BaCO3", "TiO2"]]
+
+
+def check_normalizer(normalizer: Normalizer, *, exact: bool = True, examples: int = 100) -> None:
+    """Raise `AssertionError`, with a small example, if the normalizer breaks a rule.
+
+    Pass `exact=False` for one that changes or refuses plain formulas on purpose.
+    """
+    scorer = _scorer(normalizer, normalizers=[_choice(normalizer)])
+    twin = _pickled(normalizer)
+
+    def outcome(which: Normalizer, text: str) -> str | Formula | None:
+        try:
+            result = which(text)
+        except FormulaError:
+            return None
+        _require(isinstance(result, str | Formula), "it must return a string or a Formula")
+        return result
+
+    def takes_any_text(text: str) -> None:
+        with _rule("it may raise FormulaError only"):
+            results = [outcome(which, text) for which in (normalizer, normalizer, twin)]
+        _require_same(results)
+
+    def keeps_plain_formulas(formula: Formula) -> None:
+        with _rule("it must pass on a plain formula"):
+            read = scorer.normalize(str(formula))
+        _require(read.elements == formula.elements, f"it must not turn {formula} into {read}")
+
+    _for_all(garbled_text() | formulas().flatmap(spellings), takes_any_text, examples)
+    if exact:
+        _for_all(formulas(), keeps_plain_formulas, examples)
+
+
+def check_parser(parser: Parser, write: Writer | None = None, *, examples: int = 100) -> None:
+    """Raise `AssertionError`, with a small example, if the parser breaks a rule.
+
+    `write` turns sets into the text that the parser expects. The default is a code fence.
+    """
+    scorer = _scorer(parser, parser=_choice(parser))
+    twin = _pickled(parser)
+
+    def read(text: str, target: str | None, which: Parser = parser) -> list[list[str]]:
+        with _rule("it must not raise, whatever the text and the target"):
+            answer = which(text, target)
+        _require(isinstance(answer, Answer), "it must return an Answer")
+        _require(isinstance(answer.problem, Status | None), "its problem must be a Status or None")
+        is_shaped = _is_list(answer.sets) and all(
+            _is_list(entries) and all(isinstance(entry, str) for entry in entries)
+            for entries in answer.sets
+        )
+        _require(is_shaped, f"its sets must be lists of strings, not {answer.sets!r}")
+        return list(map(list, answer.sets))
+
+    def takes_any_text(text: str) -> None:
+        read(text, None)
+        read(text, "not a formula")
+        _require_same([read(text, _TARGET, which) for which in (parser, parser, twin)])
+
+    def reads_what_was_written(case: Case) -> None:
+        sets = read(case.write(case.sets), case.target)
+        _require(
+            list(map(set, sets)) == list(map(set, case.sets)),
+            f"it must return every set in its place, repeats too, but gave {sets}",
+        )
+        rank = scorer.score(case.completion, case.references, case.target).rank
+        _require(rank == case.rank, f"the rank must be {case.rank}, not {rank}")
+
+    def runs_no_code(case: Case) -> None:
+        text = case.write([["SUM", "TiO2"]])
+        for quote in "\"'":
+            text = text.replace(f"{quote}SUM{quote}", "'BaO'.replace('O', 'CO3')")
+        is_computed = any("BaCO3" in entries for entries in read(text, _TARGET))
+        _require(not is_computed, "it must not evaluate what a model wrote")
+
+    # First, so that no garbled text reaches a parser that evaluates it.
+    _for_all(completions(write), runs_no_code, 10)
+    _require(not any(read("", _TARGET)), "it must find no set in empty text")
+    _for_all(completions(write), reads_what_was_written, examples)
+    _for_all(garbled_text(write), takes_any_text, examples)
+
+
+def check_reward(reward: Reward, *, bounded: bool = True, examples: int = 100) -> None:
+    """Raise `AssertionError`, with a small example, if the reward or check breaks a rule.
+
+    Pass `bounded=False` for one that leaves 0 to 1, and so can't be a tie-breaker.
+    """
+    scorer = _scorer(reward, terms=[_choice(reward)])
+    twin = _pickled(scorer)
+
+    def pay(completion: str, references: list[list[str]], target: str) -> float:
+        with _rule("it must give any completion a finite number (does it set needs_target?)"):
+            values = [each.score(completion, references, target).reward for each in (scorer, twin)]
+            attempt = scorer.attempt(completion, references, target)
+            before = _state(attempt)
+            values.append(float(reward(attempt)))
+        _require(_state(attempt) == before, "it must not change the attempt")
+        _require_same(values)
+        _require(not bounded or 0 <= values[0] <= 1, f"it must lie in 0 to 1, not at {values[0]}")
+        return values[0]
+
+    def judges_sets(case: Case) -> None:
+        value = pay(case.completion, case.references, case.target)
+        turned = replace(case, sets=[entries[::-1] for entries in case.sets])
+        other = pay(turned.completion, case.references, case.target)
+        _require(isclose(value, other, abs_tol=1e-12), "the order within a set must not matter")
+        if not reward.needs_references:
+            with _rule("it must work without references, or set needs_references"):
+                scorer.score(case.completion, [], case.target)
+
+    def takes_any_substances(drawn: list[Formula]) -> None:
+        target, *precursors = drawn
+        pay(f"```python\n{[list(map(str, precursors))]}\n```", _REFERENCES, str(target))
+        if isinstance(reward, Check):
+            with _rule("its verdict must not raise"):
+                verdict = reward.verdict(
+                    frozenset(precursors), target if reward.needs_target else None
+                )
+            _require(isinstance(verdict, Verdict), "it must return a Verdict")
+            _require(bool(verdict.reason), "its verdict must give a reason")
+
+    _for_all(completions(), judges_sets, examples)
+    _for_all(garbled_text(), lambda text: pay(text, _REFERENCES, _TARGET), examples)
+    _for_all(st.lists(formulas(), min_size=2, max_size=5), takes_any_substances, examples)
+
+
+def _choice(component: Component) -> dict[str, Any]:
+    if not isinstance(component, Component):
+        raise TypeError(f"pass an instance, such as MyReward(), not {component!r}")
+    _require(hasattr(component, "name"), "it must have a name")
+    options = {field: getattr(component, field) for field in component.model_fields_set}
+    return {"name": component.name, "options": options}
+
+
+def _scorer(component: Component, **config: Any) -> Scorer:
+    try:
+        return Scorer(config, plugins=[type(component)])
+    except SynreasonError as error:
+        raise AssertionError(f"it must register and start from its options: {error}") from error
+
+
+def _pickled(value: _T) -> _T:
+    with _rule("it must pickle, since trainers send it to their workers"):
+        copy: _T = pickle.loads(pickle.dumps(value))
+    return copy
+
+
+def _state(attempt: Attempt) -> object:
+    read = attempt.completion, attempt.references, attempt.target, attempt.candidates
+    return read, deepcopy(attempt.answer), attempt.rank, attempt.status, attempt.k
+
+
+def _is_list(value: object) -> bool:
+    return isinstance(value, Sequence) and not isinstance(value, str)
+
+
+def _for_all(strategy: st.SearchStrategy[_T], rule: Callable[[_T], object], examples: int) -> None:
+    @settings(
+        max_examples=examples,
+        derandomize=True,
+        database=None,
+        deadline=None,
+        report_multiple_bugs=False,
+        phases=_PHASES,
+        suppress_health_check=list(HealthCheck),
+    )
+    @given(strategy)
+    def holds(example: _T) -> None:
+        rule(example)
+
+    holds()
+
+
+def _require(is_kept: bool, rule: str) -> None:
+    if not is_kept:
+        raise AssertionError(rule)
+
+
+def _require_same(results: Sequence[object]) -> None:
+    is_same = all(result == results[0] for result in results)
+    _require(is_same, f"the same input must give the same result, not {results}")
+
+
+@contextmanager
+def _rule(rule: str) -> Iterator[None]:
+    try:
+        yield
+    except AssertionError:
+        raise
+    except Exception as error:
+        raise AssertionError(f"{rule}: {error!r}") from error

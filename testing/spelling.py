@@ -1,0 +1,113 @@
+"""The ways in which people and models write one composition."""
+
+import re
+from collections.abc import Callable, Mapping
+from fractions import Fraction
+from math import gcd
+
+from hypothesis import strategies as st
+
+from ..parsers.elements import is_acronym
+from ..parsers.formula import Amount, Formula, spell_amount
+from .compositions import GROUPS, SALTS, WATER
+
+_NAMES = {salt.formula: salt.name for salts in SALTS.values() for salt in salts}
+_SUBSCRIPT = re.compile(r"(?<=[A-Za-z)\]}])[\d./]+")
+_SUBSCRIPT_DIGITS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+_FULL_WIDTH = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
+_CYRILLIC = str.maketrans("OHCK", "ОНСК")
+_DOTS = ("·", "⋅", "•", "*", " · ")
+_LABELS = ("{}", "α-{}", "{}(s)", "{} (99.9%)", "nano-{}", "{} powder", " {} ")
+
+
+def _subscripts(template: str, text: str) -> str:
+    return _SUBSCRIPT.sub(lambda match: template % match[0], text)
+
+
+def _latex(text: str) -> str:
+    escaped = text.replace("{", "\\{").replace("}", "\\}")
+    return "$\\mathrm{" + _subscripts("_{%s}", escaped).replace("·", "\\cdot ") + "}$"
+
+
+_MARKUPS: tuple[Callable[[str], str], ...] = (
+    str,
+    lambda text: _SUBSCRIPT.sub(lambda match: match[0].translate(_SUBSCRIPT_DIGITS), text),
+    lambda text: _subscripts("<sub>%s</sub>", text),
+    lambda text: text.translate(_FULL_WIDTH),
+    lambda text: text.translate(_CYRILLIC),
+    "**{}**".format,
+    _latex,
+    lambda text: "\\ce{" + text.replace("{", "\\{").replace("}", "\\}").replace("·", "*") + "}",
+)
+
+
+def spellings(formula: Formula) -> st.SearchStrategy[str]:
+    """Texts that mean `formula`: regrouped, as a hydrate, in markup, labelled, or by name."""
+    written = _dressed(formula)
+    return written | st.just(_NAMES[formula]) if formula in _NAMES else written
+
+
+@st.composite
+def _dressed(draw: st.DrawFn, formula: Formula) -> str:
+    amounts = dict(formula.elements)
+    most_water = _room(amounts, WATER) if amounts.keys() - WATER.keys() else 0
+    halves = draw(st.integers(0, min(24, 2 * most_water)))
+    water = Fraction(halves, 2)
+    text = draw(_grouped(_less(amounts, WATER, water)))
+    if formula.unknown_water:
+        text += "·" + draw(st.sampled_from("xn")) + "H2O"
+    if water:
+        # Beside a decimal amount, a period could be read in two ways.
+        dot = draw(st.sampled_from("·" if "." in text or halves % 2 else "·."))
+        text += f"{dot}{_amount(water)}H2O"
+        if dot == ".":
+            return draw(st.sampled_from(_LABELS)).format(text)
+    text = draw(st.sampled_from(_MARKUPS))(text)
+    if "·" in text:
+        text = text.replace("·", draw(st.sampled_from(_DOTS)))
+    return draw(st.sampled_from(_LABELS)).format(text)
+
+
+@st.composite
+def _grouped(draw: st.DrawFn, amounts: Mapping[str, Amount]) -> str:
+    """The elements in any order, some gathered into ions or into brackets of any kind."""
+    ions = []
+    for ion, elements in GROUPS.items():
+        times = _room(amounts, elements)
+        if times and amounts.keys() - elements.keys() and draw(st.booleans()):
+            amounts = _less(amounts, elements, times)
+            short = "OAc" if ion == "CH3COO" and draw(st.booleans()) else ion
+            ions.append(f"({short}){_amount(times)}")
+    # After another element, Ac means acetate.
+    order = sorted(draw(st.permutations(list(amounts))), key=lambda symbol: symbol != "Ac")
+    text = _bracketed(draw, {symbol: amounts[symbol] for symbol in order}) + "".join(ions)
+    # PVC and its like are refused as acronyms.
+    return f"{text}1" if is_acronym(text) else text
+
+
+def _bracketed(draw: st.DrawFn, amounts: Mapping[str, Amount]) -> str:
+    symbols = list(amounts)
+    cut = len(symbols) - draw(st.integers(0, len(symbols) - 1))
+    text = "".join(symbol + _amount(amounts[symbol]) for symbol in symbols[:cut])
+    if inner := symbols[cut:]:
+        times = gcd(*(amounts[s].numerator if amounts[s].denominator == 1 else 1 for s in inner))
+        opener, closer = draw(st.sampled_from(("()", "[]", "{}")))
+        shares = {symbol: Fraction(amounts[symbol], times) for symbol in inner}
+        text += f"{opener}{_bracketed(draw, shares)}{closer}{_amount(times)}"
+    return text
+
+
+def _amount(amount: Amount) -> str:
+    return "" if amount == 1 else spell_amount(amount)
+
+
+def _room(amounts: Mapping[str, Amount], part: Mapping[str, int]) -> int:
+    """How many whole times `part` fits."""
+    return min(amounts.get(symbol, 0) // amount for symbol, amount in part.items())
+
+
+def _less(
+    amounts: Mapping[str, Amount], part: Mapping[str, int], times: Amount
+) -> dict[str, Amount]:
+    left = {symbol: amount - times * part.get(symbol, 0) for symbol, amount in amounts.items()}
+    return {symbol: amount for symbol, amount in left.items() if amount}
