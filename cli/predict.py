@@ -72,7 +72,9 @@ def command(
     k: int | None,
     thinking: bool | None,
     as_json: bool,
-    **drawing: float | None,
+    temperature: float | None,
+    max_tokens: int | None,
+    seed: int | None,
 ) -> None:
     """Suggest precursors for FORMULAS, or for every target of a dataset's split.
 
@@ -86,9 +88,10 @@ def command(
 
     defaults = _defaults(backend)
     prompt = load_prompt(prompt_source or defaults.prompt, k, thinking)
-    sampling = validate(Sampling, defaults.sampling.model_dump() | _given(**drawing), "sampling")
+    changes = _given(temperature=temperature, max_tokens=max_tokens, seed=seed)
+    sampling = validate(Sampling, defaults.sampling.model_dump() | changes, "sampling")
     if n:
-        examples = sample(examples, n, sampling.seed)
+        examples = sample(examples, n, seed or 0)
 
     if out:
         with progress(backend.name, len(examples)) as advance:

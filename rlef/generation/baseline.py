@@ -59,7 +59,8 @@ class PrecursorCounts:
     def __init__(self, train: Sequence[Example]) -> None:
         self._read = Scorer().normalize
         crowd = Counter(example.system for example in train)
-        targets, log_weights = [], []
+        targets: list[NDArray[np.float64]] = []
+        log_weights = []
         ballots: defaultdict[str, list[tuple[int, _Choice, int]]] = defaultdict(list)
         for example in train:
             target = self._read(example.target)

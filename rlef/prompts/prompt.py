@@ -14,7 +14,7 @@ from ...settings import nearest, read_settings, validate
 _TEMPLATES = Path(__file__).parent / "templates"
 _SETTINGS_SUFFIXES = (".toml", ".yaml", ".yml", ".json")
 _PLACEHOLDER = re.compile(r"\{(target|k|think|example)\}")
-_BARIUM_TITANATE = (
+EXAMPLE_SETS = (
     ("BaCO3", "TiO2"),
     ("Ba(NO3)2", "TiO2"),
     ("BaO", "TiO2"),
@@ -55,7 +55,7 @@ class Prompt(BaseModel):
             "target": target,
             "k": str(self.k),
             "think": "/think" if self.thinking else "/no_think",
-            "example": fenced_answer(_BARIUM_TITANATE[: self.k]),
+            "example": fenced_answer(EXAMPLE_SETS[: self.k]),
         }
         return [
             {"role": role, "content": _PLACEHOLDER.sub(lambda match: values[match[1]], template)}

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar, Literal
 
+from jinja2 import TemplateError
 from pydantic import Field
 
 from ....errors import ConfigError
@@ -29,7 +30,10 @@ class TransformersBackend(LocalBackend):
         self, targets: Sequence[str], prompt: Prompt, sampling: Sampling
     ) -> Iterator[tuple[int, Reply]]:
         tokenizer, model = self._load()
-        texts = [_render(tokenizer, prompt, target) for target in targets]
+        try:
+            texts = [_render(tokenizer, prompt, target) for target in targets]
+        except TemplateError as error:
+            raise ConfigError(f"the model's chat template refuses the prompt: {error}") from error
         return self._batches(tokenizer, model, texts, sampling)
 
     def peak_memory_bytes(self) -> int | None:
@@ -54,13 +58,13 @@ class TransformersBackend(LocalBackend):
             transformers.logging.disable_progress_bar()
         weights = self.weights()
         dtype = "float32" if self.dtype == "auto" and device.type == "cpu" else self.dtype
+        peft: Any = weights.adapter and require("peft", "transformers")
         try:
             model = transformers.AutoModelForCausalLM.from_pretrained(weights.base, dtype=dtype)
             tokenizer = transformers.AutoTokenizer.from_pretrained(weights.tokenizer)
             if weights.adapter:
-                peft = require("peft", "transformers")
                 model = peft.PeftModel.from_pretrained(model, weights.adapter).merge_and_unload()
-        except (OSError, ValueError, RuntimeError) as error:
+        except Exception as error:  # The hub, safetensors and PEFT each have their own types.
             raise ConfigError(f"could not load {self.adapter or self.model}: {error}") from error
         # Only the end tokens are kept: a checkpoint's own top-k or repetition penalty would make
         # one temperature mean different things for different models.
@@ -83,6 +87,10 @@ class TransformersBackend(LocalBackend):
         # A chat template writes its own special tokens.
         prompts = tokenizer(texts, add_special_tokens=not tokenizer.chat_template)["input_ids"]
         longest_first = sorted(range(len(texts)), key=lambda index: -len(prompts[index]))
+        context = getattr(model.config, "max_position_embeddings", None) or sys.maxsize
+        room = min(sampling.max_tokens, context - max(map(len, prompts)))
+        if room < 1:
+            raise ConfigError(f"the prompt fills the model's {context} tokens; try --prompt short")
         torch.manual_seed(sampling.seed)
         for start in range(0, len(texts), self.batch_size):
             batch = longest_first[start : start + self.batch_size]
@@ -95,7 +103,7 @@ class TransformersBackend(LocalBackend):
             try:
                 outputs = model.generate(
                     **inputs,
-                    max_new_tokens=sampling.max_tokens,
+                    max_new_tokens=room,
                     **(drawing if sampling.temperature else {"do_sample": False}),
                 )
             except torch.OutOfMemoryError as error:

@@ -1,11 +1,12 @@
 """Offline batches with vLLM. The defaults are the paper's inference settings."""
 
+import os
 from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar, Literal
 
 from pydantic import Field, PrivateAttr
 
-from ....errors import ConfigError
+from ....errors import ConfigError, SynreasonError
 from ....extras import require
 from ...prompts.prompt import Prompt
 from ..backend import Reply, Sampling
@@ -54,10 +55,13 @@ class VllmBackend(LocalBackend):
     def generate(
         self, targets: Sequence[str], prompt: Prompt, sampling: Sampling
     ) -> Iterator[tuple[int, Reply]]:
+        # It logs to standard output by default, where our results go.
+        os.environ.setdefault("VLLM_LOGGING_STREAM", "ext://sys.stderr")
         vllm = require("vllm", "vllm")
+        arguments = self.engine_arguments(sampling)
         try:
-            llm = vllm.LLM(**self.engine_arguments(sampling))
-        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            llm = vllm.LLM(**arguments)
+        except Exception as error:  # Its errors share no base class.
             raise ConfigError(f"vLLM could not start {self.model}: {error}") from error
         if "worker_extension_cls" not in self.engine:
             self._memory = sum(llm.collective_rpc(MemoryProbe.synreason_memory.__name__))
@@ -102,7 +106,12 @@ class VllmBackend(LocalBackend):
         arguments = self.chat_arguments(prompt, sampling)
         for start in range(0, len(targets), self.batch_size):
             batch = targets[start : start + self.batch_size]
-            results = llm.chat(messages=[prompt.messages(target) for target in batch], **arguments)
+            try:
+                results = llm.chat(messages=[prompt.messages(each) for each in batch], **arguments)
+            except Exception as error:
+                raise SynreasonError(
+                    f"vLLM failed in the batch from {batch[0]}: {error}"
+                ) from error
             for index, result in enumerate(results, start):
                 output = result.outputs[0]
                 reply = Reply(

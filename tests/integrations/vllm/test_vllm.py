@@ -42,7 +42,7 @@ def adapter(folder, **config):
 
 @pytest.fixture
 def engine_args(monkeypatch):
-    """What the real `LLM` makes of a back end's arguments, just before it would start the engine."""
+    """What the real `LLM` makes of a back end's arguments, just before it starts the engine."""
 
     class ReachedTheEngineError(Exception):
         pass

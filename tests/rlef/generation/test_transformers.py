@@ -99,6 +99,29 @@ def test_a_base_model_gets_the_bare_text(folder, tmp_path):
     assert replies(tmp_path, prompt=Prompt(user="{target}=")) == replies(folder)
 
 
+def test_replies_are_cut_where_the_models_context_ends(folder, tmp_path):
+    shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
+    config = transformers.AutoConfig.from_pretrained(folder, max_position_embeddings=16)
+    config.save_pretrained(tmp_path)
+    assert max(reply.prompt_tokens + reply.completion_tokens for reply in replies(tmp_path)) <= 16
+    with pytest.raises(ConfigError, match="fills the model's 16 tokens"):
+        replies(tmp_path, prompt=Prompt(user="{target}{target}"))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("model.safetensors", "cut short", "could not load"),
+        ("chat_template.jinja", "{{ raise_exception('no system role') }}", "no system role"),
+    ],
+)
+def test_a_folder_that_cannot_be_used(folder, tmp_path, name, text, cause):
+    shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
+    (tmp_path / name).write_text(text)
+    with pytest.raises(ConfigError, match=cause):
+        replies(tmp_path)
+
+
 @pytest.mark.parametrize(
     ("options", "cause"), [({"device": "abacus"}, "can't be used"), ({}, "could not load")]
 )
