@@ -7,6 +7,7 @@ from .parsers.component import Normalizer, Parser, hookimpl
 from .parsers.formula import Formula, FormulaError
 from .rewards.attempt import Attempt, Candidate
 from .rewards.base import Check, Reward, Verdict
+from .rewards.equation import Equation, balance
 from .scorer import Score, Scorer
 from .shortcuts import normalize, score
 
@@ -19,6 +20,7 @@ __all__ = [
     "Check",
     "Config",
     "ConfigError",
+    "Equation",
     "Formula",
     "FormulaError",
     "InputError",
@@ -32,6 +34,7 @@ __all__ = [
     "Status",
     "SynreasonError",
     "Verdict",
+    "balance",
     "hookimpl",
     "normalize",
     "score",

@@ -14,7 +14,7 @@ _LONGEST_QUOTE = 60
 
 
 class NormalizerChain:
-    """Text to `Formula`. Threads may share it: its one dictionary only ever saves work."""
+    """Text to `Formula`. Threads may share it: its memory only ever saves work."""
 
     def __init__(self, normalizers: Iterable[Normalizer]) -> None:
         self._normalizers = tuple(normalizers)
@@ -29,17 +29,15 @@ class NormalizerChain:
             cause = f"it is longer than {limits.MAX_FORMULA_LENGTH} characters"
             raise LimitError(_message(text, cause))
         if (refusal := self._refused.get(text)) is None:
+            if len(self._known) + len(self._refused) >= _MOST_REMEMBERED:
+                self.forget()
             try:
                 formula = self._normalize(text)
             except FormulaError as error:
                 kind = LimitError if isinstance(error, LimitError) else FormulaError
                 refusal = kind, _message(text, str(error))
-                if len(self._refused) >= _MOST_REMEMBERED:
-                    self._refused.clear()
                 self._refused[text] = refusal
             else:
-                if len(self._known) >= _MOST_REMEMBERED:
-                    self._known.clear()
                 self._known[text] = formula
                 return formula
         raise refusal[0](refusal[1])
@@ -48,11 +46,18 @@ class NormalizerChain:
         """The set of formulas. One unreadable entry spoils it."""
         if len(entries) > limits.MAX_SET_SIZE:
             raise LimitError(f"the set has more than {limits.MAX_SET_SIZE} entries")
+        if len("".join(entries)) > limits.MAX_SET_LENGTH:
+            raise LimitError(f"the set is longer than {limits.MAX_SET_LENGTH} characters")
         try:
             return frozenset(map(self._known.__getitem__, entries))
         except KeyError:
             pass
         return frozenset(map(self.read, entries))
+
+    def forget(self) -> None:
+        """Empty the memory."""
+        self._known.clear()
+        self._refused.clear()
 
     def _normalize(self, text: str) -> Formula:
         for normalizer in self._normalizers:

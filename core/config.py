@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from importlib import resources
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from .errors import ConfigError
 from .settings import SUFFIXES, nearest, read_settings, validate
@@ -39,16 +39,10 @@ class Term(Choice):
     label: str | None = None
 
 
-def _known_version(version: Any) -> Any:
-    if isinstance(version, int) and version > _FORMAT_VERSION:
-        raise ValueError(f"version {version} was written by a newer synreason; please upgrade")
-    return version
-
-
 class Config(_Strict):
     """Everything that decides a reward. The defaults are the `paper` preset."""
 
-    format_version: Annotated[int, BeforeValidator(_known_version), Field(ge=1)] = _FORMAT_VERSION
+    format_version: int = Field(default=_FORMAT_VERSION, ge=1, le=_FORMAT_VERSION)
     k: int = Field(default=10, ge=1, le=_MOST_SETS, strict=True)
     ignore: tuple[str, ...] = ()
     require_reasoning_end: bool = False
@@ -84,7 +78,7 @@ def preset_names() -> list[str]:
 
 
 def load_config(source: ConfigSource, overrides: Mapping[str, Any]) -> tuple[Config, str]:
-    """The config, and a short name for it. Each key replaces that of the `preset` it starts from."""
+    """The config and a short name for it. Each key replaces that of the `preset` it names."""
     settings: dict[str, Any]
     if isinstance(source, Config):
         settings, name = source.model_dump(), "custom"
@@ -102,10 +96,16 @@ def load_config(source: ConfigSource, overrides: Mapping[str, Any]) -> tuple[Con
         if name == "custom":
             name = f"{preset} (modified)" if settings else preset
         settings = _read_preset(preset) | settings
+    _refuse_newer(settings.get("format_version"), where)
     if unknown := [key for key in settings if key not in Config.model_fields]:
         known = [*Config.model_fields, "preset"]
         raise ConfigError(f"{where}: unknown key {unknown[0]!r}.{nearest(str(unknown[0]), known)}")
     return validate(Config, settings, where), name
+
+
+def _refuse_newer(version: object, where: str) -> None:
+    if isinstance(version, int) and version > _FORMAT_VERSION:
+        raise ConfigError(f"{where}: format version {version} needs a newer synreason")
 
 
 def _names_a_file(text: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 
 from .formula import FormulaError
+from .vocabulary import CHARGES
 
 _COUNT = r"\d+(?:[./]\d+)?"
 _WATER = r"(?:H2O(?![\dA-Za-z(])|\(H2O\))"
@@ -22,11 +23,11 @@ _EQUATION_COEFFICIENT = re.compile(rf"^{_COUNT} (?=[^·]+(?:·[\d./x]*{_WATER})?
 _PERIODS_BEFORE_SOLVENT = re.compile(rf"(\d*)\.(\d+)\.(\d+)(?={_SOLVENT})")
 _PERIOD_BEFORE_SOLVENT = re.compile(rf"(?<![\d.·])(\d*)\.(?=(?:\d+(?:/\d+)?)?{_SOLVENT})")
 _PERIOD_BEFORE_UNIT = re.compile(r"\.(?=[A-Z(\[{])")
-# In 3Al2O3.2SiO2 the anion comes back after the period, which a decimal subscript's never does.
-_PERIOD_BETWEEN_SALTS = re.compile(
-    r"((O|F|Cl|Br|I|S)(?:H?\d?\))?(?:[2-9]|[1-9]\d)?)\."
-    r"(?=[1-9]\d?(?![CHNOPS](?![a-z]))[A-Z][A-Za-z\d()]{0,16}?\2(?![a-z])[A-Z\d()]{0,8}(?:$|·|\.[1-9]\d?[A-Z]))"
-)
+_ANION_CHARGES = {"CO3": 2, "SO4": 2, "PO4": 3, "NO3": 1, "OH": 1, "O": 2, "S": 2}
+_ANION_CHARGES |= dict.fromkeys(("F", "Cl", "Br", "I"), 1)
+_SALT = re.compile(rf"\d*((?:[A-Z][a-z]?\d*)+?)\(?({'|'.join(_ANION_CHARGES)})\)?(\d*)")
+_NEXT_SALT = re.compile(r"[1-9]\d?(?![CHNO](?![a-z]))[A-Z][A-Za-z\d()]*")
+_ELEMENT = re.compile(r"([A-Z][a-z]?)(\d*)")
 
 _SPACE_BEFORE_GROUP = re.compile(r"(?<=[A-Za-z\d]) (?=[(\[][^ ]*[)\]]\d)")
 _SPACE_AFTER_CATION = re.compile(r"^([A-Z][a-z]?) (?=\d[\d.]*[A-Z(]|\([CHNOPS\d]+\)(?:$|·))")
@@ -54,7 +55,25 @@ def _resolve_periods(text: str) -> str:
     text = _PERIODS_BEFORE_SOLVENT.sub(_choose_period, text)
     text = _PERIOD_BEFORE_SOLVENT.sub(_separate_solvent, text)
     text = _PERIOD_BEFORE_UNIT.sub("·", text)
-    return _PERIOD_BETWEEN_SALTS.sub(r"\1·", text)
+    return "·".join(map(_separate_salts, text.split("·")))
+
+
+def _separate_salts(text: str) -> str:
+    """Tell 3Al2O3.2SiO2 from LaFeO2.5F0.5: a whole, neutral salt, and its anion comes back."""
+    pieces = text.split(".")
+    return "·".join(pieces) if all(map(_are_salts, pieces, pieces[1:])) else text
+
+
+def _are_salts(left: str, right: str) -> bool:
+    salt = _SALT.fullmatch(left)
+    if not salt or not _NEXT_SALT.fullmatch(right):
+        return False
+    cations, anion, anions = salt.groups()
+    if ("O" if "O" in anion else anion) not in dict(_ELEMENT.findall(right)):
+        return False
+    counted = [(CHARGES.get(s, (0,)), int(n or 1)) for s, n in _ELEMENT.findall(cations)]
+    lowest, highest = (sum(pick(charges) * n for charges, n in counted) for pick in (min, max))
+    return lowest <= _ANION_CHARGES[anion] * int(anions or 1) <= highest
 
 
 def _choose_period(match: re.Match[str]) -> str:

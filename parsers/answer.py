@@ -29,5 +29,10 @@ class Answer:
     # The text after that fence, less end-of-turn tokens.
     trailing: str = ""
 
+    def __post_init__(self) -> None:
+        # A string would pass for a set of its letters, and "CO" would match C and O.
+        if str in map(type, self.sets):
+            raise TypeError("each set must be a list of strings, not one string")
+
 
 END_OF_TURN = re.compile(r"<[|｜][^|｜<\s]{1,30}[|｜]>|</s>|<(?:eos|pad|end_of_turn)>")

@@ -9,6 +9,8 @@ from .answer import END_OF_TURN, Answer, Status
 from .component import Parser
 from .literal import Group, Node, TooDeepError, as_groups, as_string, read_group, source_of
 
+_OVER_LIMIT = Answer(problem=Status.OVER_LIMIT)
+
 _FENCE = "```"
 _TICKS = re.compile(r"`*+")
 _LANGUAGE = re.compile(r" ?(?i:python3?|py|json[5c]?|text|plaintext)\b")
@@ -42,35 +44,42 @@ class Fenced(Parser):
     name = "fenced"
 
     def __call__(self, text: str, target: str | None) -> Answer:
-        answer = read_fenced(text)
+        answer, _ = read_fenced(text)
         return Answer(problem=answer.problem) if answer.problem else answer
 
 
-def read_fenced(text: str) -> Answer:
-    """The last fenced list. If it or its fence never closes, its finished sets and a problem."""
+def read_fenced(text: str) -> tuple[Answer, int]:
+    """The last fenced list, and where its block starts (0 if there is none).
+
+    If the list or its fence never closes, the answer has the finished sets and a problem.
+    """
     blocks = _blocks(text)
     if blocks is None:
-        return Answer(problem=Status.OVER_LIMIT)
+        return _OVER_LIMIT, 0
     budget = limits.MAX_BLOCK_LENGTH
     for block in reversed(blocks):
         budget -= block.end - block.start
-        if budget < 0:
-            return Answer(problem=Status.OVER_LIMIT)
         try:
-            found = _read_code(text[block.start : block.end].strip())
+            answer = _read_block(text, block) if budget >= 0 else _OVER_LIMIT
         except TooDeepError:
-            return Answer(problem=Status.OVER_LIMIT)
-        sets, is_closed = found or ([], False)
-        if block.after is None:
-            # A stray fence after the answer opens no new one.
-            if found or _LANGUAGE.search(text, max(0, block.start - 10), block.start):
-                return Answer(sets, Status.TRUNCATED)
-        elif sets and is_closed:
-            trailing = text[block.after : block.after + limits.MAX_LOOSE_LENGTH]
-            return Answer(sets, None, True, trailing and END_OF_TURN.sub("", trailing).strip())
-        elif found:
-            return Answer(sets, Status.NO_ANSWER)
-    return Answer(problem=Status.NO_ANSWER)
+            answer = _OVER_LIMIT
+        if answer is not None:
+            return answer, block.start
+    return Answer(problem=Status.NO_ANSWER), 0
+
+
+def _read_block(text: str, block: Block) -> Answer | None:
+    """The block's answer, or None if it makes no attempt at one."""
+    found = _read_code(text[block.start : block.end].strip())
+    sets, is_closed = found or ([], False)
+    if block.after is None:
+        # A stray fence after the answer opens no new one.
+        opens_code = found or _LANGUAGE.search(text, max(0, block.start - 10), block.start)
+        return Answer(sets, Status.TRUNCATED) if opens_code else None
+    if sets and is_closed:
+        trailing = text[block.after : block.after + limits.MAX_LOOSE_LENGTH]
+        return Answer(sets, None, True, trailing and END_OF_TURN.sub("", trailing).strip())
+    return Answer(sets, Status.NO_ANSWER) if found else None
 
 
 def _blocks(text: str) -> list[Block] | None:

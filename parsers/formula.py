@@ -1,7 +1,7 @@
 """`Formula`: one definite substance, and what makes two of them the same precursor."""
 
 import re
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from decimal import Decimal
 from fractions import Fraction
 from types import MappingProxyType
@@ -53,14 +53,18 @@ _MULTIPLES.update(
     for symbol in symbols.split()
 )
 
-_HYDRATE_PART = re.compile(r"·[\d./x]*H2O")
+_HYDRATE_PART = re.compile(r"·[\d./x]*H2O(?=$|·)|\(H2O\)[\d./]*")
+_LEFTOVER = re.compile(r"H2O|^[\d·][^·]*$|^·|·[\d./]*(?:$|·)|[(\[{][\d./·]*[)\]}]|^$")
+_READS_AS_ACETATE = re.compile(r"^AcO(?=[A-Z])")
 _READS_AS_HYDRATE = re.compile(r"\d\dH2O$|\.\d+H2O$")
 
 
-def formula_unit(formula: "Formula") -> frozenset[tuple[str, Amount]]:
+def formula_unit(formula: "Formula") -> Mapping[str, Amount]:
     """The element amounts that equality compares: P2O5's for P4O10."""
-    pairs = frozenset(formula.elements.items())
-    return _MULTIPLES.get(pairs, pairs)
+    amounts = formula._amounts
+    if len(amounts) <= 2 and (unit := _MULTIPLES.get(frozenset(amounts.items()))):
+        return dict(unit)
+    return amounts
 
 
 def exact(amount: Amount) -> Amount:
@@ -75,8 +79,11 @@ def spell_amount(amount: Amount) -> str:
 
 
 def _spell(amounts: Mapping[str, Amount]) -> str:
-    text = "".join(s + (spell_amount(n) if n != 1 else "") for s, n in amounts.items())
+    # Actinium goes first, since after another symbol Ac reads as acetate.
+    symbols = sorted(amounts, key=lambda symbol: symbol != "Ac")
+    text = "".join(s + (spell_amount(amounts[s]) if amounts[s] != 1 else "") for s in symbols)
     # An explicit 1 keeps the text from reading back as something else.
+    text = _READS_AS_ACETATE.sub("Ac1O", text)
     return text + "1" if is_acronym(text) or _READS_AS_HYDRATE.search(text) else text
 
 
@@ -87,7 +94,7 @@ class Formula:
     water equals only unknown water.
     """
 
-    __slots__ = ("_amounts", "_hash", "_identity", "_spelling", "_unknown_water", "_water")
+    __slots__ = ("_amounts", "_hash", "_literal", "_spelling", "_unknown_water", "_water")
 
     def __init__(self, elements: Mapping[str, float | Fraction]) -> None:
         if not elements:
@@ -123,13 +130,12 @@ class Formula:
         unknown_water: bool,
         literal: str | None,
     ) -> None:
-        pairs = frozenset(amounts.items())
         self._amounts = amounts
         self._spelling = spelling
         self._water = water
         self._unknown_water = unknown_water
-        self._identity: Hashable = literal or (_MULTIPLES.get(pairs, pairs), unknown_water)
-        self._hash = hash(self._identity)
+        self._literal = literal
+        self._hash: int | None = None
 
     @property
     def elements(self) -> Mapping[str, Amount]:
@@ -155,7 +161,8 @@ class Formula:
         left = {s: exact(n - water.get(s, 0)) for s, n in self._amounts.items()}
         amounts = {symbol: amount for symbol, amount in left.items() if amount}
         spelling = _HYDRATE_PART.sub("", self._spelling)
-        plain = "H2O" not in spelling and ("·" in spelling or not spelling[0].isdigit())
+        # Otherwise what is left would read as something else: 2CaSO4, or 9 from ·9(H2O).
+        plain = not _LEFTOVER.search(spelling)
         return self._trusted(amounts, spelling if plain else _spell(amounts))
 
     def to_composition(self) -> "Composition":
@@ -167,15 +174,22 @@ class Formula:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Formula):
             return NotImplemented
-        return self._identity == other._identity
+        if self._literal or other._literal:
+            return self._literal == other._literal
+        same_water = self._unknown_water == other._unknown_water
+        return same_water and formula_unit(self) == formula_unit(other)
 
     def __hash__(self) -> int:
+        if self._hash is None:
+            unit = formula_unit(self)
+            # Floats hash several times faster than fractions, and equal amounts give equal floats.
+            pairs = frozenset(zip(unit, map(float, unit.values()), strict=True))
+            self._hash = hash(self._literal or pairs)
         return self._hash
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Rebuilt rather than copied, because the stored hash depends on the process's hash seed.
-        literal = self._identity if isinstance(self._identity, str) else None
-        parts = (self._amounts, self._spelling, self._water, self._unknown_water, literal)
+        parts = (self._amounts, self._spelling, self._water, self._unknown_water, self._literal)
         return self._trusted, parts
 
     def __str__(self) -> str:

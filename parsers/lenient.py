@@ -31,14 +31,14 @@ class Lenient(Parser):
 
 
 def _read(text: str, target: str | None) -> Answer:
-    fenced = read_fenced(text)
+    fenced, start = read_fenced(text)
     if fenced.problem is Status.OVER_LIMIT:
         return fenced
     # Entries without quotes, or objects for sets, are read again below.
     if any(not entry.startswith("<not a") for entries in fenced.sets for entry in entries):
         return Answer(fenced.sets) if fenced.problem is Status.NO_ANSWER else fenced
     try:
-        loose = _read_loose(text, target)
+        loose = _read_loose(text[start:], target)
     except TooDeepError:
         return Answer(problem=Status.OVER_LIMIT)
     return loose or fenced
@@ -69,6 +69,6 @@ def _read_loose(text: str, target: str | None) -> Answer | None:
     if found is None:
         return None
     # The list may have begun before the window, and then every rank would be too good.
-    if is_cut and found.first_line < _MARGIN:
+    if is_cut and found.first_line < _MARGIN and not found.shows_its_start:
         return Answer(problem=Status.OVER_LIMIT)
     return Answer(found.sets)

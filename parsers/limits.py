@@ -5,11 +5,13 @@ MAX_COMPLETION_LENGTH = 2_000_000
 # Code fence markers after the reasoning.
 MAX_FENCES = 2_000
 # Characters of code blocks read, from the last block backwards, to find the answer.
-MAX_BLOCK_LENGTH = 50_000
+MAX_BLOCK_LENGTH = 32_000
 # Characters and lines, from the end of the text, searched for an answer without a fence.
-MAX_LOOSE_LENGTH = 20_000
+MAX_LOOSE_LENGTH = 16_000
 MAX_LOOSE_LINES = 1_000
+# Entries in one set, and their characters together.
 MAX_SET_SIZE = 24
+MAX_SET_LENGTH = 800
 MAX_FORMULA_LENGTH = 256
 # Element symbols and bracketed groups in one formula.
 MAX_FORMULA_UNITS = 64

@@ -21,6 +21,8 @@ class Found(NamedTuple):
     sets: list[list[str]]
     first_line: int
     last_line: int
+    # Whether a header row or the numbering proves that no set is missing at the top.
+    shows_its_start: bool
 
     @property
     def has_several(self) -> bool:
@@ -41,16 +43,15 @@ class _Item:
         """The head's set, or else the one under it: on one line, or a precursor to a line."""
         if several := next(filter(is_set, (self.head, *self.details)), None):
             return several
-        if any(map(is_substance, self.head)):
-            return self.head
         singles = [d[0] for d in self.details if len(d) == 1 and is_substance(d[0])]
-        return singles or self.head
+        is_title = len(singles) > 1 or not any(map(is_substance, self.head))
+        return singles if singles and is_title and len(self.head) < 2 else self.head
 
 
 def find_outline(lines: list[str], target: str | None) -> Found | None:
     """The last list of sets. A list of single substances counts only if there is no other."""
     runs = [
-        Found([item.entries() for item in run], run[0].line, run[-1].line)
+        Found([item.entries() for item in run], run[0].line, run[-1].line, _counts_from_one(run))
         for run in _runs(lines, target)
         if run
     ]
@@ -91,6 +92,10 @@ def _runs(lines: list[str], target: str | None) -> list[list[_Item]]:
             runs[-1].append(_Item(index, number, indent, entries))
         holds_set = holds_set or any(map(is_substance, entries))
     return runs
+
+
+def _counts_from_one(run: list[_Item]) -> bool:
+    return all(item.number == place for place, item in enumerate(run, start=1))
 
 
 def _continues(run: list[_Item], number: int) -> bool:

@@ -51,12 +51,13 @@ def has_arrow(text: str) -> bool:
 def read_phrase(text: str, target: str | None) -> list[str]:
     """The precursors that a line lists, without its label, its notes or a reaction's products."""
     text = _EMPHASIS.sub("", text).strip()
-    if len(text) > _LONGEST_PHRASE:
+    if text.isalnum() or len(text) > _LONGEST_PHRASE:
         return [text]
     clauses = [_read_clause(clause, target) for clause in _CLAUSE_BREAK.split(text, maxsplit=4)]
     several = (entries for entries in clauses if is_set(entries))
     mostly = (e for e in clauses if len(e) > 1 and 2 * sum(map(is_substance, e)) >= len(e))
-    single = (entries for entries in clauses if entries and is_substance(entries[0]))
+    # The last, because a label comes first and may be a symbol itself, as in `Ba: BaCO3`.
+    single = (entries for entries in reversed(clauses) if entries and is_substance(entries[0]))
     return next(several, None) or next(mostly, None) or next(single, clauses[0])
 
 

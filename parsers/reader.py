@@ -12,6 +12,11 @@ from .formula import Amount, Formula, FormulaError, LimitError, exact
 
 _NUMBER = r"[0-9]+(?:[./][0-9]+)?"
 _TOKEN = re.compile(rf"([A-Z][a-z]?|[)\]}}]|·x?|.)({_NUMBER})?", re.DOTALL)
+_ELEMENT = re.compile(r"([A-Z][a-z]?)([0-9.]*)")
+# With each element once, a period can only be a decimal point, unless a solvent follows it.
+_FLAT = re.compile(
+    rf"(?:[A-Z][a-z]?+(?:[0-9]{{1,3}}+(?:\.[0-9]{{1,8}}+(?!N?H))?+)?+){{1,{limits.MAX_ELEMENTS}}}+"
+)
 _LEADING_NUMBER = re.compile(_NUMBER)
 _NEEDS_SEPARATORS_UNIFIED = re.compile(r"[^A-Za-z0-9()\[\].]|[^0]\.|[1-9]0\.|H2O")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
@@ -65,6 +70,8 @@ def read_formula(text: str) -> Formula:
     """Read element symbols, amounts, brackets, hydrates and adducts."""
     if len(text) > limits.MAX_FORMULA_LENGTH:
         raise LimitError(f"it is longer than {limits.MAX_FORMULA_LENGTH} characters")
+    if (amounts := _read_flat(text)) is not None:
+        return Formula._trusted(amounts, text)
     if _NEEDS_SEPARATORS_UNIFIED.search(text):
         text = unify_separators(text.strip())
     coefficient: Amount = 1
@@ -81,6 +88,18 @@ def read_formula(text: str) -> Formula:
     amounts = _checked(whole.total)
     is_hydrate = whole.water and (len(amounts) > 2 or amounts["H"] != 2 * amounts["O"])
     return Formula._trusted(amounts, text, exact(whole.water) if is_hydrate else 0, unknown_water)
+
+
+def _read_flat(text: str) -> dict[str, Amount] | None:
+    """The short cut for the commonest shape: distinct elements with small amounts, as in Li2CO3."""
+    if not _FLAT.fullmatch(text):
+        return None
+    pairs = _ELEMENT.findall(text)
+    amounts = {symbol: _number(number) if number else 1 for symbol, number in pairs}
+    if len(amounts) < len(pairs) or not SYMBOLS.issuperset(amounts):
+        return None
+    _refuse_typos(text)
+    return amounts
 
 
 def _sum_up(text: str, coefficient: Amount) -> tuple[_Sum, bool]:

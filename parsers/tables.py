@@ -20,13 +20,14 @@ def find_table(lines: list[str], target: str | None) -> Found | None:
         if is_table
     ]
     for block in reversed(blocks):
-        if sets := _read_table([line for _, line in block], target):
-            return Found(sets, block[0][0], block[-1][0])
+        rows = [line for _, line in block]
+        has_header = len(rows) > 1 and _RULE.fullmatch(rows[1]) is not None
+        if sets := _read_table(rows, has_header, target):
+            return Found(sets, block[0][0], block[-1][0], has_header)
     return None
 
 
-def _read_table(lines: list[str], target: str | None) -> list[list[str]]:
-    has_header = len(lines) > 1 and _RULE.fullmatch(lines[1])
+def _read_table(lines: list[str], has_header: bool, target: str | None) -> list[list[str]]:
     if not has_header and not lines[0].lstrip().startswith("|"):
         return []
     header = _cells(lines[0]) if has_header else []

@@ -5,7 +5,7 @@ from typing import ClassVar, NamedTuple
 
 from ..parsers.component import Component
 from ..parsers.formula import Formula
-from .attempt import Attempt
+from .attempt import Attempt, Candidate
 
 
 class Reward(Component):
@@ -37,11 +37,13 @@ class Check(Reward):
     def verdict(self, precursors: frozenset[Formula], target: Formula | None) -> Verdict:
         """Judge one set. `target` is never None if the class sets `needs_target`."""
 
+    def passes(self, candidate: Candidate, attempt: Attempt) -> bool:
+        """Whether one of the attempt's sets passes. An unreadable one doesn't."""
+        if not candidate.formulas:
+            return False
+        return candidate.matched or self.verdict(candidate.formulas, attempt.target).passed
+
     def __call__(self, attempt: Attempt) -> float:
         candidates = attempt.candidates
-        passed = sum(
-            candidate.matched or self.verdict(candidate.formulas, attempt.target).passed
-            for candidate in candidates
-            if candidate.formulas
-        )
+        passed = sum(self.passes(candidate, attempt) for candidate in candidates)
         return passed / len(candidates) if candidates else 0.0

@@ -1,12 +1,13 @@
 """Element coverage: can the set supply the target's elements at all?"""
 
 from collections.abc import Collection, Iterable
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator
 
 from ..parsers.elements import SYMBOLS
 from ..parsers.formula import Formula
+from .attempt import Attempt
 from .base import Check, Verdict
 
 # Air, water and solvents can supply these.
@@ -37,6 +38,16 @@ class Coverage(Check):
     needs_target = True
 
     exempt: frozenset[ElementSymbol] = AMBIENT_ELEMENTS
+    # As a term: the share of the sets that pass, or 1/rank of the first that does.
+    pay: Literal["share", "first"] = "share"
+
+    def __call__(self, attempt: Attempt) -> float:
+        if self.pay == "share":
+            return super().__call__(attempt)
+        for place, candidate in enumerate(attempt.candidates, start=1):
+            if self.passes(candidate, attempt):
+                return 1 / place
+        return 0.0
 
     def verdict(self, precursors: frozenset[Formula], target: Formula | None) -> Verdict:
         if target is None:
