@@ -1,0 +1,42 @@
+"""`synreason plugins`: what a config can name."""
+
+import inspect
+from typing import Any
+
+import click
+
+from ..registry import Catalog, Registry
+from ..rlef.generation.backends.builtin import backend_catalog
+from .output import print_json, print_table
+
+
+@click.command()
+@click.option("--json", "as_json", is_flag=True, help="Print a JSON list.")
+def command(as_json: bool) -> None:
+    """List the normalizers, parsers, rewards and back ends."""
+    registry = Registry()
+    catalogs: list[Catalog[Any]] = [
+        registry.normalizers,
+        registry.parsers,
+        registry.rewards,
+        backend_catalog(),
+    ]
+    components = [
+        {
+            "kind": catalog.kind,
+            "name": name,
+            "origin": catalog.origins[name],
+            "options": list(component.model_fields),
+            "summary": inspect.cleandoc(component.__doc__ or "").partition("\n")[0],
+        }
+        for catalog in catalogs
+        for name, component in catalog.classes.items()
+    ]
+    if as_json:
+        print_json(components)
+        return
+    rows = (
+        [c["kind"], c["name"], c["origin"], c["summary"], ", ".join(c["options"])]
+        for c in components
+    )
+    print_table(["kind", "name", "from", "what it does", "options"], rows)
