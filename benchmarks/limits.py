@@ -1,0 +1,116 @@
+"""The slowest completions we can build under the caps, timed under every preset.
+
+Usage: python benchmarks/limits.py. Exits with 1 if any takes over 100 ms of CPU time.
+"""
+
+import gc
+import json
+import random
+import sys
+import time
+
+from synreason import Scorer
+from synreason.config import preset_names
+from synreason.parsers import limits
+
+BUDGET = 0.1
+METALS = "Li Na K Mg Ca Sr Ba Ti V Cr Mn Fe Co Ni Cu Zn Al Ga Y La".split()
+TARGET = "".join(METALS[:19]) + "O30"
+REFERENCES = [[metal + "O" for metal in METALS[:19]]]
+# fmt: off
+RUNS = [
+    "[", "]", "(", "{", "[]", "[[],", "()", '"', "'", '["a"],', '"a",', '{"a":', '{"a":[1]},',
+    "x=[]\n", "`", "```", "```python\n", "```\n[\n```\n", "<think>", "</think", "<answer>",
+    "</answer>", "<|", "<", ",", ";", "+", "A+", "A, ", " ", "\n", "\t", "|", "|A", "|A|B|\n",
+    "|-", "|\n\n", "-", "- A\n", "->", "A->", "<-", "=", ": ", "A: ", "1. A + B\n", "1.", "1",
+    "#", "#\n", "/", "*", "\\", "$", "·", "a", "a ", "a b c d ", "Fe", "H2O", " (", "(a)",
+    "(abc", " (abc)", "\\text{", "é", "😀",
+]
+ENTRY_RUNS = [
+    "(", "(s)", " ", "1", "1.", ".", "·H2O", "·1.5H2O", "O2.2Fe", "α-", "nano ", " powder",
+    "(99%", "_{", "\\text{", "<sub>", "&amp;", "*", "₂", "ﷺ", "Ac", "OiPr", "iron ", " (a",
+    "[abc ", "Fe2 ", "A", "^I",
+]
+# fmt: on
+
+
+def fence(code):
+    return f"```python\n{code}\n```"
+
+
+def repeat(piece, length):
+    return piece * (length // len(piece))
+
+
+def full_sets(make_entry):
+    sets = [[make_entry() for _ in range(limits.MAX_SET_SIZE)] for _ in range(10)]
+    for entries in sets:
+        while len("".join(entries)) > limits.MAX_SET_LENGTH:
+            entries.pop()
+    return fence(json.dumps(sets, ensure_ascii=False))
+
+
+def completions(rng):
+    """Made afresh for each preset and try, so that no cache has seen them."""
+    for run in RUNS:
+        yield f"{run!r} everywhere", repeat(run, limits.MAX_COMPLETION_LENGTH)
+        yield f"{run!r} in a block", fence("[" + repeat(run, limits.MAX_BLOCK_LENGTH - 10) + "]")
+        yield f"{run!r} in the window", "[[" + repeat(run, limits.MAX_LOOSE_LENGTH - 10)
+        yield f"{run!r} in long lines", repeat(f"- {repeat(run, 990)}\n", limits.MAX_LOOSE_LENGTH)
+        yield f"{run!r} in short lines", repeat(f"- {repeat(run, 17)}\n", limits.MAX_LOOSE_LENGTH)
+    for run in ENTRY_RUNS:
+        for length in (20, 110, limits.MAX_FORMULA_LENGTH - 12):
+            entry = repeat(run, length)
+            yield f"{run!r} in entries", full_sets(lambda e=entry: f"Fe{rng.random():.6f}{e}")
+            yield f"{run!r} first", full_sets(lambda e=entry: f"{e}Fe{rng.random():.6f}")
+    amounts = {
+        "whole": lambda: rng.randint(1, limits.MAX_AMOUNT),
+        "decimal": lambda: f"{rng.uniform(0.1, 9):.4f}",
+        "fraction": lambda: f"{rng.randint(1, 99)}/{rng.randint(1000, 9999)}",
+    }
+    shapes = {
+        "plain": "{}",
+        "nested": "((((((({})1.1)1.3)0.7)1.9)1/3)1/7)1.1",
+        "hydrated": "**α-{}·2.5H₂O** (99%)",
+    }
+    reasoning = repeat("a b c d e ", limits.MAX_COMPLETION_LENGTH - 60_000) + "</think>"
+    for kind, amount in amounts.items():
+        for shape, form in shapes.items():
+            for count in (1, 3, 18):
+
+                def entry(amount=amount, form=form, count=count):
+                    body = "".join(f"{metal}{amount()}" for metal in rng.sample(METALS[:19], count))
+                    return form.format(f"{body}O{amount()}")
+
+                yield f"{count} metals, {kind}, {shape}", reasoning + full_sets(entry)
+    yield "past the length cap", "[" * (limits.MAX_COMPLETION_LENGTH + 1)
+    yield "huge subscript", fence(json.dumps([["Fe" + "9" * 40_000]]))
+
+
+def seconds(scorer, completion):
+    start = time.process_time()
+    scorer.score(completion, REFERENCES, TARGET)
+    return time.process_time() - start
+
+
+def main():
+    # A full collection of this script's own megabytes would be charged to one unlucky completion.
+    gc.disable()
+    worst = 0.0
+    for preset in preset_names():
+        scorer = Scorer(preset)
+        tries = [
+            [(seconds(scorer, text), name) for name, text in completions(random.Random(seed))]
+            for seed in (f"{preset} 1", f"{preset} 2")
+        ]
+        times = sorted(map(min, zip(*tries, strict=True)), reverse=True)
+        print(f"{preset}: {len(times)} completions; the slowest")
+        for spent, name in times[: int(sys.argv[1]) if len(sys.argv) > 1 else 3]:
+            print(f"  {spent * 1e3:6.1f} ms  {name}")
+        worst = max(worst, times[0][0])
+        gc.collect()
+    return worst > BUDGET
+
+
+if __name__ == "__main__":
+    sys.exit(main())
