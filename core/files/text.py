@@ -118,8 +118,10 @@ def json_problem(error: ValueError | RecursionError) -> str:
         return "there is no JSON: the file is empty"
     if not rest or error.msg.startswith("Unterminated string"):
         return "the JSON stops before it is complete"
-    if rest[0] in "]}" and error.doc[: error.pos].rstrip().endswith(","):
-        return f"not valid JSON: a comma before the closing {rest[0]}"
+    # Python 3.13 points at a trailing comma, and earlier releases just past it.
+    before = error.doc[: error.pos].rstrip()[-1:]
+    if comma := re.match(r".??,\s*([\]}])", before + rest):
+        return f"not valid JSON: a comma before the closing {comma[1]}"
     return f"not valid JSON: {error.msg.removesuffix(' at').lower()} at {excerpt(rest)}"
 
 
