@@ -100,8 +100,7 @@ def _locate(source: str, download: Callable[[Release], Path]) -> Path:
         return find_release(release) or download(release)
     if not Path(source).is_file():
         raise InputError(
-            f"source {source!r} is neither a file nor one of {', '.join(RELEASES)}."
-            + nearest(source, list(RELEASES))
+            f"source {source!r} is neither a file nor a release.{nearest(source, RELEASES)}"
         )
     return Path(source)
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -51,11 +52,12 @@ def generate_file(
         advance(record.rows)
         replies = replies_for([each.target for each in waiting], backend, prompt, sampling)
         write_record(path, record)
-        with path.open("ab") as file, _metered(path, record, backend) as count:
-            file.truncate(len(whole))
+        path.touch()
+        if len(whole) < len(written):
+            os.truncate(path, len(whole))
+        with _metered(path, record, backend) as count:
             for index, reply in replies:
-                file.write(json_line(generation_row(waiting[index], reply)).encode())
-                file.flush()
+                _append(path, generation_row(waiting[index], reply))
                 count(reply)
                 advance(1)
     return record
@@ -88,6 +90,15 @@ def replies_for(
             raise PluginError(f"back end {backend.name!r} gave no reply for {targets[min(owed)]}")
 
     return checked(backend.generate(targets, prompt, sampling) if targets else iter(()))
+
+
+def _append(path: Path, row: Mapping[str, Any]) -> None:
+    try:
+        with path.open("ab") as file:
+            file.write(json_line(row).encode())
+    except OSError as error:
+        cause = f"{error.strerror}. The rows so far are kept, and the same command resumes"
+        raise OSError(error.errno, cause, str(path)) from error
 
 
 def _settings(

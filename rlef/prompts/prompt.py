@@ -91,7 +91,7 @@ def _read_template(source: str | Path) -> dict[str, object]:
     path = _TEMPLATES / f"{source}.toml" if source in prompt_names() else Path(source)
     if not path.is_file():
         raise ConfigError(
-            f"prompt {str(source)!r} is neither a file nor one of {', '.join(prompt_names())}."
+            f"prompt {str(source)!r} is neither a file nor built in."
             + nearest(str(source), prompt_names())
         )
     if path.suffix.lower() in _SETTINGS_SUFFIXES:

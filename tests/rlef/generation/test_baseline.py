@@ -11,6 +11,7 @@ RECIPES = {
     "BaSnO3": "BaO SnO2",
     "SrZrO3": "SrCO3 ZrO2",
     "TiNi": "Ti Ni",
+    "NiAl": "Ni Al",
     "ZrC": "Zr C",
     "HfC": "Hf C",
     "NiAl2O4": "NiCl2 Al2O3",
@@ -39,7 +40,7 @@ def counts():
     [
         pytest.param("SrTiO3", "SrCO3 TiO2", id="new combination"),
         pytest.param("BaMoO4", "BaCO3 MoO3", id="commonest wins"),
-        pytest.param("TiZr", "Ti Zr", id="alloys come from metals"),
+        pytest.param("TiAl", "Al Ti", id="alloys come from metals"),
         pytest.param("TiC", "C Ti", id="carbon is a precursor too"),
         pytest.param("NiTiO3", "NiCl2 TiO2", id="a salt's anion is left behind"),
         pytest.param("LiMnPO4", "LiH2PO4 MnO2", id="one precursor for two elements"),

@@ -104,6 +104,22 @@ def test_a_file_cut_anywhere_resumes_with_no_row_lost_or_repeated(path):
         assert path.read_bytes().startswith(whole[: whole.rfind(b"\n", 0, cut) + 1])
 
 
+def test_a_full_disk_names_the_file_and_loses_no_row(path):
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    wordy = Echo(flavour="x" * 1_000_000)
+    generate(path.with_name("whole.jsonl"), backend=wordy)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (2_500_000, limits[1]))
+    try:
+        with pytest.raises(OSError, match=r"same command resumes.*run\.jsonl"):
+            generate(path, backend=wordy)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert read_record(path).rows == 2
+    generate(path, backend=wordy)
+    assert targets_in(path) == targets_in(path.with_name("whole.jsonl"))
+
+
 def test_a_finished_run_loads_no_model(path):
     class Unloadable(Echo):
         def generate(self, targets, prompt, sampling):
