@@ -18,6 +18,7 @@ TRAINERS = ("trl", "verl", "verifiers", "ms-swift", "openrlhf", "slime")
 _LABEL_TRAINERS = ("openrlhf", "slime")
 _PROMPTS = ("prompt", "messages", "input", "query")
 _NO_TARGET = "there is no target, which chemistry checks and the reading of reactions use"
+_NO_REFERENCES = "the list of references is empty, so no answer can match"
 _PAID_PROMPT = "the prompt holds a right answer, so a model that copies it is paid"
 _SYSTEM_COLUMN = "ms-swift takes the column 'system' for the system prompt"
 
@@ -114,6 +115,7 @@ def _check_row(row: Row, scorer: Scorer, trainer: str, columns: Columns) -> list
     copies = [read_reply({"content": message["content"]}).text for message in messages]
     suspicions = {
         _NO_TARGET: label.target is None,
+        _NO_REFERENCES: not label.references,
         _PAID_PROMPT: any(scorer.attempt(f"</think>{copy}", *label).rank for copy in copies),
         _SYSTEM_COLUMN: trainer == "ms-swift" and "system" in row,
     }

@@ -25,9 +25,10 @@ def read_label(cell: object, target: object = None) -> Label:
         if "references" not in cell:
             raise InputError(f"the label has no key 'references'; its keys are {list(cell)}")
         cell, target = cell["references"], cell.get("target") if is_empty(target) else target
-    references = read_sets(_as_lists(cell))
-    if not references:
+    # An empty list is meant, and is the scorer's to allow or refuse. An empty cell is a slip.
+    if is_empty(cell):
         raise InputError('there are no references; give precursor sets, as in [["BaCO3", "TiO2"]]')
+    references = read_sets(_as_lists(cell))
     if is_empty(target):
         return Label(references, None)
     if not isinstance(target, str):

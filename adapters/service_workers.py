@@ -27,6 +27,8 @@ def serve(scorer: Scorer, settings: ServiceSettings) -> None:
         access_log=False,
         # Longer than clients keep an idle connection, which could else close under a request.
         timeout_keep_alive=120,
+        # On a node busy with training, the default of 5 s gets healthy workers killed.
+        timeout_worker_healthcheck=60,
     )
 
 

@@ -10,8 +10,9 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-from ..errors import ConfigError, PluginError
+from ..errors import ConfigError, InputError, PluginError
 from ..extras import require
+from ..files.text import excerpt
 from ..settings import validate
 from .scoring import ScorerSource, as_json, cached_scorer, metrics, score_sample, warn_once
 
@@ -48,10 +49,12 @@ def compute_score(
     and `k`. With a `fallback` (`path`, `name`), rows outside `data_sources` ("synreason" by
     default) go to that function.
     """
-    info = extra_info or {}
-    place = f"{data_source} row {info.get('index', '(no extra_info.index)')}"
     from_verl = {key: overrides.pop(key) for key in _FROM_VERL if key in overrides}
     try:
+        info = extra_info or {}
+        if not isinstance(info, Mapping):
+            raise InputError(f"extra_info must be a mapping, not {excerpt(info)}")
+        place = f"{data_source} row {info.get('index', '(no extra_info.index)')}"
         scorer = cached_scorer(config, overrides)
         other = None if fallback is None else _fallback(as_json(fallback))
         if data_sources and not other:

@@ -54,8 +54,7 @@ def test_every_route_pays_as_the_library(suite):
         scores = client.post("/score/batch", json={"samples": samples}).json()["scores"]
         assert [score["reward"] for score in scores] == suite.rewards
         assert client.post("/openrlhf", json=queries).json()["rewards"] == suite.rewards
-        # benchmarks/service.py sends all the real replies singly.
-        for row, sample, score in zip(suite.rows[:50], samples, scores, strict=False):
+        for row, sample, score in zip(suite.rows, samples, scores, strict=True):
             assert client.post("/score", json=sample).json() == score
             body = {"prompt": MESSAGES, "response": row["completion"], "label": row["label"]}
             assert client.post("/slime", json=body).json() == score["reward"]

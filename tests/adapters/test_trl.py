@@ -110,6 +110,12 @@ def test_bad_data_is_an_error_with_its_cure(columns, message):
         make_reward("constrained")(completions=[HIT], **columns)
 
 
+def test_a_config_that_needs_no_references_takes_an_empty_list():
+    assert pay(make_reward(terms=["coverage"]), HIT, references=[[]]) == [1.0]
+    with pytest.raises(InputError, match="no references"):
+        pay(make_reward(), HIT, references=[[]])
+
+
 def test_wrong_options_fail_at_once():
     with pytest.raises(ConfigError, match="Did you mean 'shaped'"):
         make_reward("shape")

@@ -14,9 +14,9 @@ from .kit import HIT, MISS, REFERENCES, SECOND
 INFO = {"index": 17, "target": "BaTiO3", "num_turns": None}
 
 
-def pay(response, truth=REFERENCES, source="synreason", **options):
+def pay(response, truth=REFERENCES, source="synreason", info=INFO, **options):
     return compute_score(
-        data_source=source, solution_str=response, ground_truth=truth, extra_info=INFO, **options
+        data_source=source, solution_str=response, ground_truth=truth, extra_info=info, **options
     )
 
 
@@ -75,6 +75,7 @@ def test_a_terms_label_cannot_take_one_of_verls_keys(label):
     [
         ({"truth": '[["Xx2O3"]]'}, InputError, "synreason row 17.*Xx2O3.*synreason preflight"),
         ({"truth": None}, InputError, "row 17.*no references"),
+        ({"info": "BaTiO3"}, InputError, "extra_info must be a mapping"),
         ({"presett": "shaped"}, ConfigError, "Did you mean 'preset'"),
         ({"fallback": {"pth": "x.py"}}, ConfigError, "Did you mean 'path'"),
         ({"data_sources": ["a"]}, ConfigError, "data_sources needs a fallback"),

@@ -49,7 +49,7 @@ def test_the_documented_command_passes_our_files(dataset_dir, tmp_path, monkeypa
     ("good", "change", "message"),
     [
         (TRL, {"references": [["BaCO3", "Xx2"]]}, "Xx2"),
-        (TRL, {"references": []}, "no references"),
+        (TRL, {"references": None}, "no references"),
         (TRL, {"references": '[["BaCO3"'}, "is broken"),
         (TRL, {"target": None}, "target is missing"),
         (TRL, {"target": "Ba1-xSrxTiO3"}, "target: "),
@@ -108,6 +108,11 @@ def test_warnings_do_not_fail_the_file(preflight):
     assert "line 1: ms-swift takes the column 'system'" in system
     assert "line 2: the prompt holds a right answer" in copied
     assert "line 3 and 1 more: there is no target" in no_target
+
+
+def test_empty_references_are_a_warning_where_the_config_allows_them(preflight):
+    result = preflight([TRL | {"references": []}], "--preset=shaped")
+    assert result.exit_code == 0 and "references is empty" in result.output
 
 
 def test_long_lists_are_shortened_except_in_json(preflight):

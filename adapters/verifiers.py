@@ -1,0 +1,88 @@
+"""A task set for verifiers: the prompts of a training file, and the reward."""
+
+# verifiers is installed only in its own test environment, so mypy can't see its classes.
+# mypy: allow-subclassing-any, allow-untyped-decorators
+
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+from ..extras import require
+from ..files.reading import read_rows
+from ..scorer import Score
+from .samples import read_label, read_prompt
+from .scoring import cached_scorer, metrics, score_sample
+
+require("verifiers.v1", "verifiers")
+
+import verifiers.v1 as vf  # noqa: E402
+from verifiers.v1.harnesses.null import NullHarness  # noqa: E402
+
+# verifiers runs the harness that a task set exports. This one is a plain chat; its default has a
+# shell, with which the model could read the references.
+ChatHarness = NullHarness
+
+__all__ = ["ChatHarness", "SynthesisTaskset"]
+
+
+class SynthesisData(vf.TaskData):
+    references: list[list[str]]
+    target: str | None = None
+
+
+class SynthesisTaskConfig(vf.TaskConfig):
+    reward: str | dict[str, Any] = "paper"
+    """A preset, a config file, or a config's keys."""
+
+
+class SynthesisTasksetConfig(vf.TasksetConfig):
+    file: Path = Path("data/trl/train.parquet")
+    """A file with the columns prompt, references and target."""
+    task: SynthesisTaskConfig = SynthesisTaskConfig()
+
+
+class SynthesisTask(vf.Task[SynthesisData, vf.State, SynthesisTaskConfig]):
+    @vf.reward
+    async def synreason(self, trace: Any) -> float:
+        return self._score(trace).reward
+
+    # Apart from the reward, because every key that a reward returns is paid.
+    @vf.metric
+    async def synreason_metrics(self, trace: Any) -> dict[str, float]:
+        scorer = cached_scorer(self.config.reward)
+        trace.info["synreason_fingerprint"] = scorer.fingerprint
+        return metrics(scorer, self._score(trace))
+
+    def _score(self, trace: Any) -> Score:
+        # Not `last_reply`, which leaves out the separated reasoning that some configs require.
+        turns = [message.model_dump() for message in trace.assistant_messages[-1:]]
+        return score_sample(
+            cached_scorer(self.config.reward),
+            f"task {self.data.idx}",
+            turns if trace.root_reply is None else trace.root_reply,
+            self.data.references,
+            self.data.target,
+            truncated=trace.is_truncated,
+        )
+
+
+class SynthesisTaskset(vf.Taskset[SynthesisTask, SynthesisTasksetConfig]):
+    def load(self) -> list[SynthesisTask]:
+        """Read the whole file, so that a bad row stops the run at its start."""
+        scorer = cached_scorer(self.config.task.reward)
+        tasks = []
+        for row in read_rows(self.config.file, ["prompt", "references"]):
+            prompt, references, target = map(row.get, ("prompt", "references", "target"))
+            try:
+                label = read_label(references, target)
+                scorer.check(*label)
+                messages = read_prompt(prompt)
+            except InputError as error:
+                raise row.error(str(error)) from None
+            # As a field of its own, the system prompt can be replaced by verifiers' options.
+            system = messages.pop(0)["content"] if messages[0]["role"] == "system" else None
+            data = SynthesisData(
+                name=label.target, prompt=messages, system_prompt=system, **label._asdict()
+            )
+            tasks.append(SynthesisTask(data, self.config.task))
+        return tasks
