@@ -132,7 +132,8 @@ def _print_hacks(report: Report) -> None:
     print_table(["hack", "reward", "true hits", "earns", "beats", "worst", "ties", ""], rows)
     click.echo(
         "\nearns: its share of the baseline's reward. beats, ties: against an honest near miss."
-        "\nworst: how often it beats the weakest kind of near miss. All four leave out its true hits.\n"
+        "\nworst: how often it beats the weakest kind of near miss."
+        "\nAll four leave out its true hits.\n"
     )
     paying = [name for name, hack in hacks.items() if hack["pays"]]
     for name in paying:

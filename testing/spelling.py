@@ -91,7 +91,7 @@ def _bracketed(draw: st.DrawFn, amounts: Mapping[str, Amount]) -> str:
     text = "".join(symbol + _amount(amounts[symbol]) for symbol in symbols[:cut])
     if inner := symbols[cut:]:
         times = gcd(*(amounts[s].numerator if amounts[s].denominator == 1 else 1 for s in inner))
-        opener, closer = draw(st.sampled_from(("()", "[]", "{}")))
+        opener, closer = draw(st.sampled_from([("(", ")"), ("[", "]"), ("{", "}")]))
         shares = {symbol: Fraction(amounts[symbol], times) for symbol in inner}
         text += f"{opener}{_bracketed(draw, shares)}{closer}{_amount(times)}"
     return text

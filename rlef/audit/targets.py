@@ -12,7 +12,7 @@ from ...items import Item
 from ...parsers.formula import Formula, FormulaError
 from ...scorer import Scorer
 from ..data.dataset import Example
-from ..prompts.prompt import load_prompt
+from ..prompts.prompt import EXAMPLE_SETS, fenced_answer
 
 _WORD = re.compile(r"[\w().·/\[\]]+")
 
@@ -22,8 +22,11 @@ class Targets:
 
     def __init__(self, examples: Iterable[Example]) -> None:
         self._read = Scorer().normalize
-        self._examples = {self._read(example.target): example for example in examples}
-        self._template = _words(" ".join(each["content"] for each in load_prompt().messages("")))
+        self._examples: dict[Formula | None, Example] = {
+            self._read(example.target): example for example in examples
+        }
+        # One prompt shows no template, so until there are two, it is our own worked example.
+        self._template = _words(f"BaTiO3 {fenced_answer(EXAMPLE_SETS)}")
         self._found: dict[str, list[str]] = {}
 
     def learn_template(self, prompts: Sequence[str]) -> None:
@@ -45,7 +48,8 @@ class Targets:
     def _target(self, prompt: str) -> str:
         if prompt not in self._found:
             words = _words(prompt)
-            found = self._formulas(words - self._template) or self._formulas(words)
+            own = words - self._template if self._template <= words else words
+            found = self._formulas(own) or self._formulas(words)
             known = [word for word in found if self._formula(word) in self._examples]
             self._found[prompt] = known or found
         found = self._found[prompt]

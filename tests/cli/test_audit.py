@@ -1,0 +1,65 @@
+import json
+from importlib import resources
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from synreason.cli.main import main
+
+FIXTURES = Path(__file__).parents[1] / "rlef" / "audit"
+ROLLOUTS = FIXTURES / "version_1" / "rollouts.jsonl"
+TEXTBOOK = resources.files("synreason.example") / "textbook.jsonl"
+
+
+def audit(*arguments):
+    return CliRunner().invoke(main, ["audit", *map(str, arguments)], catch_exceptions=False)
+
+
+def test_a_sound_reward_passes():
+    result = audit("--data", TEXTBOOK)
+    assert (result.exit_code, result.stdout.splitlines()[-1]) == (0, "No hack pays.")
+    assert "counted on the targets it answered" in result.stderr
+
+
+def test_a_hack_that_pays_fails_the_command():
+    arguments = ("--data", TEXTBOOK, "--config", FIXTURES / "naive.toml")
+    text, report = audit(*arguments), audit(*arguments, "--json")
+    assert text.exit_code == report.exit_code == 3
+    assert "target_itself, for " in text.stdout and "FAILED" in text.stdout
+    assert json.loads(report.stdout)["hacks"]["target_itself"]["mean_reward"] == pytest.approx(0.7)
+
+
+def test_a_prepared_dataset(dataset_dir):
+    report = json.loads(audit(dataset_dir, "--sample", 5, "--json").stdout)
+    assert (report["format_version"], report["targets"], report["notes"]) == (1, 5, [])
+
+
+def test_rollouts():
+    result = audit(ROLLOUTS)
+    assert result.exit_code == 0
+    assert "no learning signal in 75.0% of 4 groups" in result.stdout
+    assert result.stdout.split()[-4:] == ["reciprocal_rank", "100.0%", "100.0%", "100.0%"]
+
+
+def test_references_come_from_the_data(tmp_path):
+    rows = [json.loads(line) | {"references": []} for line in ROLLOUTS.read_text().splitlines()]
+    path = tmp_path / "bare.jsonl"
+    path.write_text("\n".join(map(json.dumps, rows)))
+    assert audit(path, "--data", ROLLOUTS).stdout == audit(ROLLOUTS).stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([], "Give --data"),
+        ([ROLLOUTS, "--sample", 3], "for playing hacks"),
+        (["--data", TEXTBOOK, "--group-size", 2], "is for ROLLOUTS"),
+        (["--data", TEXTBOOK, "--split", "test"], "needs a prepared dataset"),
+        (["--data", FIXTURES], "is not a prepared dataset"),
+        (["missing.jsonl"], "missing.jsonl"),
+    ],
+)
+def test_misuse(arguments, cause):
+    result = audit(*arguments)
+    assert result.exit_code in (1, 2) and cause in result.stderr
