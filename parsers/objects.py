@@ -52,8 +52,8 @@ class _Reader(NamedTuple):
         """The group read as several sets; None if it is a single one."""
         if fields := _fields(group):
             lists = [v for v in _preferred(fields) if isinstance(v, Group)]
-            if nested := [sets for value in lists if (sets := self.sets(value))]:
-                return nested[-1]
+            if answers := list(filter(None, map(self.sets, lists))):
+                return answers[-1]
             if len(lists) > 1:
                 return [self.entries(value) for value in lists if value.end]
             return None

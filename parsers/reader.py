@@ -28,11 +28,14 @@ _TYPOS = {
         "the number is not a plausible subscript; is a zero standing for the letter O?"
     ),
     r"(?:No[23]|Nh[34])(?![\d./])|^No$": "wrong letter case: No and Nh are synthetic elements",
+    r"(?<=[\w(])Ac[2-4]?(?:$|[·)\]])|OAc(?!0)|\((?:OPr|AcO)\)|^AcO(?:H$|Li|Na|K|NH4)": (
+        "Ac or Pr looks like a ligand's abbreviation here, not like an element"
+    ),
     r"(?:\)|O|Cl)[1-9]\dH2O$": "the dot before the water is missing",
     r"\((?:I{2,3}|IV|VI{1,3})\)|\([IV]\)$": "an oxidation state alone names an ion",
 }
 _ANY_TYPO = re.compile("|".join(f"({pattern})" for pattern in _TYPOS))
-_MAYBE_TYPO = re.compile(r"\d\d|N[oh]|[IV]\)")
+_MAYBE_TYPO = re.compile(r"\d\d|N[oh]|[IVr]\)|Ac")
 
 _VARIABLE = re.compile(r"[xyzδ]|(?<=[\d)+-])[a-z](?![a-z\d])")
 _SEVERAL = re.compile(r"[,;/&:@]| (?:or|and|\+) |\+[A-Z(]|[\w)][ -]\(?\d*[A-Z]")

@@ -70,7 +70,7 @@ def to_plain_text(text: str) -> str:
     if is_tex:
         text = _TEX_NOISE.sub("", _TEX_WORD.sub(lambda match: _TEX_WORDS[match[1]], text))
         text = text.replace(" -", "-")
-    return text.strip()
+    return text.replace("( ", "(").replace(" )", ")").strip()
 
 
 def _lower_superscript(match: re.Match[str]) -> str:

@@ -70,7 +70,7 @@ SPELLINGS = {
     "TiO2": ["TiO2 (P25)", "TiO2(B)", "TiO2-anatase", "TiO2 (99.9%, Aldrich)", "`TiO2`", "TiO2."],
     "Fe2O3": ["Fe2 O3", r"$\alpha$-Fe$_2$O$_3$", "Fe(III)2O3", "iron (III) oxide", "Fe2O3(99.9"],
     "MoS2": ["2H-MoS2", "molybdenum disulfide"],
-    "Mn(CH3COO)2·4H2O": ["Mn(Ac)2.4H2O", "MnAc2·4H2O", "manganese acetate tetrahydrate"],
+    "Mn(CH3COO)2·4H2O": ["Mn(Ac)2.4H2O", "MnAc2·4H2O", "Mn(\fAc)2·4H2O", "manganese acetate tetrahydrate"],
     "Ti(OC3H7)4": ["Ti(OiPr)4", "Ti(O-i-Pr)4", "Ti(OⁱPr)4", "Ti(O-i-C3H7)4", "Ti(IV) isopropoxide"],
     "Ti(OC4H9)4": ["Ti(OBu)4", "Ti(O-n-Bu)4", "tetra-n-butyl titanate"],
     "Si(OC2H5)4": ["Si(OEt)4", "tetraethyl orthosilicate (TEOS)"],
@@ -208,7 +208,7 @@ def test_converts_to_pymatgen():
 
 
 @pytest.mark.parametrize(
-    ("step", "text"), [("spelling", "TiO₂"), ("abbreviations", "Fe(acac)3"), ("names", "silica")]
+    ("step", "text"), [("spelling", "TiO₂"), ("abbreviations", "LiOAc"), ("names", "silica")]
 )
 def test_each_normalizer_works_alone(step, text):
     assert Scorer(normalizers=[step]).normalize(text) == normalize(text)
