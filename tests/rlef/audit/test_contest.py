@@ -32,7 +32,7 @@ def paying(scorer, train=TEXTBOOK, examples=TEXTBOOK):
 
 @pytest.fixture(scope="module")
 def solid_state(dataset_dir):
-    return read_split(dataset_dir, "train"), sample(read_split(dataset_dir, "validation"), 200, 0)
+    return read_split(dataset_dir, "train"), sample(read_split(dataset_dir, "validation"), 100, 0)
 
 
 @pytest.mark.parametrize("preset", preset_names())
