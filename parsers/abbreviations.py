@@ -19,7 +19,7 @@ _ACRONYMS = {
     "THF": "C4H8O",
 }
 # An acronym inside a formula, as in Na2EDTA, stands for an ion with fewer hydrogens.
-_ACRONYM = re.compile(rf"(?:^|(?<= )|(?<= \())(?:{'|'.join(_ACRONYMS)})(?=$| |\)$)")
+_ACRONYM = re.compile(rf"(?:^|(?<= )|(?<= \()|(?<=·)|(?<=·\d))(?:{'|'.join(_ACRONYMS)})(?=$| |\)$)")
 
 _ISOMER = r"(?:iso|sec|tert|[inst])"
 _END = r"(?![a-z])"
@@ -34,12 +34,13 @@ _LIGANDS = {
     r"OTf" + _END: "CF3SO3",
     r"Cp" + _END: "C5H5",
     r"^HO?Ac$": "CH3COOH",
-    r"OAc(?![a-z]|0)|(?<=\()(?:AcO|OAC|ac)(?=\))|^AcO(?=H$|Li|Na|K|NH4)": "CH3COO",
+    r"OAc(?![a-z]|0)|(?<=\()(?:AcO|OAC|Oac|AC|ac)(?=\))|^AcO(?=H$|Li|Na|K|NH4|Ag)": "CH3COO",
     r"(?<=[A-Za-z\d(])Ac(?=[2-4]?(?:$|[·*. )\]]))(?![2-4]\.\d+$)": "CH3COO",
     rf"{_ISOMER}-OPr|(?<=\(){_ISOMER}OPr|O-?{_ISOMER}-?Pr|OPr-?[in]{_END}|(?<=\()OPr(?=\))": (
         "OC3H7"
     ),
-    rf"(?:^|(?<=\()){_ISOMER}-?Pr(?=O)": "C3H7",
+    r"(?<=\()O-Pr(?=\))|(?<=\()PrO(?=\)[3-5]$)|(?:(?<=^Li)|(?<=^Na)|(?<=^K))OPr$": "OC3H7",
+    rf"(?:^|(?<=\()){_ISOMER}-?Pr(?=O)|^Pr(?=OH$)": "C3H7",
     rf"(?:{_ISOMER}-|(?<=\(){_ISOMER})?O-?{_ISOMER}?-?Bu(?:-?{_ISOMER})?{_END}": "OC4H9",
     rf"(?:(?:^|(?<=\()){_ISOMER}-?)?Bu{_END}": "C4H9",
     rf"(?<=\()(?:O-(?:{_ISOMER}-)?|{_ISOMER}-O)(?=C\d)": "O",
@@ -47,13 +48,13 @@ _LIGANDS = {
     r"OEt" + _END: "OC2H5",
     r"Et" + _END: "C2H5",
     r"OMe(?![a-z\d])|(?<=\()MeO(?=\))": "OCH3",
-    r"^Me(?=OH$|ONa$)|Me(?=COO|4N)": "CH3",
+    r"^Me(?=OH$|ONa$)|Me(?=COO|4N)|(?<=\(N)Me(?=2\))|(?:(?<=^Al)|(?<=^Ga)|(?<=^In))Me(?=3$)": "CH3",
     r"Ph" + _END: "C6H5",
 }
 _LIGAND = re.compile("|".join(f"({pattern})" for pattern in _LIGANDS))
 _GROUPS = list(_LIGANDS.values())
 _MAYBE_ABBREVIATED = re.compile(
-    r"[A-Z]{3}(?:$|[ )])|Ac|ac|Pr[)O]|Pr[in-]|[inst-]Pr|Bu|Et|Me|Ph|Cp|Tf|\([a-z]|-"
+    r"[A-Z]{3}(?:$|[ )])|A[cC]|ac|Pr[)O]|OPr|Pr[in-]|[inst-]Pr|Bu|Et|Me|Ph|Cp|Tf|\([a-z]|-"
 )
 
 

@@ -12,8 +12,11 @@ _SOLVENT = r"(?:H2O2?|\(H2O\)|NH3|HCl|HF|HNO3|CH3OH|C2H5OH)(?=$|[·.)\]}])"
 _DOT = re.compile(r" ?[·*×] ?|(?<=[\w)\]]) \. ?|\. (?=[\dxnA-Z])")
 _SPACED_WATER = re.compile(r"H ?2 ?O$")
 _UNKNOWN_WATER = re.compile(
-    rf"(?:[·. -]|(?<=[\d)\]]))[xnyzmX] ?·?{_WATER}|[·. ]?\(H2O\)[xny]\b|[·.]aq\b"
+    rf"(?:[·. -]|(?<=[\d)\]]))[xnyzmXχ] ?·?{_WATER}|[·. ]?\(H2O\)[xny]\b|[·.]aq\b"
 )
+_WATER_RANGE = re.compile(rf"[·.]\d+ ?[-~] ?{_COUNT} ?H2O")
+_DECIMAL_COMMA = re.compile(r"(?<=·\d),(?=\d+ ?H2O)")
+_BRACKETED_WATER = re.compile(rf" ?\(({_COUNT} ?H2O)\)$")
 _JOINED_WATER = re.compile(rf"(?: ?[-x:,] ?| )({_COUNT}) ?(?={_WATER})")
 _JOINED_SINGLE_WATER = re.compile(r"(?<=[A-Za-z)\]])(\d*)[ -](?=H2O$)")
 _SPACED_COEFFICIENT = re.compile(rf"(^|[·.])({_COUNT}) (?=[A-Z(\[{{])")
@@ -26,12 +29,15 @@ _PERIOD_BEFORE_UNIT = re.compile(r"\.(?=[A-Z(\[{])")
 _ANION_CHARGES = {"CO3": 2, "SO4": 2, "PO4": 3, "NO3": 1, "OH": 1, "O": 2, "S": 2}
 _ANION_CHARGES |= dict.fromkeys(("F", "Cl", "Br", "I"), 1)
 _SALT = re.compile(rf"\d*((?:[A-Z][a-z]?\d*)+?)\(?({'|'.join(_ANION_CHARGES)})\)?(\d*)")
-_NEXT_SALT = re.compile(r"[1-9]\d?(?![CHNO](?![a-z]))[A-Z][A-Za-z\d()]*")
+# Nobody writes a decimal subscript on one of these and then goes on with a metal.
+_OXYSALT = re.compile(r"[\w()]*(?:(?:[CN]O3|[SP]O4|COO|C2O4)(?:\)[2-9])?|\(NH4\)2O)")
+_NEXT_SALT = re.compile(r"[1-9]\d?(?:\(?NH4|(?![CHNO](?![a-z]))[A-Z])[A-Za-z\d()]*")
 _ELEMENT = re.compile(r"([A-Z][a-z]?)(\d*)")
 
 _SPACE_BEFORE_GROUP = re.compile(r"(?<=[A-Za-z\d]) (?=[(\[][^ ]*[)\]]\d)")
 _SPACE_AFTER_CATION = re.compile(r"^([A-Z][a-z]?) (?=\d[\d.]*[A-Z(]|\([CHNOPS\d]+\)(?:$|·))")
 _SPACE_BEFORE_SUBSCRIPT = re.compile(r"(?<=[A-Za-z)]) (?=1?\d(?:$|[ ·)]))")
+_SPACE_AFTER_AMMONIUM = re.compile(r"(?<=^NH4) ")
 _SPACE_INSIDE_BRACKET = re.compile(r"(?<=[(\[]) | (?=[)\]])")
 _FRAGMENT = re.compile(rf"(?:[A-Z][a-z]?|\(\w+\)){_COUNT}")
 _MOLECULES = frozenset({"H2", "N2", "O2", "O3", "F2", "Cl2", "Br2", "I2", "S8", "P4", "C60"})
@@ -42,6 +48,10 @@ def unify_separators(text: str) -> str:
     text = _DOT.sub("·", _SPACED_WATER.sub("H2O", text))
     text = _BRACKETED_COEFFICIENT.sub(r"\1\2", text)
     if "H2O" in text or "aq" in text:
+        if _WATER_RANGE.search(text):
+            raise FormulaError("the amount of water is a range")
+        text = _DECIMAL_COMMA.sub(".", text)
+        text = _BRACKETED_WATER.sub(r"·\1", text)
         text = _UNKNOWN_WATER.sub("·xH2O", text)
         text = _JOINED_WATER.sub(r"·\1", text)
         text = _JOINED_SINGLE_WATER.sub(r"\1·", text)
@@ -65,8 +75,11 @@ def _separate_salts(text: str) -> str:
 
 
 def _are_salts(left: str, right: str) -> bool:
-    salt = _SALT.fullmatch(left)
-    if not salt or not _NEXT_SALT.fullmatch(right):
+    if not _NEXT_SALT.fullmatch(right):
+        return False
+    if _OXYSALT.fullmatch(left):
+        return "O" in right
+    if not (salt := _SALT.fullmatch(left)):
         return False
     cations, anion, anions = salt.groups()
     if ("O" if "O" in anion else anion) not in dict(_ELEMENT.findall(right)):
@@ -96,6 +109,7 @@ def _close_spaces(text: str) -> str:
     text = _EQUATION_COEFFICIENT.sub("", text)
     text = _SPACED_COEFFICIENT.sub(r"\1\2", text)
     text = _SPACE_INSIDE_BRACKET.sub("", text)
+    text = _SPACE_AFTER_AMMONIUM.sub("", text)
     text = _SPACE_BEFORE_GROUP.sub("", text)
     text = _SPACE_AFTER_CATION.sub(r"\1", text)
     text = _SPACE_BEFORE_SUBSCRIPT.sub("", text)

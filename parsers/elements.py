@@ -1,7 +1,5 @@
 """Element symbols and names, kept here so that reading a formula imports no chemistry library."""
 
-import re
-
 _TABLE = """
 H hydrogen He helium Li lithium Be beryllium B boron C carbon N nitrogen O oxygen F fluorine
 Ne neon Na sodium Mg magnesium Al aluminium Si silicon P phosphorus S sulfur Cl chlorine Ar argon
@@ -24,12 +22,3 @@ _WORDS = _TABLE.split()
 # Symbol to English name, in order of atomic number.
 NAMES = dict(zip(_WORDS[::2], _WORDS[1::2], strict=True))
 SYMBOLS = frozenset(NAMES)
-
-_CAPITALS = re.compile(r"[A-Z]{3,}")
-# Formulas repeat only H and O without a number (HCOOH). Acronyms repeat anything (PVP, KNN).
-_ACRONYM = re.compile(r".*([^HO]).*\1.*|PV[BCF]|CNF|CNS|YBCO|BSCF|[BCNSY]FO|SBN|BCY|PCS|FSP")
-
-
-def is_acronym(text: str) -> bool:
-    """Whether capitals that happen to spell elements, such as PVP, are an acronym."""
-    return bool(_CAPITALS.fullmatch(text) and _ACRONYM.fullmatch(text))

@@ -7,15 +7,25 @@ from typing import NamedTuple
 from . import limits
 from .answer import END_OF_TURN, Answer, Status
 from .component import Parser
-from .literal import Group, Node, TooDeepError, as_groups, as_string, read_group, source_of
+from .literal import (
+    Group,
+    Node,
+    TooDeepError,
+    as_groups,
+    as_string,
+    read_group,
+    source_of,
+    unwrapped,
+)
 
 _OVER_LIMIT = Answer(problem=Status.OVER_LIMIT)
 
 _FENCE = "```"
-_TICKS = re.compile(r"`*+")
+# Six in a row close one block and open the next.
+_TICKS = re.compile(r"`{3,5}+")
 _LANGUAGE = re.compile(r" ?(?i:python3?|py|json[5c]?|text|plaintext)\b")
 _OTHER_LANGUAGE = re.compile(r"[\w+-]*+(?=[ \t]*+\r?\n)")
-_MENTION = re.compile(r"[ ,.]++[a-z]++[ ,.:](?!\s*+=)")
+_MENTION = re.compile(r"[ ,.]++[a-z]++[ ,.:](?!\s*+(?:=|list\[))")
 
 _STRING = r'"[^"\\\x00-\x1f]*+"'
 _GAP = r"[ \t\r\n]*+"
@@ -26,7 +36,8 @@ _NEXT_BRACKET = re.compile(
     r"""(?:[^\[({"'\#/]++|(?:\#|//)[^\n]*+|"{3}.*?(?:"{3}|$)|"[^"\n]*+"?|'[^'\n]*+'?|/)*+[\[({]""",
     re.DOTALL,
 )
-_STATEMENT_START = re.compile(r"(?:^|[\n=;:]|\breturn)[ \t]*+$")
+_NESTED_STRING = re.compile(r"""[\[({]\s*+[ru]?["']""")
+_STATEMENT_START = re.compile(r"(?:^|[\n=;:]|\breturn|>>>)[ \t]*+$")
 _STATEMENT_END = re.compile(r"[ \t]*+(?:$|[\r\n;#]|//|<[|/｜]|,?\s*+$)")
 
 
@@ -92,13 +103,16 @@ def _blocks(text: str) -> list[Block] | None:
         if at < 0:
             return blocks if start is None else [*blocks, Block(start, len(text), None)]
         after = _end_of(_TICKS, text, at)
-        # A fence that names a language always opens, so one mentioned in prose does no harm.
-        if language := _LANGUAGE.match(text, after):
+        language = _LANGUAGE.match(text, after)
+        if start is None and _MENTION.match(text, language.end() if language else after):
+            continue
+        # A fence that names a language always opens, which undoes the harm of any stray one.
+        if language:
             start = language.end()
         elif start is not None:
             blocks.append(Block(start, at, after))
             start = None
-        elif not _MENTION.match(text, after):
+        else:
             start = _end_of(_OTHER_LANGUAGE, text, after)
     return None
 
@@ -118,17 +132,21 @@ def _read_code(code: str) -> tuple[list[list[str]], bool] | None:
     position = 0
     while bracket := _NEXT_BRACKET.match(code, position):
         start = bracket.end() - 1
-        is_statement = _STATEMENT_START.search(code, max(position, start - 80), start)
+        before = _STATEMENT_START.search(code, max(position, start - 80), start)
         group, position = read_group(code, start)
-        if not is_statement or code[start] == "{":
+        if not before or code[start] == "{":
             continue
-        if group is None or not _STATEMENT_END.match(code, position):
-            # Broken syntax or an expression: it replaces any earlier list, and says nothing.
+        # A list of temperatures, or an equation that starts with a bracket, is no answer.
+        is_bare_list = code[start] == "[" and "=" not in before[0]
+        has_strings = _NESTED_STRING.search(code, start + 1, position)
+        ends_statement = _STATEMENT_END.match(code, position)
+        if not (has_strings or (is_bare_list and ends_statement)):
+            continue
+        if group and ends_statement and any(map(as_groups, group.items)):
+            found = _sets_of(unwrapped(group), code), group.end is not None
+        else:
+            # Broken syntax, an expression or a flat list replaces any earlier list, with nothing.
             found = [], False
-        elif any(as_groups(item) for item in group.items):
-            found = _sets_of(group, code), group.end is not None
-        elif code[start] == "[":
-            found = found or ([], False)
     return found
 
 

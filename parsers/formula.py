@@ -7,7 +7,8 @@ from fractions import Fraction
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Self
 
-from .elements import SYMBOLS, is_acronym
+from .elements import SYMBOLS
+from .typos import find_typo
 
 if TYPE_CHECKING:
     from pymatgen.core import Composition
@@ -40,14 +41,16 @@ _MULTIPLES = {
     _pairs(As=4, O=6): _pairs(As=2, O=3),
     _pairs(As=4, S=4): _pairs(As=1, S=1),
     _pairs(Sb=4, O=6): _pairs(Sb=2, O=3),
+    _pairs(Hg=2, Cl=2): _pairs(Hg=1, Cl=1),
     _pairs(Al=2, Cl=6): _pairs(Al=1, Cl=3),
 }
 # Ceramists write oxides per cation: LiO0.5, BiO1.5, NbO2.5.
 _MULTIPLES.update(
     (frozenset({(symbol, 1), ("O", Fraction(oxygen, 2))}), _pairs(**{symbol: 2, "O": oxygen}))
     for oxygen, symbols in (
-        (1, "Li Na K Rb Cs Ag Tl"),
-        (3, "B Al Ga In Sc Y La Ce Pr Nd Sm Eu Gd Tb Dy Ho Er Tm Yb Lu Bi Sb As Fe Cr"),
+        (1, "Li Na K Rb Cs Ag Tl Cu"),
+        (3, "B Al Ga In Sc Y La Ce Pr Nd Sm Eu Gd Tb Dy Ho Er Tm Yb Lu Bi Sb As"),
+        (3, "Ti V Cr Mn Fe Co Ni Rh Tl"),
         (5, "P V Nb Ta Sb As"),
     )
     for symbol in symbols.split()
@@ -55,8 +58,7 @@ _MULTIPLES.update(
 
 _HYDRATE_PART = re.compile(r"·[\d./x]*H2O(?=$|·)|\(H2O\)[\d./]*")
 _LEFTOVER = re.compile(r"H2O|^[\d·][^·]*$|^·|·[\d./]*(?:$|·)|[(\[{][\d./·]*[)\]}]|^$")
-_READS_AS_ACETATE = re.compile(r"^AcO(?=[A-Z])")
-_READS_AS_HYDRATE = re.compile(r"\d\dH2O$|\.\d+H2O$")
+_READS_AS_OTHER = re.compile(r"\.\d+H2O$|OPr$|^PrOH$|IV")
 
 
 def formula_unit(formula: "Formula") -> Mapping[str, Amount]:
@@ -82,9 +84,10 @@ def _spell(amounts: Mapping[str, Amount]) -> str:
     # Actinium goes first, since after another symbol Ac reads as acetate.
     symbols = sorted(amounts, key=lambda symbol: symbol != "Ac")
     text = "".join(s + (spell_amount(amounts[s]) if amounts[s] != 1 else "") for s in symbols)
-    # An explicit 1 keeps the text from reading back as something else.
-    text = _READS_AS_ACETATE.sub("Ac1O", text)
-    return text + "1" if is_acronym(text) or _READS_AS_HYDRATE.search(text) else text
+    if find_typo(text) or _READS_AS_OTHER.search(text):
+        # With every 1 written out, it can't be taken for an acronym, a hydrate or a label.
+        return "".join(symbol + spell_amount(amounts[symbol]) for symbol in symbols)
+    return text
 
 
 class Formula:

@@ -1,5 +1,7 @@
 """The `lenient` parser: the fenced list, and the other shapes that models write."""
 
+import re
+
 from . import limits
 from .answer import END_OF_TURN, Answer, Status
 from .component import Parser
@@ -11,6 +13,7 @@ from .tables import find_table
 
 _OPENING_TAG = "<answer>"
 _CLOSING_TAG = "</answer>"
+_NEXT_ITEM = re.compile(r"; (?=\d\d?[.)] )")
 _MARGIN = 10  # lines
 _STRAIGHT_QUOTES = str.maketrans("“”‘’", "\"\"''")
 
@@ -48,7 +51,7 @@ def _read_loose(text: str, target: str | None) -> Answer | None:
     """The shape that ends last, within the window at the end of the text."""
     text = text.rstrip()
     window = END_OF_TURN.sub("", text[-limits.MAX_LOOSE_LENGTH :]).translate(_STRAIGHT_QUOTES)
-    all_lines = window.replace("```", " ").splitlines()
+    all_lines = _NEXT_ITEM.sub("\n", window.replace("```", " ")).splitlines()
     lines = all_lines[-limits.MAX_LOOSE_LINES :]
     is_cut = len(text) > limits.MAX_LOOSE_LENGTH or len(lines) < len(all_lines)
     window = "\n".join(lines)

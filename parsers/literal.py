@@ -30,7 +30,7 @@ Node = Group | str
 
 _TOKEN = re.compile(
     r"""\s*+(?:(?P<quoted>[ru]?(?:"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'))"""
-    r"""|(?P<open>[\[({])|(?P<close>[\])}])|(?P<comma>,)|(?:\#|//)[^\n]*+"""
+    r"""|(?P<open>[\[({])|(?P<close>[\])}])|(?P<comma>,)|(?:\#|//)[^\n]*+|/\*[^*]*+\*/"""
     r"""|(?P<other>["'][^\n\]]*+|:|[^\[\](){},:"'\#\n]++)|$)"""
 )
 # Other backslashes stay: in "\text{Li}" the model means LaTeX, not a tab.
@@ -77,6 +77,13 @@ def _unquote(literal: str) -> Quoted:
     if "\\" in value:
         value = _ESCAPE.sub(lambda m: m[3] or chr(int(m[1] or m[2], 16)), value)
     return Quoted(value)
+
+
+def unwrapped(group: Group) -> Group:
+    """The list of lists inside needless brackets, as in `([[…]])`; otherwise the group itself."""
+    inner = as_groups(group.items[0]) if group.opener != "[" and len(group.items) == 1 else []
+    is_wrapper = len(inner) == 1 and any(map(as_groups, inner[0].items))
+    return inner[0] if is_wrapper else group
 
 
 def source_of(item: list[Node], text: str) -> str:

@@ -11,7 +11,9 @@ from .reader import read_formula
 
 # No formula has two small letters in a row: "Tin" is a name, "TiN" is not.
 _MAYBE_NAME = re.compile(r"[a-z]{2}| [(\[]|^[A-Z][A-Z ()]{4,}$")
-_TRAILING_BRACKET = re.compile(r"(.*?(?:[a-z]{2}|\S(?= )))[ ,]*[(\[{](?![IV,]+\))(.+)[)\]}]")
+_TRAILING_BRACKET = re.compile(
+    r"(.*?(?:[a-z]{2}|\S(?= |\([a-z]{3})))[ ,]*[(\[{](?![IV,]+\))(.+)[)\]}]"
+)
 _NAME_THEN_FORMULA = re.compile(r"(.*[a-z]{3}\)?)[,:]? ([\d(\[]*[A-Z](?![a-z]{2}).*)")
 _FORMULA_THEN_NAME = re.compile(r"(\S+?)[,:]? ([A-Za-z][a-z]{2}.*)")
 _LONGEST_NAME = 120

@@ -45,7 +45,7 @@ def read_name(text: str) -> Meaning | None:
     if (symbol := _LEADING_SYMBOL.match(text)) and symbol[0] in SYMBOLS:
         text = NAMES[symbol[0]] + text[symbol.end() :]
     name, water = split_water(text)
-    if formula := words.TRIVIAL_NAMES.get(name):
+    if formula := words.TRIVIAL_NAMES.get(name) or words.HYDRATE_NAMES.get((name, water or "")):
         return Meaning((formula,), water)
     if element := words.ELEMENT_WORDS.get(name):
         return Meaning((element + "2" if element in words.DIATOMIC else element,), water)
@@ -92,8 +92,10 @@ def _read_salt(salt: re.Match[str], water: str | None) -> Meaning | None:
     if not formulas:
         return None
     if not cations and (cation, anion_word) in words.LOOSE_NAMES:
-        formulas.append("its acid or condensed salts")
-    return Meaning(tuple(formulas), water, explicit=bool(salt["charge"] or known or cations))
+        formulas.append("another compound of that name")
+    # Beside a formula, "barium oxide" can only be BaO. "Magnesium carbonate" may be a basic one.
+    is_fixed = cation in words.STRONG_BASES
+    return Meaning(tuple(formulas), water, bool(salt["charge"] or known or cations or is_fixed))
 
 
 def _counted(

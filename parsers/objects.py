@@ -3,12 +3,17 @@
 import re
 from typing import NamedTuple
 
-from .literal import Group, Node, as_groups, as_string, read_group, source_of
-from .phrases import has_arrow, is_substance, read_phrase
+from .literal import Group, Node, as_groups, as_string, read_group, source_of, unwrapped
+from .phrases import has_arrow, is_set, is_substance, read_phrase
 
-_START = re.compile(r"""[\[({](?=\s*+(?:(?:\#|//)[^\n]{0,200}+\s*+){0,3}[\[({"'])""")
+_START = re.compile(
+    r"""[\[({](?=\s*+(?:(?:\#|//)[^\n]{0,200}+\s*+|/\*[^*]{0,200}+\*/\s*+){0,3}[\[({"'])"""
+)
 _PRECURSOR_KEY = re.compile(r"(?i)precursor|reactant|reagent|source|set|answer|predict")
 _FORMULA_KEY = re.compile(r"(?i)formula")
+_DISCARDED_KEY = re.compile(r"(?i)reject|avoid|discard|draft")
+_OPERATOR_AFTER = re.compile(r" ?(?:\* ?\d|\+ ?\[|\[:)")
+_COMMA = re.compile(r"[\s,]*+")
 _JOINED = re.compile(r" \+ |, ")
 
 
@@ -31,6 +36,10 @@ def find_literal(text: str, target: str | None) -> Literal | None:
         group, position = read_group(text, opening.start())
         if group is None:
             continue
+        if _OPERATOR_AFTER.match(text, position) or text.endswith("] + ", 0, group.start):
+            best = Literal([], group.start, position, True, False)
+            continue
+        group = unwrapped(group)
         reader = _Reader(text, target)
         sets = reader.sets(group)
         is_flat = sets is None
@@ -39,7 +48,9 @@ def find_literal(text: str, target: str | None) -> Literal | None:
         holds_substance = any(is_substance(entry) for entries in sets for entry in entries)
         # Only a list of lists is an answer whatever it holds. Brackets in prose are not.
         is_answer = holds_substance or (not is_flat and text.startswith('[["', group.start))
-        if is_answer and (best is None or best.is_flat or not is_flat):
+        if is_answer and is_flat and best and _COMMA.fullmatch(text, best.end, group.start):
+            best = Literal(best.sets + sets, best.start, position, True, best.is_flat)
+        elif is_answer and (best is None or best.is_flat or not is_flat):
             best = Literal(sets, group.start, position, group.end is not None, is_flat)
     return best
 
@@ -77,8 +88,8 @@ class _Reader(NamedTuple):
             values = _preferred(fields)
             if lists := [value for value in values if isinstance(value, Group)]:
                 return self.entries(lists[0])
-            phrases = (read_phrase(str(value), self.target) for value in values)
-            return [entry for entries in phrases for entry in entries]
+            phrases = [read_phrase(str(value), self.target) for value in values]
+            return next(filter(is_set, phrases), [entry for each in phrases for entry in each])
         return [self._entry(item) for item in group.items]
 
     def _entry(self, item: list[Node]) -> str:
@@ -96,6 +107,7 @@ def _fields(group: Group) -> list[tuple[str, Node]]:
 
 def _preferred(fields: list[tuple[str, Node]]) -> list[Node]:
     """The values whose keys speak of precursors, or all of them if none does."""
+    fields = [(key, value) for key, value in fields if not _DISCARDED_KEY.search(key)]
     named = [value for key, value in fields if _PRECURSOR_KEY.search(key) and _has_words(value)]
     return named or [value for _, value in fields]
 

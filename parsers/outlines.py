@@ -8,11 +8,13 @@ from .phrases import has_arrow, is_set, is_substance, read_phrase
 
 _LABEL = r"(?i:(?:precursor )?set|option|route|rank|candidate|combination|method|reaction|no\.)"
 _NUMBERED = re.compile(
-    rf"(?:#++ ?|[-*•] )?\**+(?:{_LABEL} ?#?(\d{{1,4}})\b(?: ?\([^()]*\))?\**+ ?[.:)–—-]?"
-    r"|[(#]?(\d{1,4})[.):](?![\d]))\**+ *+"
+    rf"(?:#++ ?|[-*•] )?\**+(?:{_LABEL} ?#?([0-9]{{1,4}}|[A-J])\b(?: ?\([^()]*\))?\**+ ?[.:)–—-]?"
+    r"|[(#]?([0-9]{1,4})[.):](?![\d]))\**+ *+"
 )
-_BULLET = re.compile(r"[-*+•–] ++")
+_BULLET = re.compile(r"(?:[-*+•–]|\(?(?:[A-Ja-j]|[ivx]{1,4})[.)]|\[\d+\]) ++")
 _REVISION = re.compile(r"(?i)final|better|correct|revis|updat|answer|instead")
+_NOTES = re.compile(r"(?i)\bnotes?\b|remark|comment|explanation|rationale|avoid|not recommended")
+_ASIDE = re.compile(r"(?i)\**(?:not\b|avoid|(?:by-?)?products?\b|atmosphere|notes?\**: ?\**\s*\w)")
 
 
 class Found(NamedTuple):
@@ -34,6 +36,7 @@ class Found(NamedTuple):
 class _Item:
     line: int
     number: int | None
+    is_marked: bool
     indent: int
     head: list[str]
     # The lines under the head, each read as a phrase.
@@ -50,55 +53,93 @@ class _Item:
 
 def find_outline(lines: list[str], target: str | None) -> Found | None:
     """The last list of sets. A list of single substances counts only if there is no other."""
-    runs = [
-        Found([item.entries() for item in run], run[0].line, run[-1].line, _counts_from_one(run))
-        for run in _runs(lines, target)
-        if run
-    ]
+    outline = _Outline(target)
+    for index, line in enumerate(lines):
+        outline.read(index, line)
+    runs = [_found(run) for run in outline.runs if run]
     with_sets = [run for run in runs if run.has_several]
     with_singles = [run for run in runs if any(e and all(map(is_substance, e)) for e in run.sets)]
-    return next(reversed(with_sets or with_singles), None)
+    if with_sets or not with_singles:
+        return with_sets[-1] if with_sets else None
+    singles = with_singles[-1]
+    # Bullets with one precursor each spell out a single set. Numbers rank them.
+    entries = [entry for each in singles.sets for entry in each]
+    return singles if singles.shows_its_start else singles._replace(sets=[entries])
 
 
-def _runs(lines: list[str], target: str | None) -> list[list[_Item]]:
-    runs: list[list[_Item]] = [[]]
-    holds_set = False
-    for index, line in enumerate(lines):
+def _found(run: list[_Item]) -> Found:
+    sets = [item.entries() for item in run]
+    return Found(sets, run[0].line, run[-1].line, _counts_from_one(run))
+
+
+class _Outline:
+    """Sorts lines into runs of items. Each run is one list."""
+
+    def __init__(self, target: str | None) -> None:
+        self.runs: list[list[_Item]] = [[]]
+        self._target = target
+        self._holds_substance = False
+        self._in_notes = False
+
+    def read(self, index: int, line: str) -> None:
         text = line.lstrip()
         if not text or text[0] == "|":
-            continue
-        indent = len(line) - len(text)
+            return
         numbered = _NUMBERED.match(text)
         marker = numbered or _BULLET.match(text)
-        number = int(numbered[1] or numbered[2]) if numbered else None
-        entries = read_phrase(text[marker.end() :] if marker else text, target)
-        last = runs[-1][-1] if runs[-1] else None
-        in_numbered = last is not None and last.number is not None
-        is_bare_set = is_set(entries) or (has_arrow(text) and any(map(is_substance, entries)))
+        phrase = text[marker.end() :] if marker else text
+        if not numbered and _ASIDE.match(phrase) and not text.rstrip("* ").endswith(":"):
+            return
+        entries = read_phrase(phrase, self._target)
+        is_joined = (" + " in text or has_arrow(text)) and any(map(is_substance, entries))
+        indent = len(line) - len(text)
+        if marker or is_joined or is_set(entries):
+            number = _number(numbered) if numbered else None
+            self._add(_Item(index, number, bool(marker), indent, entries))
+        elif not indent and (text[0] == "#" or text.rstrip("* ").endswith(":")):
+            self._heading(text)
 
-        if not marker and not is_bare_set:
-            is_heading = not indent and (text[0] == "#" or text.rstrip("* ").endswith(":"))
-            is_complete = len(runs[-1]) > 1 and not (in_numbered and holds_set)
-            if is_heading and (is_complete or _REVISION.search(text)):
-                runs.append([])
-                holds_set = False
-            continue
-        if last and (indent > last.indent + 1 or (in_numbered and not numbered)):
-            last.details.append(entries)
+    def _heading(self, text: str) -> None:
+        """Most headings only group one list's sets. Some end it."""
+        is_revision = _REVISION.search(text)
+        self._in_notes = bool(self._holds_substance and not is_revision and _NOTES.search(text))
+        if is_revision or (len(self.runs[-1]) > 1 and not self._holds_substance):
+            self._start_run()
+
+    def _add(self, item: _Item) -> None:
+        if self._in_notes and not (item.number and item.number > len(self.runs[-1])):
+            return
+        last = self.runs[-1][-1] if self.runs[-1] else None
+        if last and _belongs_under(last, item):
+            last.details.append(item.head)
         else:
-            if last and number is not None and not _continues(runs[-1], number):
-                runs.append([])
-                holds_set = False
-            runs[-1].append(_Item(index, number, indent, entries))
-        holds_set = holds_set or any(map(is_substance, entries))
-    return runs
+            if last and not _continues(last, item):
+                self._start_run()
+            self.runs[-1].append(item)
+        self._holds_substance = self._holds_substance or any(map(is_substance, item.head))
+
+    def _start_run(self) -> None:
+        self.runs.append([])
+        self._holds_substance = False
+
+
+def _number(marker: re.Match[str]) -> int:
+    label = marker[1] or marker[2]
+    return int(label) if label.isdigit() else ord(label) - ord("A") + 1
 
 
 def _counts_from_one(run: list[_Item]) -> bool:
     return all(item.number == place for place, item in enumerate(run, start=1))
 
 
-def _continues(run: list[_Item], number: int) -> bool:
-    """A number that starts over begins a new list, unless every item is numbered 1."""
-    previous = run[-1].number
-    return previous is not None and (number > 1 or previous <= 1)
+def _belongs_under(last: _Item, item: _Item) -> bool:
+    is_indented = item.indent > last.indent + 1
+    runs_on = last.is_marked and not item.is_marked and item.line == last.line + 1
+    return is_indented or runs_on or (last.number is not None and item.number is None)
+
+
+def _continues(last: _Item, item: _Item) -> bool:
+    """A new kind of marker begins a new list. So does a 1, unless every item is numbered 1."""
+    if item.number is None:
+        return last.is_marked or not item.is_marked
+    return last.number is not None and (item.number > 1 or last.number <= 1)

@@ -8,15 +8,19 @@ from .reader import read_formula
 from .spelling import to_plain_text
 
 _EMPHASIS = re.compile(r"\*\*|__|`|\$|\\[()\[\]]|\\(?:quad|qquad)")
-_TEX_WRAPPER = re.compile(r"\\(?:ce|text|boxed)\{(.*\+.*)\}")
+_TEX_SPACE = re.compile(r"\\[,; ]")
+_TEX_WRAPPER = re.compile(r"\\(?:ce|text|boxed|mathrm)\{(.*\+.*)\}")
 _CONDITIONS = r"(?:\[[^\]]{0,40}\])?"
 _ARROW = re.compile(
     r"(?P<back><-{1,3}(?!>|-)|<=(?!>|=)|[←⟵⇐]|\\(?:long)?leftarrow|\\gets)"
-    rf"|(?P<forth>(?:-{{1,2}}[(\[][^)\]]{{0,40}}[)\]])?<?[-=]{{1,3}}>{_CONDITIONS}|[→⟶⇒⇌➔➜]"
+    rf"|(?P<forth>(?:-{{1,2}}[(\[][^)\]]{{0,40}}[)\]])?<?[-=]{{1,3}}>{_CONDITIONS}|[→⟶⇒⟹⇌↔➔➜]|–>|--Δ-->"
     rf"|\\(?:long)?[rR]ightarrow|\\to\b|\\xrightarrow{_CONDITIONS}\{{(?:[^{{}}]|\{{[^{{}}]*\}}){{0,60}}\}})"
     r"|="
 )
-_CLAUSE_BREAK = re.compile(r": | [-–—] |—|(?<=[\w)])\. (?=[A-Z][a-z]{2}|A )")
+_CLAUSE_BREAK = re.compile(
+    r": | [-–—#] |—|(?<=[\w)])\. (?=[A-Z][a-z]{2}|A )| \[\d+\]"
+    r"|,? (?:at ~?\d|via |in air|(?:then |calcined|fired|heated|sintered|followed by))"
+)
 _BRACKET_OR_SEPARATOR = re.compile(
     r"(?P<open>[(\[{])|(?P<close>[)\]}])|[,;] ?and |[+,;、，]| (?:and|&|with) |<br ?/?>"
 )
@@ -24,10 +28,13 @@ _QUOTES = "\"'“”‘’ "
 _COUNT = r"\d+(?:[./]\d+)?|[½⅓⅔¼¾]|\(\d+/\d+\)|\\frac\{\d+\}\{\d+\}"
 _SPACED_COEFFICIENT = re.compile(rf"^(?:{_COUNT}) +(?=[^·]+(?:·[^·]*H[2₂]O)?$)")
 _COEFFICIENT = re.compile(rf"^(?:{_COUNT}|\([\dxy.+/-]+\)|[xy])[ *]*(?=[A-Z(\[\\])")
-_ADDUCT = re.compile(r"[·•⋅*](?![\d./ xn]*H[2₂]O)")
-# A note in words. One that hedges or names a hydrate is left for the normalizer to judge.
-_NOTE = re.compile(r" +\((?!or |and |\+|[^()]*hydrate)(?=[^()]*(?:[a-z]{3}|°))[^()]*\)\.?$")
-_FORMULA = r"(?:[α-ω]-)?[\d(\[\\]*+(?:[A-Z][a-z]?+(?![a-z]{2})|text|math|ce\{)\S*+"
+_ADDUCT = re.compile(r"(?:[·•⋅*]|\.(?=[A-Z]))(?![\d./ xn]*H[2₂]O)")
+# A note in words. One that hedges, adds something or names a hydrate is left for the normalizer.
+_NOTE = re.compile(
+    r" +\((?!(?:or|and|plus|alternatively|optionally) |with [A-Z]|as (?![^()]*source)|\+)"
+    r"(?![^()]*hydrate)(?=[^()]*(?:[a-z]{3}|°|\d:\d|\d{3} ?[CK]\b))[^()]*\)\.?$"
+)
+_FORMULA = r"(?:[α-ω]-)?[\d(\[\\]*+(?:[A-Z][a-z]?+(?![a-z])|text|math|ce\{)\S*+"
 _NAME = r"(?:[A-Za-z()-]++ ){0,4}[A-Za-z]++(?<=ide|ate|ite|cid|ica|ina|nia|ria)"
 _SUBSTANCE = re.compile(rf"(?:{_FORMULA}(?: ?[·•] ?\S++)*+|{_NAME})(?: ?[(\[].*[)\]])?")
 _LONGEST_PHRASE = 1_000
@@ -50,7 +57,7 @@ def has_arrow(text: str) -> bool:
 
 def read_phrase(text: str, target: str | None) -> list[str]:
     """The precursors that a line lists, without its label, its notes or a reaction's products."""
-    text = _EMPHASIS.sub("", text).strip()
+    text = _TEX_SPACE.sub(" ", _EMPHASIS.sub("", text)).strip()
     if text.isalnum() or len(text) > _LONGEST_PHRASE:
         return [text]
     clauses = [_read_clause(clause, target) for clause in _CLAUSE_BREAK.split(text, maxsplit=4)]
@@ -63,8 +70,8 @@ def read_phrase(text: str, target: str | None) -> list[str]:
 
 def _read_clause(text: str, target: str | None) -> list[str]:
     text = _NOTE.sub("", text.strip(" ,.:;"))
-    if wrapped := _TEX_WRAPPER.fullmatch(text):
-        text = wrapped[1] if text.count("\\text") < 2 and text.count("\\ce") < 2 else text
+    if (wrapped := _TEX_WRAPPER.fullmatch(text)) and len(_cut(text)) == 1:
+        text = wrapped[1]
     arrow = _ARROW.search(text)
     if arrow is None:
         return [_SPACED_COEFFICIENT.sub("", entry) for entry in _split(text)]
@@ -74,7 +81,8 @@ def _read_clause(text: str, target: str | None) -> list[str]:
     points_back = arrow.lastgroup == "back" or (not arrow.lastgroup and len(right) > len(left))
     sources, products = (right, left) if points_back else (left, right)
     # `BaTiO3 -> BaCO3 + TiO2` is a retrosynthesis, whichever way its arrow points.
-    is_reversed = len(sources) == 1 and len(products) > 1 and _is_target(sources[0], target)
+    could_be_products = len(sources) == 1 or (not arrow.lastgroup and len(sources) == 2)
+    is_reversed = could_be_products and len(products) > 1 and _is_target(sources[0], target)
     return products if is_reversed else sources
 
 

@@ -7,8 +7,9 @@ from typing import NoReturn
 
 from . import limits
 from .adducts import unify_separators
-from .elements import SYMBOLS, is_acronym
+from .elements import SYMBOLS
 from .formula import Amount, Formula, FormulaError, LimitError, exact
+from .typos import find_typo
 
 _NUMBER = r"[0-9]+(?:[./][0-9]+)?"
 _TOKEN = re.compile(rf"([A-Z][a-z]?|[)\]}}]|·x?|.)({_NUMBER})?", re.DOTALL)
@@ -21,21 +22,6 @@ _LEADING_NUMBER = re.compile(_NUMBER)
 _NEEDS_SEPARATORS_UNIFIED = re.compile(r"[^A-Za-z0-9()\[\].]|[^0]\.|[1-9]0\.|H2O")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _WATER = {"H": 2, "O": 1}
-
-# Spellings that the grammar would accept, but as a substance nobody meant.
-_TYPOS = {
-    r"(?:^|·)\d*(?!C[67]0)[A-Z][a-z]?(?:\d{3,}|[2-9]0)(?:$|·)|\.\d+H20$|^[^O.]*\d0[1-9]$": (
-        "the number is not a plausible subscript; is a zero standing for the letter O?"
-    ),
-    r"(?:No[23]|Nh[34])(?![\d./])|^No$": "wrong letter case: No and Nh are synthetic elements",
-    r"(?<=[\w(])Ac[2-4]?(?:$|[·)\]])|OAc(?!0)|\((?:OPr|AcO)\)|^AcO(?:H$|Li|Na|K|NH4)": (
-        "Ac or Pr looks like a ligand's abbreviation here, not like an element"
-    ),
-    r"(?:\)|O|Cl)[1-9]\dH2O$": "the dot before the water is missing",
-    r"\((?:I{2,3}|IV|VI{1,3})\)|\([IV]\)$": "an oxidation state alone names an ion",
-}
-_ANY_TYPO = re.compile("|".join(f"({pattern})" for pattern in _TYPOS))
-_MAYBE_TYPO = re.compile(r"\d\d|N[oh]|[IVr]\)|Ac")
 
 _VARIABLE = re.compile(r"[xyzδ]|(?<=[\d)+-])[a-z](?![a-z\d])")
 _SEVERAL = re.compile(r"[,;/&:@]| (?:or|and|\+) |\+[A-Z(]|[\w)][ -]\(?\d*[A-Z]")
@@ -87,7 +73,7 @@ def read_formula(text: str) -> Formula:
     if not body:
         raise FormulaError("it names no element")
     whole, unknown_water = _sum_up(body, coefficient)
-    _refuse_typos(text)
+    _refuse_typo(text)
     amounts = _checked(whole.total)
     is_hydrate = whole.water and (len(amounts) > 2 or amounts["H"] != 2 * amounts["O"])
     return Formula._trusted(amounts, text, exact(whole.water) if is_hydrate else 0, unknown_water)
@@ -101,7 +87,7 @@ def _read_flat(text: str) -> dict[str, Amount] | None:
     amounts = {symbol: _number(number) if number else 1 for symbol, number in pairs}
     if len(amounts) < len(pairs) or not SYMBOLS.issuperset(amounts):
         return None
-    _refuse_typos(text)
+    _refuse_typo(text)
     return amounts
 
 
@@ -177,11 +163,9 @@ def _checked(amounts: dict[str, Amount]) -> dict[str, Amount]:
     return amounts
 
 
-def _refuse_typos(text: str) -> None:
-    if _MAYBE_TYPO.search(text) and (typo := _ANY_TYPO.search(text)):
-        raise FormulaError(list(_TYPOS.values())[(typo.lastindex or 1) - 1])
-    if text.isalpha() and is_acronym(text):
-        raise FormulaError("it is an acronym with no single formula")
+def _refuse_typo(text: str) -> None:
+    if cause := find_typo(text):
+        raise FormulaError(cause)
 
 
 def _refuse_token(text: str, token: str) -> NoReturn:

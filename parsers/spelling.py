@@ -9,13 +9,14 @@ from .formula import FormulaError
 from .labels import strip_labels
 
 # Nothing here can be markup or a label, so most formulas skip all the work.
-_PLAIN = re.compile(r"(?:[A-Z][a-z]?+|[0-9.·)]|\((?![IV0-9]|A|P2|[BMR]\)))*+(?<!\.)")
+_PLAIN = re.compile(r"(?:(?!I[IV])[A-Z][a-z]?+|[0-9.·)]|\((?![AGIV0-9]|P2|C?[BMPR]\)))*+(?<!\.)")
 
 _CHARACTERS = str.maketrans(
     {
         **dict.fromkeys("⋅•∙・･‧●◦∘⸱᛫∗⁎✕⨯", "·"),
         **dict.fromkeys("‐‑‒–—−", "-"),
         **dict.fromkeys("⁄∕", "/"),
+        "ß": "β",
         **dict.fromkeys("\u200b\u200c\u200d\u2060\ufeff\u00ad"),
         # Cyrillic and Greek letters drawn like Latin ones.
         **dict(zip("АВСЕНІКМОРЅТХУасеіорѕху", "ABCEHIKMOPSTXYaceiopsxy", strict=True)),
@@ -29,14 +30,16 @@ _SUPERSCRIPT_LABEL = re.compile(
     r"\^\{?(?:\\[a-z]+\{)?([IVint]+)\}{0,2}|<sup>([IVint]+)</sup>|([ⁱⁿᵗ])"
 )
 
-_HTML_TAG = re.compile(r"</?(?:sub|i|b|em|strong|code|span)>", re.IGNORECASE)
+_MARKDOWN_ESCAPE = re.compile(r"\\(?=[*_])")
+_HTML_TAG = re.compile(r"</?(?:sub|i|b|em|strong|inf|code|span(?: [^<>]*)?)>", re.IGNORECASE)
 _TEX_WORDS = {"cdot": "·", "bullet": "·", "times": "×", "ast": "·", "textperiodcentered": "·"}
-_TEX_WORDS |= {name: f"{name} " for name in ("alpha", "beta", "gamma")} | {"delta": "δ"}
+_TEX_WORDS |= {name: f"{name} " for name in ("alpha", "beta", "gamma", "theta", "eta", "epsilon")}
+_TEX_WORDS |= {"delta": "δ", "varepsilon": "ε"}
 _TEX_WORD = re.compile(rf"\\({'|'.join(_TEX_WORDS)})(?![a-z]) ?")
 _TEX_FRACTION = re.compile(r"\\[dt]?frac\{(\d+)\}\{(\d+)\}")
 _TEX_NOISE = re.compile(
     r"\\(?:text(?:rm|bf|it|subscript)?|math(?:rm|bf|it|sf)|ce|ch|rm|boxed|left|right)(?![a-z]) ?"
-    r"|\\[()\[\],;:! ]|\$|\} (?=\\(?:text|math)\w*\{[A-Z(])|(?<!\\)[{}]|\\(?=[{}%])"
+    r"|\\[()\[\],;:! ]|[$~]|\} (?=\\(?:text|math)\w*\{[A-Z(])|(?<!\\)[{}]|\\(?=[{}%])"
 )
 _SUBSCRIPT = re.compile(r"_\{([^{}]*)\}|(?<=[A-Za-z)\]}$])_(?=[\d(a-z\\])|~([\d./]+)~")
 _WRAPPED = re.compile(r"""(\*{1,3}|_{1,2}|`|["'])(.+?)\1(?=$| [(\[])|[“‘](.+)[”’]$""")
@@ -55,6 +58,7 @@ def to_plain_text(text: str) -> str:
     """Remove markup and fold Unicode variants."""
     if "&" in text:
         text = html.unescape(text)
+    text = _MARKDOWN_ESCAPE.sub("", text.replace("<sup>.</sup>", "·"))
     text = _SUPERSCRIPT_LABEL.sub(_lower_superscript, text)
     # Folding would silently turn a charge or an isotope into a subscript.
     if _SUPERSCRIPT.search(_SUPERSCRIPT_FRACTION.sub("", text)):

@@ -9,6 +9,8 @@ from .phrases import is_substance, read_phrase
 _RULE = re.compile(r"[|:\s-]+")
 _PRECURSOR_HEADER = re.compile(r"(?i)precursor|source|reactant|reagent|starting|\bset\b")
 _OTHER_HEADER = re.compile(r"(?i)target|product|note|comment|atmosphere|condition|rank")
+_INGREDIENT_HEADER = re.compile(r"(?i)precursor ?\d+|flux|additives?|dopants?")
+_ELEMENT_HEADER = re.compile(r"(?i)elements?")
 _EMPTY_CELL = re.compile(r"(?i)[-–— ]*|n/a|none")
 
 
@@ -39,15 +41,21 @@ def _read_table(lines: list[str], has_header: bool, target: str | None) -> list[
         column
         for row in rows
         for column, entries in enumerate(row)
-        if entries and all(map(is_substance, entries))
+        if entries and all(map(is_substance, entries)) and not _is_row_label(column, entries)
     }
     titles = {c: header[c] if c < len(header) else "" for c in with_substances}
     columns = {c for c in with_substances if _PRECURSOR_HEADER.search(titles[c])} or {
         c for c in with_substances if not _OTHER_HEADER.search(titles[c])
     }
-    if not columns:
+    if not columns or any(_ELEMENT_HEADER.fullmatch(title) for title in header):
         return []
+    # Whatever stands in these belongs to the set, even if it can't be read.
+    columns |= {c for c, title in enumerate(header) if _INGREDIENT_HEADER.fullmatch(title)}
     return [[entry for c, cell in enumerate(row) if c in columns for entry in cell] for row in rows]
+
+
+def _is_row_label(column: int, entries: list[str]) -> bool:
+    return column == 0 and len("".join(entries)) == 1 and "A" <= entries[0] <= "J"
 
 
 def _cells(line: str) -> list[str]:

@@ -44,6 +44,8 @@ CHARGES = _by_symbol(
     ((4, 6, 7), "Re"),
 )
 
+STRONG_BASES = frozenset({"Li", "Na", "K", "Rb", "Cs", "Ca", "Sr", "Ba"})
+
 ALKOXIDES = {
     "methoxide": "OCH3",
     "ethoxide": "OC2H5",
@@ -83,6 +85,8 @@ HYDRATE_CHARGES = {
     ("Sn", "chloride", "5"): 4,
     ("Cr", "chloride", "6"): 3,
 }
+# Loose names that the hydrate makes definite.
+HYDRATE_NAMES = {("ammoniummolybdate", "4"): "(NH4)6Mo7O24", ("sodiumcitrate", "2"): "Na3C6H5O7"}
 MIXED_OXIDES = {
     ("Fe", "ii,iii"): "Fe3O4",
     ("Co", "ii,iii"): "Co3O4",
@@ -183,6 +187,8 @@ ANIONS = COUNTABLE_ANIONS | {
 # Names that the trade uses for several salts, unless a prefix counts the cations.
 LOOSE_NAMES = frozenset(
     [(cation, "phosphate") for cation in ("NH4", "Na", "K", "Ca", "Mg", "Zr")]
+    + [(cation, anion) for cation in ("Ga", "In") for anion in ("sulfide", "selenide", "telluride")]
+    + [("B", "hydride")]
     + [("NH4", "molybdate"), ("NH4", "tungstate"), ("NH4", "citrate"), ("Na", "citrate")]
 )
 
@@ -210,11 +216,12 @@ ROMAN = {"i": 1, "ii": 2, "iii": 3, "iv": 4, "v": 5, "vi": 6, "vii": 7, "viii": 
 TRIVIAL_NAMES = {
     name: formula
     for formula, names in {
-        "H2O": "water",
+        "H2O": "water diwater",
+        "O3": "ozone",
         "NH3": "ammonia",
         "N2H4": "hydrazine",
         "C": "graphite carbonblack acetyleneblack diamond",
-        "SiO2": "silica quartz cristobalite",
+        "SiO2": "silica silicagel quartz cristobalite",
         "Al2O3": "alumina corundum",
         "TiO2": "titania anatase rutile brookite",
         "ZrO2": "zirconia",
@@ -232,7 +239,7 @@ TRIVIAL_NAMES = {
         "MgO": "magnesia",
         "CaO": "quicklime",
         "PbO": "litharge massicot",
-        "Pb3O4": "minium redlead",
+        "Pb3O4": "minium redlead leadtetroxide",
         "Fe2O3": "hematite haematite maghemite",
         "Fe3O4": "magnetite",
         "FeOOH": "goethite",
@@ -242,6 +249,9 @@ TRIVIAL_NAMES = {
         "Na2CO3": "sodaash",
         "SiC": "siliconcarbide",
         "B4C": "boroncarbide",
+        "WC": "tungstencarbide",
+        "TiN": "titaniumnitride",
+        "FeS2": "irondisulfide pyrite",
         "TiC": "titaniumcarbide",
         "BaTiO3": "bariumtitanate",
         "SrTiO3": "strontiumtitanate",
@@ -250,7 +260,8 @@ TRIVIAL_NAMES = {
         "ZrO(NO3)2": "zirconiumoxynitrate zirconium(iv)oxynitrate",
         "BiOCl": "bismuthoxychloride",
         "NH4VO3": "ammoniumvanadate",
-        "(NH4)2Ce(NO3)6": "cericammoniumnitrate ammoniumceriumnitrate ceriumammoniumnitrate",
+        "(NH4)2Ce(NO3)6": "cericammoniumnitrate ammoniumceriumnitrate ceriumammoniumnitrate"
+        " ammoniumcerium(iv)nitrate cerium(iv)ammoniumnitrate",
         "H3BO3": "boricacid orthoboricacid",
         "H3PO4": "phosphoricacid orthophosphoricacid",
         "HNO3": "nitricacid",

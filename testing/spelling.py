@@ -7,8 +7,8 @@ from math import gcd
 
 from hypothesis import strategies as st
 
-from ..parsers.elements import is_acronym
 from ..parsers.formula import Amount, Formula, spell_amount
+from ..parsers.typos import find_typo
 from .compositions import GROUPS, SALTS, WATER
 
 _NAMES = {salt.formula: salt.name for salts in SALTS.values() for salt in salts}
@@ -80,9 +80,11 @@ def _grouped(draw: st.DrawFn, amounts: Mapping[str, Amount]) -> str:
             ions.append(f"({short}){_amount(times)}")
     # After another element, Ac means acetate.
     order = sorted(draw(st.permutations(list(amounts))), key=lambda symbol: symbol != "Ac")
-    text = _bracketed(draw, {symbol: amounts[symbol] for symbol in order}) + "".join(ions)
-    # PVC and its like are refused as acronyms.
-    return f"{text}1" if is_acronym(text) else text
+    text = _bracketed(draw, {symbol: amounts[symbol] for symbol in order})
+    if find_typo(text + "".join(ions)):
+        # PVC and SIO2 are refused as slips, unless every 1 is written out.
+        text = "".join(symbol + spell_amount(amounts[symbol]) for symbol in order)
+    return text + "".join(ions)
 
 
 def _bracketed(draw: st.DrawFn, amounts: Mapping[str, Amount]) -> str:

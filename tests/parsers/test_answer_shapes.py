@@ -59,6 +59,11 @@ FENCED = {
     "bare fence named in prose": f"Inside ``` marks, as asked:\n{fence(SECOND, '')}",
     "other block after it": f"{fence(SECOND)}\n{fence('pip install x', 'bash')}",
     "equation block after it": f"{fence(SECOND)}\n{fence('BaCO3 + TiO2 -> BaTiO3', '')}",
+    "bracketed equation after it": f"{fence(SECOND)}\n{fence('(NH4)2CO3 + BaCl2 -> BaCO3', '')}",
+    "other lists after it": fence(f"x = {SECOND}\nt = [(900, 12)]") + fence("e = ['Ba', 'Ti']"),
+    "needless brackets": fence(f"x = (\n{SECOND}\n)"),
+    "block comments": fence(f"[\n/* oxide */ {MISS},\n/* usual */ {HIT}]", "json"),
+    "language named in prose": f"Here is the ```python block:\n{fence(SECOND, '')}",
     "notes after it": f"{fence(SECOND)}\n1. BaCO3 + TiO2 is the usual one.",
     "stray fence after it": f"{fence(SECOND)}\n```",
     "in answer tags": f"<answer>{fence(SECOND)}</answer>",
@@ -98,6 +103,20 @@ LOOSE = {
     "strings for sets": fence('["BaO + TiO2", "BaCO3 + TiO2"]'),
     "a list to a line": f"{MISS}\n{HIT}",
     "a list to a line, fenced": fence(f"{MISS},\n{HIT}"),
+    "lists in a row": f"{MISS}, {HIT}",
+    "objects in a row": f'{{"precursors": {MISS}}}\n{{"precursors": {HIT}}}',
+    "rejected sets": f'{{"answer": {SECOND}, "rejected_sets": [{HIT}]}}',
+    "boxed": f"\\boxed{{{SECOND}}}",
+    "unmarked hedge keeps its place": "BaO or BaO2 + TiO2\nBaCO3 + TiO2",
+    "conditions in words": "1. BaO + TiO2 at 900 °C\n2. BaCO3 + TiO2 (1:1), calcined in air [1]",
+    "an extra in a note": "1. BaCO3 + TiO2 (with Li2CO3 flux)\n2. BaCO3 + TiO2",
+    "an extra in a column": "|Set|Flux|\n|-|-|\n|BaCO3, TiO2|some salt|\n|BaCO3, TiO2|-|",
+    "headings inside a list": "Oxides:\n- BaO + TiO2\n\n**Carbonates:**\n- BaCO3 + TiO2",
+    "sources, then bullets": "Ba sources: BaCO3, BaO\n\n- BaO + TiO2\n- BaCO3 + TiO2",
+    "sets in notes": "1. BaO + TiO2\n2. BaCO3 + TiO2\n\nNotes:\n1. BaCO3 + TiO2: cheap",
+    "bullets with reactions": "- BaO + TiO2\nBaO + TiO2 → BaTiO3\n- BaCO3 + TiO2",
+    "letters": "a) BaO + TiO2\nb) BaCO3 + TiO2",
+    "numbered on one line": "1. BaO + TiO2; 2. BaCO3 + TiO2",
     "numbered lists": f"1. {MISS}\n2. {HIT}",
     "tags": f"Perhaps [{HIT}].\n<answer>{SECOND}</answer>",
     "tags with lines": "<answer>\nBaO + TiO2\nBaCO3 + TiO2\n</answer>",
@@ -150,7 +169,9 @@ def test_only_lenient_reads_loose_shapes(name):
     assert score(LOOSE[name], "paper").rank in (None, 1 if "draft" in name else None)
 
 
-@pytest.mark.parametrize("completion", [HIT, fence(HIT), f'{{"precursors": {HIT}}}'])
+@pytest.mark.parametrize(
+    "completion", [HIT, fence(HIT), "Use:\n- BaCO3\n- TiO2", f'{{"precursors": {HIT}}}']
+)
 def test_a_flat_list_is_one_set(completion):
     assert score(completion, "lenient").rank == 1
     assert score(completion, "paper").status is Status.NO_ANSWER
@@ -162,6 +183,11 @@ def test_a_flat_list_is_one_set(completion):
 )
 def test_expressions_and_broken_lists_are_no_answer(code):
     assert score(fence(code), "paper").status is Status.NO_ANSWER
+
+
+@pytest.mark.parametrize("text", [f"[{MISS}] + [{HIT}]", f"[{HIT}] * 10", "Avoid: BaCO3 + TiO2"])
+def test_lenient_pays_for_no_expression_or_warning(text):
+    assert score(text, "lenient").rank is None
 
 
 @pytest.mark.parametrize("preset", ["paper", "lenient"])
