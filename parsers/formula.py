@@ -56,8 +56,8 @@ _MULTIPLES.update(
     for symbol in symbols.split()
 )
 
-_HYDRATE_PART = re.compile(r"·[\d./x]*H2O(?=$|·)|\(H2O\)[\d./]*")
-_LEFTOVER = re.compile(r"H2O|^[\d·][^·]*$|^·|·[\d./]*(?:$|·)|[(\[{][\d./·]*[)\]}]|^$")
+_HYDRATE_PART = re.compile(r"·[\d./x]*H2O(?=$|·)|\((?:H2O|OH2)\)[\d./]*")
+_LEFTOVER = re.compile(r"H2O|OH2|^[\d·][^·]*$|^·|·[\d./]*(?:$|·)|[(\[{][\d./·]*[)\]}]|^$")
 _READS_AS_OTHER = re.compile(r"\.\d+H2O$|OPr$|^PrOH$|IV")
 
 

@@ -224,7 +224,12 @@ def test_a_formula_is_immutable_and_picklable():
 
 @pytest.mark.parametrize(
     ("text", "water", "dry"),
-    [("[Cu(H2O)4]SO4·H2O", 5, "[Cu]SO4"), ("2CaSO4·H2O", 1, "Ca2S2O8"), ("H2O", 0, "H2O")],
+    [
+        ("[Cu(H2O)4]SO4·H2O", 5, "[Cu]SO4"),
+        ("[Cu(OH2)4]SO4", 4, "[Cu]SO4"),
+        ("2CaSO4·H2O", 1, "Ca2S2O8"),
+        ("H2O", 0, "H2O"),
+    ],
 )
 def test_water(text, water, dry):
     assert (normalize(text).water, str(normalize(text).anhydrous)) == (water, dry)
