@@ -44,14 +44,14 @@ def adapter(folder, **config):
 def engine_args(monkeypatch):
     """What the real `LLM` makes of a back end's arguments, just before it starts the engine."""
 
-    class ReachedTheEngineError(Exception):
-        pass
+    class ReachedTheEngine(BaseException):
+        """Not an `Exception`, which the back end would report as vLLM's failure."""
 
     def stop(engine_args, **_):
-        raise ReachedTheEngineError(engine_args)
+        raise ReachedTheEngine(engine_args)
 
     def start(**options):
-        with pytest.raises(ReachedTheEngineError) as raised:
+        with pytest.raises(ReachedTheEngine) as raised:
             VllmBackend(**options).generate(["ZnO"], PROMPT, Sampling())
         return raised.value.args[0]
 
