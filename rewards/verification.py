@@ -79,8 +79,10 @@ class Verifier:
         # The check allows the solver's tolerance, while an equation must be exact.
         if equation is None and verdicts[Balanced.name].passed:
             verdicts[Balanced.name] = Verdict(False, NO_PROPORTIONS)
-        warning = None if can_be_neutral(product) else f"the target {charge_fault(product)}"
-        return Verification(verdicts, equation, warning)
+        doubts = [] if can_be_neutral(product) else [f"the target {charge_fault(product)}"]
+        if product.unknown_water:
+            doubts.append("the target's mass leaves out its unknown water")
+        return Verification(verdicts, equation, "; ".join(doubts) or None)
 
     def _read_each(self, role: str, texts: Iterable[str]) -> tuple[list[Formula], list[str]]:
         formulas, faults = [], []

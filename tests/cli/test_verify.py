@@ -67,6 +67,10 @@ def test_an_unlikely_target_is_noted_but_passes():
     assert "the target BaTiO4 cannot be neutral" in result.stderr
 
 
+def test_a_target_of_unknown_water_is_noted():
+    assert "leaves out its unknown water" in verify("Al2O3·xH2O", "Al(OH)3").stderr
+
+
 def test_chlorine_leaves_only_on_request():
     assert verify("BaTiO3", "BaCl2", "TiO2").exit_code == 1
     assert verify("BaTiO3", "BaCl2", "TiO2", "--volatile", "Cl,S").exit_code == 0

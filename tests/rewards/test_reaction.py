@@ -49,6 +49,18 @@ def assert_sound(equation, precursors, volatile=VOLATILE_ELEMENTS):
         ("TiB2 TiH2 B", "TiH2 + 2 B -> TiB2 + H2"),
         ("AlN Al NH3", "Al + NH3 -> AlN + 1.5 H2"),
         ("ZnO ZnO2 C6H8O7", "ZnO2 + C6H8O7 + 4 O2 -> ZnO + 6 CO2 + 4 H2O"),
+        ("SiC SiO2 C", "SiO2 + 3 C -> SiC + 2 CO"),
+        ("AlN Al2O3 C N2", "0.5 Al2O3 + 1.5 C + 0.5 N2 -> AlN + 1.5 CO"),
+        ("TiB2 TiO2 B4C C", "TiO2 + 0.5 B4C + 1.5 C -> TiB2 + 2 CO"),
+        ("Li2S Li2SO4 H2", "Li2SO4 + 4 H2 -> Li2S + 4 H2O"),
+        ("Fe3O4 Fe2O3 H2", "1.5 Fe2O3 + 0.5 H2 -> Fe3O4 + 0.5 H2O"),
+        ("Fe Fe2O3 CO", "0.5 Fe2O3 + 1.5 CO -> Fe + 1.5 CO2"),
+        ("Fe Fe2O3 CH4", "0.5 Fe2O3 + 0.5 CH4 -> Fe + 0.5 CO + H2O"),
+        ("LiFePO4 Li2CO3 FePO4 C", "0.5 Li2CO3 + FePO4 + 0.25 C -> LiFePO4 + 0.75 CO2"),
+        ("CeO2 (NH4)2Ce(NO3)6", "(NH4)2Ce(NO3)6 -> CeO2 + 2 NH3 + H2O + 6 NO2 + 1.5 O2"),
+        ("WO3 (NH4)6H2W12O40", "1/12 (NH4)6H2W12O40 -> WO3 + 0.5 NH3 + 1/3 H2O"),
+        ("C3N4 C3H6N6", "C3H6N6 -> C3N4 + 2 NH3"),
+        ("Al2O3·xH2O Al(OH)3", "2 Al(OH)3 + x H2O -> Al2O3·xH2O + 3 H2O"),
         ("ZrO2 ZrO(NO3)2·xH2O", "ZrO(NO3)2·xH2O -> ZrO2 + 2 NO2 + 0.5 O2 + x H2O"),
         (
             "Ca2Al2Si2O9 CaSiO3 CaAl2O4 Al2SiO5",
@@ -83,6 +95,22 @@ def test_reasons_for_not_balancing(text, reason):
 def test_amounts_that_could_be_chosen_otherwise_are_marked():
     precursors, target = recipe("BaTiO3 BaCO3 BaO TiO2 C6H8O7")
     assert set(map(str, balance(precursors, target).adjustable)) == {"BaCO3", "BaO", "C6H8O7"}
+
+
+@pytest.mark.parametrize(
+    ("text", "adjustable"),
+    [("Ti3AlC2 Ti Al C", set()), ("BN H3BO3 CO(NH2)2 Ar", set()), ("SiC SiO2 C", {"C"})],
+)
+def test_an_amount_that_the_target_sets_is_no_choice(text, adjustable):
+    assert set(map(str, balance(*recipe(text)).adjustable)) == adjustable
+
+
+def test_a_precursor_listed_twice_counts_once():
+    assert str(balance(*recipe("BaTiO3 BaCO3 BaCO3 TiO2"))) == "BaCO3 + TiO2 -> BaTiO3 + CO2"
+
+
+def test_carbon_that_may_not_leave_reduces_nothing():
+    assert str(balance(*recipe("SiC SiO2 C"), volatile=())) == "SiO2 + C -> SiC + O2"
 
 
 def test_more_elements_can_be_declared_volatile():
