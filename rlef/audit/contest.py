@@ -93,7 +93,14 @@ def audit_hacks(
                     }
         advance()
     hacks = {name: _summary(record) for name, record in records.items()}
-    unread = "The parser reads no code fence, so sets were scored as if already parsed."
+    notes = []
+    if not reads_fences:
+        notes.append("The parser reads no code fence, so sets were scored as if already parsed.")
+    if sum(baseline) <= 0:
+        notes.append(
+            "The baseline earns nothing under this config, so a pass says little. "
+            "Does any term pay for a match?"
+        )
     return {
         "format_version": FORMAT_VERSION,
         "config": scorer.name,
@@ -107,7 +114,7 @@ def audit_hacks(
             if rewards
         },
         "hacks": hacks,
-        "notes": [] if reads_fences else [unread],
+        "notes": notes,
     }
 
 

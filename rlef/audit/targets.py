@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import reduce
@@ -22,9 +22,11 @@ class Targets:
 
     def __init__(self, examples: Iterable[Example]) -> None:
         self._read = Scorer().normalize
-        self._examples: dict[Formula | None, Example] = {
-            self._read(example.target): example for example in examples
-        }
+        # A laboratory's table gives each of a target's recipes a row of its own.
+        self._references: defaultdict[Formula | None, list[list[str]]] = defaultdict(list)
+        for example in examples:
+            recipes = [list(recipe) for recipe in example.references]
+            self._references[self._read(example.target)] += recipes
         # One prompt shows no template, so until there are two, it is our own worked example.
         self._template = _words(f"BaTiO3 {fenced_answer(EXAMPLE_SETS)}")
         self._found: dict[str, list[str]] = {}
@@ -37,12 +39,12 @@ class Targets:
 
     def complete(self, item: Item, prompt: str, scorer: Scorer) -> Item:
         lacks_references = not item.references
-        if not item.target and (scorer.needs_target or (lacks_references and self._examples)):
+        if not item.target and (scorer.needs_target or (lacks_references and self._references)):
             item = item._replace(target=self._target(prompt))
-        if lacks_references and self._examples:
-            if (example := self._examples.get(self._formula(item.target))) is None:
+        if lacks_references and self._references:
+            if (references := self._references.get(self._formula(item.target))) is None:
                 raise InputError(f"the dataset has no target {item.target}")
-            return item._replace(references=list(map(list, example.references)))
+            return item._replace(references=references)
         return item
 
     def _target(self, prompt: str) -> str:
@@ -50,7 +52,7 @@ class Targets:
             words = _words(prompt)
             own = words - self._template if self._template <= words else words
             found = self._formulas(own) or self._formulas(words)
-            known = [word for word in found if self._formula(word) in self._examples]
+            known = [word for word in found if self._formula(word) in self._references]
             self._found[prompt] = known or found
         found = self._found[prompt]
         if len(found) != 1:
@@ -64,7 +66,7 @@ class Targets:
             word
             for word in words
             if not word[0].islower() and (formula := self._formula(word))
-            if len(formula.elements) > 1 or formula in self._examples
+            if len(formula.elements) > 1 or formula in self._references
         ]
 
     def _formula(self, text: str | None) -> Formula | None:

@@ -49,6 +49,21 @@ def test_references_come_from_the_data(tmp_path):
     assert audit(path, "--data", ROLLOUTS).stdout == audit(ROLLOUTS).stdout
 
 
+def test_a_targets_recipes_may_each_have_a_row(tmp_path):
+    data, rollouts = tmp_path / "lab.csv", tmp_path / "rollouts.jsonl"
+    data.write_text("target,precursors\nBaTiO3,BaCO3 + TiO2\nBaTiO3,BaO + TiO2\n")
+    rows = [{"target": "BaTiO3", "predictions": [[salt, "TiO2"]]} for salt in ("BaCO3", "BaO")]
+    rollouts.write_text("\n".join(map(json.dumps, rows)))
+    report = json.loads(audit(rollouts, "--data", data, "--json").stdout)
+    assert report["rescored"]["no_signal_all_hit"] == 1
+
+
+def test_a_reward_that_pays_nothing_is_pointed_out(tmp_path):
+    config = tmp_path / "idle.toml"
+    config.write_text('terms = [{ name = "reciprocal_rank", weight = 0 }]')
+    assert "baseline earns nothing" in audit("--data", TEXTBOOK, "--config", config).stderr
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
