@@ -110,6 +110,7 @@ def _print_results(results: dict[str, Any]) -> None:
     measures = [
         [f"Top-{k}", f"{share:.4f}", f"{results['hits'][k]:,}"]
         for k, share in results["top_k"].items()
+        if int(k) <= results["k"]
     ]
     measures.append(["MRR", f"{results['mrr']:.4f}", ""])
     measures.append(["mean reward", f"{results['mean_reward']:.4f}", ""])

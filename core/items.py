@@ -1,19 +1,16 @@
 """What there is to score in one row of a file."""
 
-import json
-import re
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from .errors import InputError
 from .files.cells import is_empty
+from .files.notation import decode_messages
 from .files.row import Required, Row
 from .replies import Reply, read_reply
 from .rewards.attempt import Attempt
 from .scorer import Score, Scorer
-
-_MESSAGES_IN_A_CELL = re.compile(r'\[\{\s*"(?:role|content)"')
 
 
 class Item(NamedTuple):
@@ -79,9 +76,9 @@ class Columns:
 def _reply(row: Row, column: str) -> Reply:
     value = row.get(column)
     if isinstance(value, str):
-        if _MESSAGES_IN_A_CELL.match(value):
-            with suppress(ValueError, RecursionError):
-                return read_reply(json.loads(value))
+        # A model may write anything, so text that only resembles messages is no error.
+        with suppress(InputError):
+            return read_reply(decode_messages(value) or value)
         return Reply(value)
     if not isinstance(value, list | dict):
         return Reply(row.text(column))

@@ -31,10 +31,23 @@ def parquet_rows(source: Source, required: Required) -> Iterator[Row | InputErro
             raise no_header(source.name, [header], required)
         keys, doubled = column_keys(header)
         for batch in file.iter_batches(_PARQUET_BATCH_ROWS, use_threads=False):
-            for cells in zip(*(column.to_pylist() for column in batch.columns), strict=True):
+            columns = (
+                _decoded(column.to_pylist()) if "binary" in str(column.type) else column.to_pylist()
+                for column in batch.columns
+            )
+            for cells in zip(*columns, strict=True):
                 number += 1
                 if any(cell is not None for cell in cells):
                     yield Row(dict(zip(keys, cells, strict=True)), counted_in, number, doubled)
+
+
+def _decoded(value: Any) -> Any:
+    """Some writers store text as plain bytes."""
+    if isinstance(value, list):
+        return [_decoded(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _decoded(item) for key, item in value.items()}
+    return value.decode("utf-8", "backslashreplace") if isinstance(value, bytes) else value
 
 
 def workbook_rows(source: Source, required: Required) -> Iterator[Row | InputError]:

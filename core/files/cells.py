@@ -5,6 +5,7 @@ import math
 import re
 
 from ..errors import InputError
+from .notation import STRING, unquote
 from .text import excerpt
 
 _ADVICE = 'Write it as JSON, such as [["BaCO3", "TiO2"], ["BaO", "TiO2"]]'
@@ -25,11 +26,13 @@ _JOINED_TOKEN = re.compile(
 )
 _WRAPPED_LINE = re.compile(r"(?<=[,;+|])[ \t]*\n|\n(?=[ \t]*[+|])")
 _AND = re.compile(r"(?:^|\s)and\s")
-_QUOTED_LIST = re.compile(r"""(?:[\[({\s]|array\(|list\()*+(?:["'\u201c\u2018]|[\])}\s]+$)""")
+_QUOTED_LIST = re.compile(
+    r"""(?:[\[({\s]|array\(|list\(|(?:None|[\])]),)*+(?:["'\u201c\u2018]|[\])}\s]+$)"""
+)
 _LIST_TOKEN = re.compile(
-    r"""
-      (?P<open>[\[({]) | (?P<close>[\])}])
-    | "(?P<double>[^"\\]*)" | '(?P<single>[^'\\]*)'
+    rf"""
+      (?P<open>[\[({{]) | (?P<close>[\])}}])
+    | (?P<string>{STRING}) | (?P<null>None|nan)
     | [\u201c\u2018](?P<curly>[^\u201d\u2019]*)[\u201d\u2019]
     | (?P<call>array\(|list\()          # how pandas writes NumPy's arrays to CSV
     | dtype=[\w'<]+ | [\s,;]+
@@ -122,8 +125,10 @@ def _decode_list(text: str) -> object:
         elif token.lastgroup == "close":
             items, is_call = stack.pop()
             stack[-1][0].extend(items if is_call else [items])
+        elif token.lastgroup == "string":
+            stack[-1][0].append(unquote(token[0]))
         elif token.lastgroup:
-            stack[-1][0].append(token[token.lastgroup])
+            stack[-1][0].append(token["curly"])
     if position < len(text) or len(stack) > 1:
         fault = f"at {excerpt(text[position:], 20)}" if text[position:] else "at its end"
         raise InputError(f"the list {excerpt(text)} is broken {fault}. {_ADVICE}")

@@ -2,19 +2,17 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any
 
 from ..errors import InputError
-from .cells import is_empty, read_set, read_sets
+from .cells import is_empty, read_sets
 from .text import excerpt
 
 # Each item is a column's name, or a tuple of names of which one will do.
 Required = Sequence[str | tuple[str, ...]]
-
-_T = TypeVar("_T")
 
 
 @lru_cache(maxsize=1024)
@@ -95,17 +93,10 @@ class Row:
             raise self.error(f"{name} should be a whole number, not {excerpt(text)}")
         return int(text.partition(".")[0])
 
-    def precursors(self, name: str) -> list[str]:
-        """The value as one precursor set."""
-        return self._read(name, read_set)
-
     def sets(self, name: str) -> list[list[str]]:
         """The value as a list of precursor sets."""
-        return self._read(name, read_sets)
-
-    def _read(self, name: str, read: Callable[[object], _T]) -> _T:
         value = self.get(name)
         try:
-            return read(value)
+            return read_sets(value)
         except InputError as error:
             raise self.error(f"{name}: {error}") from None

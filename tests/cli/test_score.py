@@ -216,3 +216,22 @@ def test_ctrl_c_leaves_no_file_no_process_and_no_traceback(tmp_path, workers):
     assert list(tmp_path.iterdir()) == []
     _, left = psutil.wait_procs(children, timeout=0.5)
     assert [child for child in left if child.status() != psutil.STATUS_ZOMBIE] == []
+
+
+def test_the_table_stops_at_k():
+    table = score("--example", "--k", 5).stdout
+    assert "Top-5" in table
+    assert "Top-10" not in table
+
+
+def test_parquet_text_stored_as_bytes(tmp_path):
+    as_bytes = {"references": [[b"BaCO3", b"TiO2"]], "completion": FIRST.encode()}
+    write_rows(tmp_path / "a.parquet", [ROW | as_bytes])
+    assert results(tmp_path / "a.parquet")["mrr"] == 1
+
+
+def test_chat_messages_in_pythons_notation(tmp_path):
+    reply = {"content": f"```python\n{SECOND}\n```", "role": "assistant"}
+    cell = repr([{"content": FIRST, "role": "user"}, reply])
+    write_rows(tmp_path / "a.csv", [ROW | {"completion": cell}])
+    assert results(tmp_path / "a.csv")["mrr"] == 0.5
