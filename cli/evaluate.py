@@ -44,6 +44,9 @@ def command(
     from ..rlef.evaluation.comparison import compare_runs
     from ..rlef.evaluation.runs import name_runs
 
+    # `--html runs/*` would otherwise take the first run for the report, and replace it.
+    if html is not None and not html.lower().endswith((".html", ".htm")):
+        raise click.UsageError(f"--html takes the report's name, which ends in .html, not {html}.")
     # `runs/*` also matches the record that lies beside each run.
     paths = name_runs([run for run in runs if not run.endswith(".run.json")])
     refuse_overwriting([*paths.values(), *filter(None, [targets])], [html])

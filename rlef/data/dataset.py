@@ -75,9 +75,14 @@ def bare_example(written: str, scorer: Scorer) -> Example:
     return Example(target, (), system_of(formula))
 
 
+def references_column(row: Row) -> str:
+    """Where a table of targets has its recipes."""
+    return "references" if "references" in row else "precursors"
+
+
 def _example(row: Row, scorer: Scorer) -> Example:
     written = row.text("target")
-    references = row.sets("references" if "references" in row else "precursors")
+    references = row.sets(references_column(row))
     try:
         example = bare_example(written, scorer)
         if references:

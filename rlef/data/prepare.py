@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from ... import __version__
 from ...errors import InputError
 from ...files.versions import FORMAT_VERSION
-from ...files.writing import atomic_folder, json_line, write_json, write_text
+from ...files.writing import atomic_folder, json_line, refuse_overwriting, write_json, write_text
 from ...scorer import Scorer
 from ...settings import nearest
 from ..prompts.prompt import Prompt, load_prompt
@@ -46,6 +46,7 @@ def prepare(
     prompt = prompt or load_prompt()
     _refuse_to_overwrite_other_files(Path(out))
     paths = [_locate(source, download) for source in options.sources]
+    refuse_overwriting(paths, _entries(Path(out)))
     sources = _describe(paths)
 
     book = RecipeBook()
@@ -83,11 +84,15 @@ def prepare(
     return manifest
 
 
+def _entries(out: Path) -> list[Path]:
+    splits = [split_path(out, name) for name in SPLITS]
+    return [*splits, *(out / name for name in (MANIFEST, DROPPED, "verl", "trl"))]
+
+
 def _refuse_to_overwrite_other_files(out: Path) -> None:
     if (out / MANIFEST).is_file() and "splits" in read_manifest(out):
         return
-    ours = [*(split_path(out, name) for name in SPLITS), out / MANIFEST, out / DROPPED]
-    for path in [*ours, out / "verl", out / "trl"]:
+    for path in _entries(out):
         if path.exists():
             raise InputError(
                 f"{path} would be replaced, and is no part of a prepared dataset. "

@@ -16,22 +16,18 @@ from ...files.source import Source, open_source
 _TARGET_COLUMNS = ("target", "target_formula", "product")
 _SET_COLUMNS = ("precursors", "references")
 _NUMBERED_COLUMN = re.compile(r"precursor_?\d+")
+# Not "na", which is also sodium.
+_NO_PRECURSOR = ("", "-", "–", "—", "n/a", "none")
 
 
 @dataclass(frozen=True)
 class RawRecipe:
-    """`row` is the line of a table, or the reaction's place in a release, counted from 1.
-
-    The `mined_` fields hold a release's own parse: for each material, a list of
-    {"formula", "amount", "elements"}. It misreads hydrates and names, so nothing is built on it.
-    """
+    """`row` is the line of a table, or the reaction's place in a release, counted from 1."""
 
     target: str
     precursors: tuple[str, ...]
     doi: str
     row: int
-    mined_target: Any = None
-    mined_precursors: tuple[Any, ...] | None = None
 
 
 def is_text_mined(path: str | Path) -> bool:
@@ -80,17 +76,16 @@ def _mined_recipe(reaction: Any, number: int) -> RawRecipe:
         tuple(str(each["material_string"] or "") for each in precursors),
         str(reaction.get("doi") or ""),
         number,
-        target.get("composition"),
-        tuple(each.get("composition") for each in precursors),
     )
 
 
 def _table_recipes(row: Row) -> Iterator[RawRecipe]:
     target = row.text(next(name for name in _TARGET_COLUMNS if name in row))
-    if column := next((name for name in _SET_COLUMNS if name in row), None):
-        sets = row.sets(column)
+    numbered = [name for name in row.values if _NUMBERED_COLUMN.fullmatch(name)]
+    # `references` comes last: beside a column of precursors, it holds citations.
+    if "precursors" in row or not numbered:
+        sets = row.sets(next(name for name in _SET_COLUMNS if name in row))
     else:
-        cells = [row.text(name) for name in row.values if _NUMBERED_COLUMN.fullmatch(name)]
-        sets = [[cell for cell in cells if cell not in ("", "-", "–")]]
+        sets = [[cell for cell in map(row.text, numbered) if cell.lower() not in _NO_PRECURSOR]]
     for precursors in sets or [[]]:
         yield RawRecipe(target, tuple(precursors), row.text("doi"), row.number)

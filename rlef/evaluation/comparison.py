@@ -117,9 +117,7 @@ class Comparison:
             "distinct_sets": _mean(a.distinct_sets for a in answers if a.distinct_sets),
             "completion_tokens": _mean(a.tokens for a in answers if a.tokens is not None),
             "traces": {f: _mean(getattr(trace, f) for trace in traces) for f in Trace._fields},
-            "answers_per_second": record.rows / record.seconds
-            if record and record.seconds
-            else None,
+            "answers_per_second": record.answers_per_second if record else None,
             "tokens_per_second": record.tokens_per_second if record else None,
             "peak_memory_bytes": record.peak_memory_bytes if record else None,
         }

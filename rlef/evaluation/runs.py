@@ -1,6 +1,7 @@
 """Reads generation files, and lines them up on one list of targets."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from ...items import Columns, Item
 from ...parsers.formula import Formula, FormulaError
 from ...scorer import Scorer
 from ...shortcuts import normalize
+from ..data.dataset import bare_example, references_column
 from ..data.materials import read_target
 from ..data.splits import system_of
 from ..generation.record import RunRecord, read_record
@@ -83,10 +85,15 @@ class Lineup:
         self._known: dict[str, Target] = {}
         self._recipes_by_file: dict[Target, dict[str, set[Recipe]]] = {}
         self._is_fixed = False
+        # `synreason predict` respells some of the targets that it reads from such a file.
+        self._respeller = None if targets_file is None else Scorer()
         self.notes: list[str] = []
         if targets_file is not None:
             for row in read_rows(targets_file, [columns.target or "target"]):
-                self._enter(row, source_name(targets_file))
+                # In a run, only the usual column is trusted not to hold its answers.
+                is_run = any(name in row for name in columns.answers())
+                column = columns.references or ("references" if is_run else references_column(row))
+                self._enter(row, source_name(targets_file), column)
             self._is_fixed = True
         self.runs = [self._read_run(name, path) for name, path in paths.items()]
         # Sorted, so that no figure depends on the order of rows or of files.
@@ -108,7 +115,7 @@ class Lineup:
         for row in read_rows(path, [columns.target or "target"]):
             rows += 1
             has_answers = has_answers or any(column in row for column in answer_columns)
-            if target := self._enter(row, source_name(path)):
+            if target := self._enter(row, source_name(path), columns.references or "references"):
                 generation = Generation(columns.read(row), row.integer("completion_tokens"))
                 run.generations.setdefault(target, []).append(generation)
         if not has_answers:
@@ -124,11 +131,14 @@ class Lineup:
             )
         return run
 
-    def _enter(self, row: Row, file: str) -> Target | None:
+    def _enter(self, row: Row, file: str, column: str) -> Target | None:
         """The row's target, with the row's recipes added; None if it is not among those fixed."""
         text = row.text(self._columns.target or "target")
         if not text:
             raise row.error("the target is empty")
+        if self._respeller:
+            with suppress(FormulaError):
+                text = bare_example(text, self._respeller).target
         if text not in self._known:
             if self._is_fixed:
                 return None
@@ -139,7 +149,7 @@ class Lineup:
             system = system_of(formula) if formula else row.text("system") or text
             self._known[text] = Target(text, formula, system, row.place)
         target = self._known[text]
-        if references := row.sets(self._columns.references or "references"):
+        if references := row.sets(column):
             try:
                 recipes = self._scorer.attempt("", references, text).references
             except InputError as error:

@@ -18,14 +18,21 @@ class RunRecord(BaseModel):
     settings: dict[str, Any]
     expected_rows: int
     rows: int = 0
+    # Rows whose time and tokens a killed run had not yet recorded.
+    untimed_rows: int = 0
     seconds: float = 0.0
     completion_tokens: int | None = None
     tokens_per_second: float | None = None
     peak_memory_bytes: int | None = None
 
+    @property
+    def answers_per_second(self) -> float | None:
+        return (self.rows - self.untimed_rows) / self.seconds if self.seconds else None
+
 
 def record_path(generations: str | Path) -> Path:
-    return Path(generations).with_suffix(".run.json")
+    path = Path(generations)
+    return path.parent / f"{path.stem}.run.json"
 
 
 def read_record(generations: str | Path) -> RunRecord | None:

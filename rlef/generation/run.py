@@ -48,7 +48,9 @@ def generate_file(
         # A row counts once its line has ended; a kill or a full disk may have left part of one.
         whole = written[: written.rfind(b"\n") + 1]
         waiting = _not_yet_written(path, whole, examples)
-        record.rows = len(examples) - len(waiting)
+        done = len(examples) - len(waiting)
+        record.untimed_rows += done - record.rows
+        record.rows = done
         advance(record.rows)
         replies = replies_for([each.target for each in waiting], backend, prompt, sampling)
         write_record(path, record)
@@ -192,7 +194,7 @@ def _not_yet_written(path: Path, lines: bytes, examples: Sequence[Example]) -> l
 
 @contextmanager
 def _metered(path: Path, record: RunRecord, backend: Backend) -> Iterator[Callable[[Reply], None]]:
-    """Add each reply to `record`, and keep the copy on disk about a second behind."""
+    """Add each reply to `record`, and save it between batches, at most once a second."""
     counted = saved = time.perf_counter()
     rows_at_start = record.rows
 

@@ -9,10 +9,9 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 from ...errors import ConfigError
 from ...files.text import read_text
-from ...settings import nearest, read_settings, validate
+from ...settings import SUFFIXES, nearest, read_settings, validate
 
 _TEMPLATES = Path(__file__).parent / "templates"
-_SETTINGS_SUFFIXES = (".toml", ".yaml", ".yml", ".json")
 _PLACEHOLDER = re.compile(r"\{(target|k|think|example)\}")
 EXAMPLE_SETS = (
     ("BaCO3", "TiO2"),
@@ -94,6 +93,6 @@ def _read_template(source: str | Path) -> dict[str, object]:
             f"prompt {str(source)!r} is neither a file nor built in."
             + nearest(str(source), prompt_names())
         )
-    if path.suffix.lower() in _SETTINGS_SUFFIXES:
+    if path.suffix.lower() in SUFFIXES:
         return read_settings(path)
     return {"user": read_text(path)}

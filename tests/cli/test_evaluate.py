@@ -31,7 +31,26 @@ def test_json_with_named_runs_and_another_reference():
 
 
 def test_the_report_may_not_replace_a_run(tmp_path):
-    copy = tmp_path / "run.jsonl"
+    copy = tmp_path / "run.html"
     copy.write_bytes(BEFORE.read_bytes())
     assert evaluate(copy, "--html", copy).exit_code == 1
     assert copy.read_bytes() == BEFORE.read_bytes()
+
+
+def test_a_forgotten_report_name_costs_no_run(tmp_path):
+    copy = tmp_path / "run.jsonl"
+    copy.write_bytes(BEFORE.read_bytes())
+    assert "ends in .html" in evaluate("--html", copy, AFTER).stderr
+    assert copy.read_bytes() == BEFORE.read_bytes()
+
+
+def test_a_folder_is_no_run():
+    assert "is a folder" in evaluate(".").stderr
+
+
+def test_a_runs_answers_never_become_its_references(tmp_path):
+    run, known = tmp_path / "run.csv", tmp_path / "known.csv"
+    run.write_text("target,precursors\nZnO,ZnCO3\n")
+    known.write_text("target,precursors,references\nZnO,,Zn\n")
+    result = evaluate(run, known, "--targets", run, "--predictions-column=precursors", "--json")
+    assert json.loads(result.stdout)["runs"][0]["matched"] == 0

@@ -123,3 +123,13 @@ def test_mistakes_are_explained(line, cause):
     result = predict(line)
     assert isinstance(result.exception, SystemExit)
     assert cause in result.stderr
+
+
+def test_evaluate_reads_a_table_of_targets_as_predict_does(tmp_path):
+    table = "target,precursors\nSrTiO3:Eu3+,SrCO3 + TiO2\n"
+    (tmp_path / "targets.csv").write_text(table)
+    predict("--targets targets.csv --data data --out run.jsonl")
+    (tmp_path / "targets.csv").write_text(table + "ZnO,Zn\n")
+    result = CliRunner().invoke(main, ["evaluate", "run.jsonl", "--targets=targets.csv", "--json"])
+    (run,) = json.loads(result.stdout)["runs"]
+    assert (run["matched"], run["misses"]["no_row"]) == (1, 1)

@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import Field
 
+from ....parsers.reasoning import OPENING_TAG
 from ..backend import Backend
 from ..model_folder import Weights
 
@@ -24,4 +25,4 @@ def opening_tag(rendered_prompt: str) -> str:
 
     Without it, reasoning that was cut off would look like an answer.
     """
-    return "<think>" if rendered_prompt.rstrip().endswith("<think>") else ""
+    return OPENING_TAG if rendered_prompt.rstrip().endswith(OPENING_TAG) else ""

@@ -204,3 +204,10 @@ def test_the_sol_gel_release(data_dir, tmp_path):
     manifest = prepare(tmp_path, PrepareOptions(sources=[str(source)]))
     assert manifest["rows_read"] == 9_518
     assert manifest["total"]["recipes"] > 2_000
+
+
+def test_a_source_is_never_replaced(tmp_path):
+    (tmp_path / "lab.csv").write_text("target,precursors\nBaTiO3,BaCO3 + TiO2\n")
+    prepare(tmp_path, PrepareOptions(sources=[str(tmp_path / "lab.csv")]))
+    with pytest.raises(InputError, match="already uses the file"):
+        prepare(tmp_path, PrepareOptions(sources=[str(tmp_path / "train.jsonl")]))

@@ -34,7 +34,6 @@ def test_every_layout_of_a_release(tmp_path, text, pack):
     path = tmp_path / "release"
     path.write_bytes(pack(text.encode()))
     assert recipes_in(path) == [EXPECTED] * 2
-    assert next(read_recipes(path)).mined_target == [{"formula": "BaTiO3"}]
 
 
 @pytest.mark.parametrize(
@@ -58,6 +57,8 @@ def test_a_damaged_release_names_the_reaction(tmp_path, text, cause):
         ("Our recipes\r\n\r\n Target ;Precursors;DOI\r\nBaTiO3;BaCO3, TiO2;10.1/a\r\n", "utf-16"),
         ("Product,Precursor 1,Precursor 2,Precursor 3,DOI\nBaTiO3,BaCO3,TiO2,,10.1/a\n", "cp1252"),
         ("target,precursor1,precursor2,precursor3,doi\nBaTiO3,BaCO3,-,TiO2,10.1/a\n", "utf-8-sig"),
+        ("target,precursor1,precursor2,references,doi\nBaTiO3,BaCO3,TiO2,Li 2019,10.1/a", "utf-8"),
+        ("target,precursor1,precursor2,precursor3,doi\nBaTiO3,BaCO3,TiO2,N/A,10.1/a\n", "utf-8"),
         ('{"target": "BaTiO3", "precursors": ["BaCO3", "TiO2"], "doi": "10.1/a"}\n', "utf-8"),
         ('{"target": "BaTiO3", "references": [["BaCO3", "TiO2"]], "doi": "10.1/a"}\n', "utf-8"),
     ],

@@ -217,3 +217,13 @@ def test_a_newer_record_is_refused(tmp_path):
     (tmp_path / "run.run.json").write_text('{"format_version": 2}')
     with pytest.raises(InputError, match="newer"):
         read_record(tmp_path / "run.jsonl")
+
+
+def test_rows_whose_time_was_lost_to_a_kill_do_not_raise_the_speed(path):
+    with pytest.raises(KeyboardInterrupt):
+        generate(path, advance=interrupt_after(3))
+    unsaved = read_record(path).model_copy(update={"rows": 0, "seconds": 0.0})
+    run.write_record(path, unsaved)
+    record = generate(path)
+    assert record.rows == 5
+    assert record.answers_per_second == pytest.approx(2 / record.seconds)
