@@ -95,7 +95,7 @@ def _read_block(text: str, block: Block) -> Answer | None:
 
 def _blocks(text: str) -> list[Block] | None:
     """The code blocks in order, or None if there are too many fences."""
-    blocks = []
+    blocks: list[Block] = []
     start = None
     after = 0
     for _ in range(limits.MAX_FENCES + 1):

@@ -11,7 +11,7 @@ from .elements import SYMBOLS
 from .typos import find_typo
 
 if TYPE_CHECKING:
-    from pymatgen.core import Composition
+    from pymatgen.core.composition import Composition
 
 Amount = int | Fraction
 
@@ -58,7 +58,7 @@ _MULTIPLES.update(
 
 _HYDRATE_PART = re.compile(r"·[\d./x]*H2O(?=$|·)|\((?:H2O|OH2)\)[\d./]*")
 _LEFTOVER = re.compile(r"H2O|OH2|^[\d·][^·]*$|^·|·[\d./]*(?:$|·)|[(\[{][\d./·]*[)\]}]|^$")
-_READS_AS_OTHER = re.compile(r"\.\d+H2O$|OPr$|^PrOH$|IV")
+_READS_AS_OTHER = re.compile(r"\.\d+H2O$|OPr$|^PrOH$")
 
 
 def formula_unit(formula: "Formula") -> Mapping[str, Amount]:
@@ -170,7 +170,7 @@ class Formula:
 
     def to_composition(self) -> "Composition":
         """The pymatgen `Composition`. Unknown water is left out."""
-        from pymatgen.core import Composition
+        from pymatgen.core.composition import Composition
 
         return Composition({symbol: float(amount) for symbol, amount in self._amounts.items()})
 
