@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Real
 from types import MappingProxyType
@@ -17,6 +18,7 @@ from .parsers import limits
 from .parsers.answer import Answer, Status
 from .parsers.component import Component
 from .parsers.formula import Formula, FormulaError
+from .parsers.nominal import respell_nominal
 from .parsers.reasoning import split_reasoning
 from .registry import Registry
 from .rewards.attempt import Attempt
@@ -166,6 +168,8 @@ class Scorer:
         try:
             return sets, self.normalize(target)
         except FormulaError as error:
+            with suppress(FormulaError):
+                return sets, self.normalize(respell_nominal(target))
             raise InputError(f"target: {error}") from None
 
     def _match(

@@ -56,11 +56,11 @@ def _load_yaml(text: str) -> Any:
                 raise ValueError(f"the key {repeated[0]!r} is given twice")
             return super().construct_mapping(node, deep)
 
-    # YAML 1.1 reads NO as false, and here it is nitric oxide.
-    Loader.add_constructor(
-        "tag:yaml.org,2002:bool",
-        lambda loader, node: "NO" if node.value == "NO" else loader.construct_yaml_bool(node),
-    )
+        def bool_or_formula(self, node: yaml.ScalarNode) -> bool | str:
+            # YAML 1.1 reads NO as false, and here it is nitric oxide.
+            return "NO" if node.value == "NO" else self.construct_yaml_bool(node)
+
+    Loader.add_constructor("tag:yaml.org,2002:bool", Loader.bool_or_formula)
     try:
         return yaml.load(text, Loader)
     except yaml.YAMLError as error:

@@ -131,6 +131,14 @@ def test_the_target_is_read_only_where_it_is_needed():
         Scorer("constrained").check([HIT])
 
 
+@pytest.mark.parametrize(
+    ("target", "read"),
+    [("Cu2Zn1.0Mg0.0SnS4", "Cu2ZnSnS4"), ("BaCo.1Bi.9O3", "BaCo0.1Bi0.9O3")],
+)
+def test_a_target_may_be_written_as_a_member_of_a_series(target, read):
+    assert Scorer("constrained").attempt("", [HIT], target).target == synreason.normalize(read)
+
+
 def test_a_completion_must_be_text():
     with pytest.raises(InputError, match="must be a string"):
         synreason.score(None, [HIT])
