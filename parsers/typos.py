@@ -17,7 +17,9 @@ _CAUSES = {
     r"(?:[)OFSI]|Cl|Br)[1-9]\dH2O$": "the dot before the water is missing",
     r"(?:^[A-Z][a-z]\d+|[a-z]1)·\d++(?!H2O|NH3|[./(])": "the dot could be a decimal point; use '.'",
     r"\((?:I{2,3}|IV|VI{1,3})\)|\([IV]\)$": "an oxidation state alone names an ion",
-    r"[a-z]II|(?:Mn|Ti|Ce|Sn|Pb|Zr)IV[A-Z(\[]": "a Roman numeral stands among the symbols",
+    r"[a-z]II|(?:(?:Mn|Ti|Ce|Sn|Pb|Zr)IV|[A-Za-z]\d?\([IV]\)\d*)[A-Z(\[]": (
+        "a Roman numeral stands among the symbols"
+    ),
     # Formulas repeat only H and O without a number (HCOOH). Acronyms repeat anything (PVP, KNN).
     r"^(?=[A-Z]{3,}$)(?:.*(?P<twice>[^HO]).*(?P=twice).*|PV[BCF]|PVOH|NVP|CN[FS]|YBCO|BSCF"
     r"|[BCNSY]FO|SBN|BCY|PCS|FSP)$|^P25$": "it is an acronym with no single formula",

@@ -154,7 +154,7 @@ REFUSALS = {
         "La(NO3)3.6H20",
     ],
     "dot before the water": ["Zn(NO3)26H2O", "NiBr23H2O"],
-    "Roman numeral": ["LiIIIIIIO"],
+    "Roman numeral": ["LiIIIIIIO", "1PP^V^VP"],
     "l of Cl": ["FeCI3", "NaCI"],
     "range": ["Mn(NO3)2.4-6H2O"],
     "more than one": ["BaCO3 TiO2", "N2 O2", "BaO (BaCO3)", "BaCO3 (or BaO)", "Y2O3:Eu", "Fe/Co"],
