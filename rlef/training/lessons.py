@@ -107,7 +107,8 @@ class Teacher:
         systems = sorted({example.system for example in self._train})
         folds = {system: number % _FOLDS for number, system in enumerate(systems)}
         for fold in range(_FOLDS):
-            counts = PrecursorCounts([e for e in self._train if folds[e.system] != fold])
+            others = [example for example in self._train if folds[example.system] != fold]
+            counts = PrecursorCounts(others or self._train)
             for example in self._train:
                 if folds[example.system] == fold:
                     yield self._ranking(example.target, example.references, counts)
@@ -136,9 +137,9 @@ class Teacher:
             for symbol in self.elements(example.target):
                 completions[system - {symbol}].add(symbol)
         swaps = defaultdict(list)
-        for symbols in completions.values():
-            for old, new in permutations(sorted(symbols), 2):
-                swaps[old].append((new, 1 / len(symbols)))
+        for rivals in completions.values():
+            for old, new in permutations(sorted(rivals), 2):
+                swaps[old].append((new, 1 / len(rivals)))
         invented = []
         for example in self._rng.choices(self._train, k=self._settings.invented_targets):
             symbols = self.elements(example.target)

@@ -1,7 +1,7 @@
 """Recipes: everything that decides a training run."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -96,38 +96,43 @@ class Recipe(_Strict):
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
-        grpo, hardware, on_verl = self.grpo, self.hardware, self.trainer == "verl"
-        micro_batches = grpo.micro_batch_size * hardware.gpus * hardware.nodes
+        if problems := [*self._size_problems(), *self._choice_problems()]:
+            raise ValueError("; ".join(problems))
+        return self
+
+    def _size_problems(self) -> Iterator[str]:
+        grpo, gpus = self.grpo, self.hardware.gpus * self.hardware.nodes
+        completions = grpo.mini_batch_size * grpo.group_size
+        if grpo.batch_size % grpo.mini_batch_size:
+            yield "grpo.batch_size must be a multiple of grpo.mini_batch_size"
+        if completions % (grpo.micro_batch_size * gpus):
+            yield (
+                f"a mini-batch's {completions} completions don't divide into micro-batches of "
+                f"{grpo.micro_batch_size} on each GPU; change grpo.micro_batch_size"
+            )
+        if gpus % self.hardware.tensor_parallel:
+            yield "the number of GPUs must be a multiple of hardware.tensor_parallel"
+
+    def _choice_problems(self) -> Iterator[str]:
+        if self.model is None and self.warm_start is None:
+            yield "name a model, or give a warm_start table to build one"
+        for table in (self.reward, self.prompt):
+            if isinstance(table, dict) and table.get("k", self.k) != self.k:
+                yield "set k at the top of the recipe, not in its reward or prompt"
+        if self.hardware.vllm and self.grpo.train_output_layer:
+            yield "vLLM can't load an adapter made with grpo.train_output_layer"
+        if self.trainer == "trl":
+            if self.hardware.nodes > 1:
+                yield "several nodes need trainer = 'verl'"
+            return
+        if not self.hardware.vllm:
+            yield "verl needs hardware.vllm = true"
         trl_only = {
             "building a model": self.model is None,
-            "grpo.train_output_layer": grpo.train_output_layer,
-            "grpo.batch_by_size": grpo.batch_by_size,
-            "grpo.random_reward": grpo.random_reward,
+            "grpo.batch_by_size": self.grpo.batch_by_size,
+            "grpo.random_reward": self.grpo.random_reward,
         }
-        problems = {
-            "name a model, or give a warm_start table to build one": self.model is None
-            and self.warm_start is None,
-            "grpo.batch_size must be a multiple of grpo.mini_batch_size": grpo.batch_size
-            % grpo.mini_batch_size,
-            f"a mini-batch's {grpo.mini_batch_size * grpo.group_size} completions don't divide "
-            f"into micro-batches of {grpo.micro_batch_size} on each GPU; change "
-            "grpo.micro_batch_size": grpo.mini_batch_size * grpo.group_size % micro_batches,
-            "the number of GPUs must be a multiple of hardware.tensor_parallel": hardware.gpus
-            * hardware.nodes
-            % hardware.tensor_parallel,
-            "several nodes need trainer = 'verl'": hardware.nodes > 1 and not on_verl,
-            "verl needs hardware.vllm = true": on_verl and not hardware.vllm,
-            **{
-                f"{what} needs trainer = 'trl'": on_verl and used for what, used in trl_only.items()
-            },
-            "set k at the top of the recipe, not in its reward or prompt": any(
-                isinstance(table, dict) and table.get("k", self.k) != self.k
-                for table in (self.reward, self.prompt)
-            ),
-        }
-        if found := [problem for problem, holds in problems.items() if holds]:
-            raise ValueError("; ".join(found))
-        return self
+        yield from (f"{what} needs trainer = 'trl'" for what, used in trl_only.items() if used)
 
     def scorer(self) -> Scorer:
         return Scorer(self.reward, k=self.k)

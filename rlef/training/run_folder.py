@@ -28,6 +28,8 @@ from .recipe import Recipe
 
 GENERATIONS = ("baseline", "before", "after")
 _SPLITS = ("train", "validation", "test")
+# These decide only how the work is done. Running out of memory must not cost a whole run.
+_FREE_ON_RESUME = ("grpo.checkpoint_every", "hardware.gpu_memory_share", "evaluation.batch_size")
 _LIBRARIES = ("torch", "transformers", "peft", "trl", "verl", "vllm")
 
 
@@ -49,8 +51,8 @@ class TrainingRecord(BaseModel):
     def identity(self) -> dict[str, Any]:
         """What a resumed run must share with its beginning."""
         kept = self.model_dump(include={"reward_fingerprint", "data_checksums", "model_checksum"})
-        recipe = self.recipe.model_dump(exclude={"grpo": {"checkpoint_every"}})
-        return _flattened(recipe | kept)
+        settings = _flattened(self.recipe.model_dump() | kept)
+        return {key: value for key, value in settings.items() if key not in _FREE_ON_RESUME}
 
 
 class RunFolder:
@@ -173,7 +175,7 @@ def _cpu_seconds() -> float:
 
 
 def _flattened(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in settings.items():
         inner = isinstance(value, Mapping)
         flat |= _flattened(value, f"{prefix}{key}.") if inner else {prefix + key: value}

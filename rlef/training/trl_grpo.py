@@ -83,7 +83,7 @@ def build_trainer(recipe: Recipe, train: Sequence[Example], run: RunFolder) -> A
     batches = endless_batches(range(len(rows)), grpo.batch_size, recipe.seed, length)
     order = [index for batch in islice(batches, grpo.rollouts(len(rows))) for index in batch]
     rewards: list[Any] = [make_reward(scorer), *[_random_reward] * grpo.random_reward]
-    device = {} if torch.cuda.is_available() else _ON_A_CPU
+    device: dict[str, Any] = {} if torch.cuda.is_available() else _ON_A_CPU
     base = run.base_model(recipe)
     try:
         return GRPOTrainer(

@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 
 import pytest
 
@@ -78,3 +79,12 @@ def test_a_bad_file_is_refused(text, message, tmp_path):
     (tmp_path / "mine.toml").write_text(text)
     with pytest.raises(ConfigError, match=message):
         load_recipe(tmp_path / "mine.toml")
+
+
+def test_the_docs_example_loads_and_their_table_names_every_key(tmp_path):
+    page = (Path(__file__).parents[3] / "docs" / "training.md").read_text("utf-8")
+    (tmp_path / "mine.toml").write_text(re.search("```toml\n(.*?)```", page, re.DOTALL)[1])
+    assert load_recipe(tmp_path / "mine.toml").grpo.epochs == 2
+    settings = load_recipe("cpu-tiny").model_dump(exclude={"format_version", "prompt"})
+    keys = [key for name, v in settings.items() for key in (v if isinstance(v, dict) else [name])]
+    assert [key for key in keys if not re.search(f"[`.]{key}`", page)] == []
