@@ -57,7 +57,10 @@ def unify_separators(text: str) -> str:
         text = _JOINED_SINGLE_WATER.sub(r"\1·", text)
     if "." in text:
         text = _resolve_periods(text)
-    return _close_spaces(text) if " " in text else text
+    if " " in text:
+        # Closing a space can complete the salt that a period stands beside.
+        text = _resolve_periods(_close_spaces(text))
+    return text
 
 
 def _resolve_periods(text: str) -> str:

@@ -71,7 +71,7 @@ SPELLINGS = {
     "Cu2O": ["Cu2(I)O"],
     "C": ["C(graphite)", "carbon black"],
     "H3PO4": ["H3PO4 (85 wt% in H2O)", "1 M H3PO4"],
-    "CaO·6Al2O3": ["CaO.6Al2O3"],
+    "CaO·6Al2O3": ["CaO.6Al2O3", "CaO.6Al2O 3"],
     "BiO1.5·2H2O": ["BiO1.5.2H2O"],
     "Li2CO3": ["Li$_2$CO$_3$", "Li~2~CO~3~", "Li2 CO3", "Li2CO3 (5% excess)", "LITHIUM CARBONATE"],
     "TiO2": ["TiO2 (P25)", "TiO2(B)", "TiO2-anatase", "TiO2 (99.9%, Aldrich)", "`TiO2`", "TiO2."],
