@@ -13,7 +13,7 @@ from synreason.rlef.evaluation.runs import name_runs
 
 BTO = ("BaTiO3", "BaCO3 TiO2")
 LCO = ("LiCoO2", "Li2CO3 CoO|LiOH CoO|LiNO3 CoO")
-METALS = "Mg Ca Sr Ba Mn Fe Co Ni Cu Zn Cd Pb Sn Ti V Cr Nb Eu Pd Pt".split()  # noqa: SIM905
+METALS = "Mg Ca Sr Ba Mn Fe Co Ni Cu Zn Cd Pb Sn Ti V Cr Nb Eu Pd Pt".split()
 PAIRS = list(combinations(METALS, 2))
 
 
