@@ -8,6 +8,8 @@ from .files.text import excerpt
 from .parsers.reasoning import CLOSING_TAG, OPENING_TAG
 
 _REASONING_KEYS = ("reasoning_content", "reasoning", "thinking")
+_MODEL_ROLES = ("assistant", "model")
+_OTHER_ROLES = ("system", "developer", "user", "tool")
 
 
 class Reply(NamedTuple):
@@ -19,11 +21,18 @@ def read_reply(completion: object) -> Reply:
     """Read text, one chat message, or a conversation, of which the last assistant turn counts."""
     if completion is None or isinstance(completion, str):
         return Reply(completion or "")
+    roles = []
     for message in reversed(_items(completion)):
         if not isinstance(message, Mapping) or not ("role" in message or "content" in message):
             raise InputError(f"a completion is text or chat messages, not {excerpt(message)}")
-        if message.get("role", "assistant") == "assistant":
+        roles.append(str(message.get("role") or "assistant").casefold())
+        if roles[-1] in _MODEL_ROLES:
             return _read_message(message)
+    # The model's turn under a name that we don't know must not pass for an empty reply.
+    if unknown := [role for role in roles if role not in _OTHER_ROLES]:
+        raise InputError(
+            f"no message has the role 'assistant', and {excerpt(unknown[0])} is not a known role"
+        )
     return Reply("")
 
 
@@ -35,6 +44,8 @@ def _read_message(message: Mapping[str, Any]) -> Reply:
         is_thought = kind in _REASONING_KEYS
         if isinstance(part, Mapping):
             part = (part.get(kind) if is_thought else None) or part.get("text")
+        if is_thought and isinstance(part, list):
+            part = _read_message({"content": part}).text
         if not isinstance(part, str | None):
             raise InputError(f"a message's content is text or parts of text, not {excerpt(part)}")
         (thoughts if is_thought else texts).append(part or "")

@@ -39,6 +39,14 @@ CASES = {
     "an image part": ([assistant([{"type": "image"}, text(HIT)])], "matched"),
     "a thinking part": ([assistant([{"type": "thinking", "thinking": HIT}])], "truncated"),
     "a reasoning part": ([assistant([{"type": "reasoning", "text": HIT}, text(MISS)])], "no_match"),
+    "a thinking part in parts": (
+        [assistant([{"type": "thinking", "thinking": [text(HIT)]}, text(MISS)])],
+        "no_match",
+    ),
+    "the role model": ([{"role": "model", "content": HIT}], "matched"),
+    "a capital in the role": ([{"role": "Assistant", "content": HIT}], "matched"),
+    "a null role": ([{"role": None, "content": HIT}], "matched"),
+    "an environment's turn": ([assistant(MISS), {"role": "env", "content": HIT}], "no_match"),
     "the last turn counts": ([assistant(MISS), assistant(HIT)], "matched"),
     "an earlier turn does not": ([assistant(HIT), assistant("Done.")], "no_answer"),
     "a tool's output": ([assistant("Look."), {"role": "tool", "content": HIT}], "no_answer"),
@@ -50,6 +58,11 @@ CASES = {
 @pytest.mark.parametrize(("completion", "expected"), CASES.values(), ids=CASES)
 def test_only_the_last_turns_answer_counts(completion, expected):
     assert status(completion) == expected
+
+
+def test_a_reply_under_an_unknown_role_is_refused_and_not_paid_zero():
+    with pytest.raises(InputError, match="'bot' is not a known role"):
+        read_reply([{"role": "user", "content": "BaTiO3?"}, {"role": "bot", "content": HIT}])
 
 
 def test_separated_reasoning_counts_as_ended():
