@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..errors import InputError
+from ..files.text import excerpt
 from ..scorer import Scorer
 from .decoded import without_end_tokens, without_prompt
 from .scoring import (
@@ -48,7 +49,10 @@ def score_queries(
         if isinstance(label, str) and not label:
             raise InputError(f"query {index} has no label; name its column with --data.label_key")
         warn_of_open_reasoning(scorer, prompt)
-        response = without_end_tokens(without_prompt(query, prompt))
+        try:
+            response = without_end_tokens(without_prompt(query, prompt))
+        except InputError as error:
+            raise InputError(f"query {index} ({excerpt(label)}): {error}") from None
         scores.append(score_sample(scorer, f"query {index}", response, label))
     rewards = [score.reward for score in scores]
     rows = [metrics(scorer, score) for score in scores]

@@ -12,6 +12,7 @@ from ..files.text import excerpt
 from ..replies import read_reply
 from ..scorer import Scorer
 from .samples import Label, read_label, read_prompt
+from .scoring import OPEN_REASONING, pays_open_reasoning
 
 TRAINERS = ("trl", "verl", "verifiers", "ms-swift", "openrlhf", "slime")
 
@@ -21,6 +22,10 @@ _NO_TARGET = "there is no target, which chemistry checks and the reading of reac
 _NO_REFERENCES = "the list of references is empty, so no answer can match"
 _PAID_PROMPT = "the prompt holds a right answer, so a model that copies it is paid"
 _SYSTEM_COLUMN = "ms-swift takes the column 'system' for the system prompt"
+_TARGET_COLUMN = (
+    "ms-swift takes the column 'target' for the response and removes it, unless the prompts are "
+    """in 'messages': pass --columns '{"prompt": "messages"}'"""
+)
 
 
 @dataclass(frozen=True)
@@ -118,6 +123,8 @@ def _check_row(row: Row, scorer: Scorer, trainer: str, columns: Columns) -> list
         _NO_REFERENCES: not label.references,
         _PAID_PROMPT: any(scorer.attempt(f"</think>{copy}", *label).rank for copy in copies),
         _SYSTEM_COLUMN: trainer == "ms-swift" and "system" in row,
+        _TARGET_COLUMN: trainer == "ms-swift" and "target" in row and "messages" not in row,
+        OPEN_REASONING: pays_open_reasoning(scorer, prompt),
     }
     return [warning for warning, applies in suspicions.items() if applies]
 

@@ -20,6 +20,11 @@ from .samples import read_label
 
 ScorerSource = Scorer | ConfigSource
 
+OPEN_REASONING = (
+    "the prompt opens <think>, so a draft in cut-off reasoning would be paid as an answer; "
+    "set require_reasoning_end = true"
+)
+
 _CUTOFFS = (1, 3, 5, 10)
 _loading = threading.Lock()
 
@@ -94,24 +99,26 @@ def score_sample(
 def metrics(scorer: Scorer, score: Score | None) -> dict[str, float]:
     """Numbers to log, under the same keys for every sample; all zero for another task's sample."""
     rank = score.rank if score else None
+    cutoffs = [*(k for k in _CUTOFFS if k < scorer.config.k), scorer.config.k]
     return {
         "mrr": 1 / rank if rank else 0.0,
-        **{f"top_{k}": float(bool(rank and rank <= k)) for k in _CUTOFFS if k <= scorer.config.k},
+        **{f"top_{k}": float(bool(rank and rank <= k)) for k in cutoffs},
         **{f"term_{label}": score.components[label] if score else 0.0 for label in scorer.weights},
         **{f"status_{kind}": float(bool(score and score.status is kind)) for kind in Status},
     }
 
 
-def warn_of_open_reasoning(scorer: Scorer, prompt: object) -> None:
-    if (
+def pays_open_reasoning(scorer: Scorer, prompt: object) -> bool:
+    return (
         isinstance(prompt, str)
         and prompt.rstrip().endswith(OPENING_TAG)
         and not scorer.config.require_reasoning_end
-    ):
-        warn_once(
-            "the prompt opens <think>, so a draft in cut-off reasoning would be paid as an answer; "
-            "set require_reasoning_end = true"
-        )
+    )
+
+
+def warn_of_open_reasoning(scorer: Scorer, prompt: object) -> None:
+    if pays_open_reasoning(scorer, prompt):
+        warn_once(OPEN_REASONING)
 
 
 @functools.lru_cache(maxsize=1024)

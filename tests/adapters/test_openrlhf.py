@@ -49,6 +49,7 @@ def test_end_tokens_change_no_term(end):
     [
         ([CHAT.replace("Give", "<unk>")], [REFERENCES], "doesn't begin with its prompt"),
         ([""], [REFERENCES], "doesn't begin with its prompt"),
+        ([""], [REFERENCES], "query 0 "),
         ([CHAT], [""], "--data.label_key"),
         ([CHAT], ['{"references": [["BaO"]'], "not valid JSON"),
         ([CHAT], [{"answer": REFERENCES}], "no key 'references'"),

@@ -75,6 +75,14 @@ def test_column_names_match_as_in_files():
     assert make_reward()(completions=[HIT], References=[REFERENCES]) == [1.0]
 
 
+@pytest.mark.parametrize(("k", "cutoffs"), [(1, [1]), (2, [1, 2]), (20, [1, 3, 5, 10, 20])])
+def test_top_k_is_logged_at_the_configs_own_k(k, cutoffs):
+    logged = {}
+    pay(make_reward(k=k), SECOND, log_metric=logged.__setitem__)
+    tops = {key: value for key, value in logged.items() if "/top_" in key}
+    assert tops == {f"synreason/top_{n}": float(n >= 2) for n in cutoffs}
+
+
 def test_logs_once_for_all_terms(capsys):
     functions, _ = make_term_rewards("shaped", k=3)
     logged, extra = [], {}

@@ -104,10 +104,24 @@ def test_warnings_do_not_fail_the_file(preflight):
     result = preflight(rows, "--trainer=ms-swift", "--json")
     report = json.loads(result.output)
     assert (result.exit_code, report["passed"], report["format_version"]) == (0, True, 1)
-    system, copied, no_target = report["files"][0]["warnings"]
+    system, target, copied, no_target = report["files"][0]["warnings"]
     assert "line 1: ms-swift takes the column 'system'" in system
+    assert "line 1 and 3 more: ms-swift takes the column 'target'" in target
     assert "line 2: the prompt holds a right answer" in copied
     assert "line 3 and 1 more: there is no target" in no_target
+
+
+def test_ms_swift_keeps_the_target_beside_messages(preflight):
+    row = {"messages": PROMPT, "references": REFERENCES, "target": "BaTiO3"}
+    assert "warning" not in preflight([row], "--trainer=ms-swift").output
+
+
+def test_a_prompt_that_opens_the_reasoning_is_a_warning(preflight, tmp_path):
+    rows = [TRL | {"prompt": "BaTiO3?<think>\n"}]
+    assert "line 1: the prompt opens <think>" in preflight(rows).output
+    (tmp_path / "reward.toml").write_text("require_reasoning_end = true")
+    result = preflight(rows, "--config=reward.toml")
+    assert result.exit_code == 0 and "warning" not in result.output
 
 
 def test_empty_references_are_a_warning_where_the_config_allows_them(preflight):
