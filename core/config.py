@@ -85,6 +85,9 @@ def load_config(source: ConfigSource, overrides: Mapping[str, Any]) -> tuple[Con
     elif isinstance(source, Mapping):
         settings, name = dict(source), "custom"
     elif isinstance(source, str) and not _names_a_file(source):
+        # `paper` is every caller's default, so only another name can be a second choice.
+        if source not in ("paper", overrides.get("preset", source)):
+            raise ConfigError(f"two presets are named, {source!r} and {overrides['preset']!r}")
         settings, name = {"preset": source}, "custom"
     elif isinstance(source, str | PathLike):
         settings, name = read_settings(Path(source)), Path(source).name

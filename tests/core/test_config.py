@@ -103,3 +103,9 @@ def test_bad_files_are_named(tmp_path, name, text, message):
     (tmp_path / name).write_text(text)
     with pytest.raises(ConfigError, match=f"{name}: .*{message}"):
         Scorer(tmp_path / name)
+
+
+def test_two_presets_are_an_error_rather_than_a_silent_choice():
+    assert Scorer("lenient", preset="lenient").name == "lenient"
+    with pytest.raises(ConfigError, match="two presets are named, 'shaped' and 'lenient'"):
+        Scorer("shaped", preset="lenient")
