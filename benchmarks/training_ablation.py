@@ -19,12 +19,14 @@ from synreason.cli.main import main as synreason_command
 from synreason.rlef.evaluation.charts import chart_style
 from synreason.rlef.evaluation.comparison import compare_runs
 from synreason.rlef.training.curves import moving_mean
+from synreason.rlef.training.recipe import load_recipe
+from synreason.rlef.training.run_folder import RunFolder
 
 ARMS = {
-    "paper": ["--reward", "paper"],
-    "constrained": ["--reward", "constrained"],
-    "shaped": ["--reward", "shaped"],
-    "random": ["--reward", "paper", "--set", "grpo.random_reward=true"],
+    "paper": {"reward": "paper"},
+    "constrained": {"reward": "constrained"},
+    "shaped": {"reward": "shaped"},
+    "random": {"reward": "paper", "grpo.random_reward": True},
 }
 COLOURS = ("#0072b2", "#009e73", "#d55e00", "#555555")
 SEEDS = (0, 1, 2)
@@ -37,15 +39,17 @@ def run(*arguments):
 
 
 def train(options, arm, seed):
-    folder = options.out / f"{arm}-{seed}"
-    record = folder / "run.json"
-    if not (record.exists() and json.loads(record.read_text())["finished"]):
-        run(
-            *("train", "cpu-tiny", "--data", options.data, "--model", options.start),
-            *("--out", folder, "--seed", seed, *ARMS[arm]),
-            *("--set", f"grpo.steps={STEPS}", "--set", "evaluation.split=validation"),
-        )
-    predict_test(options, folder / "model", folder / "test.jsonl")
+    folder = RunFolder(options.out / f"{arm}-{seed}")
+    changes = {"model": str(options.start), "seed": seed, **ARMS[arm]}
+    changes |= {"grpo.steps": STEPS, "evaluation.split": "validation"}
+    recipe = load_recipe("cpu-tiny", changes)
+    record = folder.read_record() if folder.record.exists() else None
+    if not (record and record.finished):
+        settings = (f"--set={key}={json.dumps(value)}" for key, value in changes.items())
+        run("train", "cpu-tiny", "--data", options.data, "--out", folder.path, *settings)
+    elif (record.recipe, record.reward_fingerprint) != (recipe, recipe.scorer().fingerprint):
+        raise SystemExit(f"{folder.path} was trained under other settings. Name a new --out")
+    predict_test(options, folder.model, folder.path / "test.jsonl")
 
 
 def predict_test(options, model, out):
@@ -119,12 +123,9 @@ def main():
     parser.add_argument("--data", type=Path, required=True, help="a prepared dataset")
     parser.add_argument("--start", type=Path, required=True, help="a cpu-tiny run's start folder")
     parser.add_argument("--out", type=Path, required=True, help="where the runs go")
-    parser.add_argument("--seed", type=int, choices=SEEDS, help="train this seed only: no tables")
     options = parser.parse_args()
-    for seed, arm in product(SEEDS if options.seed is None else [options.seed], ARMS):
+    for seed, arm in product(SEEDS, ARMS):
         train(options, arm, seed)
-    if options.seed is not None:
-        return
     out = options.out
     predict_test(options, options.start, out / "start.jsonl")
     print("\nValidation\n")

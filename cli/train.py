@@ -41,7 +41,7 @@ _SECONDS_BETWEEN_NOTES = 60
 )
 @click.option("--show", is_flag=True, help="Print the recipe's file, to copy and change.")
 @click.option("--dry-run", is_flag=True, help="Print verl's command or TRL's settings, and stop.")
-@click.option("--overwrite", is_flag=True, help="Delete the run in OUT and begin again.")
+@click.option("--overwrite", is_flag=True, help="Replace a finished or different run in OUT.")
 def command(
     source: str,
     out: Path | None,
@@ -71,12 +71,12 @@ def command(
         if value is not None
     }
     recipe = load_recipe(source, overrides | dict(map(read_override, settings)))
-    if out is None:
-        raise click.UsageError("Missing option '--out'.")
-    run = RunFolder(out)
+    run = RunFolder(out or "OUT")
     if dry_run:
         _print_plan(recipe, run, data or run.data)
         return
+    if out is None:
+        raise click.UsageError("Missing option '--out'.")
     if not recipe.model or Path(recipe.model).is_dir():
         # With nothing to download, the libraries' bars would only break up ours.
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")

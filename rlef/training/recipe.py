@@ -48,7 +48,7 @@ class Grpo(_Strict):
     group_size: int = Field(default=2, ge=2)
     learning_rate: Positive = 5e-5
     schedule: Literal["constant", "cosine"] = "constant"
-    kl_coefficient: Positive = 0.001
+    kl_coefficient: float = Field(default=0.001, ge=0)
     temperature: Positive = 0.7
     prompt_tokens: Count = 1024
     response_tokens: Count = 2048

@@ -29,7 +29,12 @@ from .recipe import Recipe
 GENERATIONS = ("baseline", "before", "after")
 _SPLITS = ("train", "validation", "test")
 # These decide only how the work is done. Running out of memory must not cost a whole run.
-_FREE_ON_RESUME = ("grpo.checkpoint_every", "hardware.gpu_memory_share", "evaluation.batch_size")
+_FREE_ON_RESUME = (
+    "grpo.checkpoint_every",
+    "grpo.micro_batch_size",
+    "hardware.gpu_memory_share",
+    "evaluation.batch_size",
+)
 _LIBRARIES = ("torch", "transformers", "peft", "trl", "verl", "vllm")
 
 
@@ -107,10 +112,13 @@ class RunFolder:
     def recorded(self, recipe: Recipe, data: Path, overwrite: bool) -> Iterator[None]:
         """Begin or resume the record, and mark it finished if the block ends well."""
         record = _new_record(recipe, data)
-        if self.record.exists() and overwrite:
-            self._clear(recipe)
-        elif self.record.exists():
-            record = self._resumed(record)
+        if self.record.exists():
+            earlier = self.read_record()
+            # A killed run resumes even with `overwrite`: a requeued job repeats its whole command.
+            if overwrite and (earlier.finished or earlier.identity() != record.identity()):
+                self._clear(recipe)
+            else:
+                record = self._resumed(earlier, record)
         write_json(self.record, record.model_dump())
         began, cpu_began = time.monotonic(), _cpu_seconds()
         try:
@@ -123,8 +131,7 @@ class RunFolder:
             write_json(self.record, record.model_dump())
         shutil.rmtree(self.checkpoints, ignore_errors=True)
 
-    def _resumed(self, fresh: TrainingRecord) -> TrainingRecord:
-        earlier = self.read_record()
+    def _resumed(self, earlier: TrainingRecord, fresh: TrainingRecord) -> TrainingRecord:
         was, now = earlier.identity(), fresh.identity()
         if changed := [key for key in was | now if was.get(key) != now.get(key)]:
             changes = (

@@ -77,7 +77,8 @@ def test_an_interrupted_run_resumes_to_the_same_model(finished, seconds, lab_dat
     half_written.mkdir()
     (half_written / "trainer_state.json").write_text('{"global_st')
     seen = {}
-    train(recipe, run, lab_data, stage=interrupting(None, 0, seen))
+    # A requeued job repeats its --overwrite, which must not cost it its checkpoints.
+    train(recipe, run, lab_data, overwrite=True, stage=interrupting(None, 0, seen))
     assert "Warm start" not in seen
     assert seen["GRPO"][0] == 8
     for name in ("model/adapter_model.safetensors", "after.jsonl", "curves.jsonl"):

@@ -19,7 +19,7 @@ def test_paper_trl_gives_trl_the_published_settings(cli, lab_data, tmp_path):
     assert (
         json.loads(cli(*command, "--set", "grpo.steps=5").stdout)["GRPOConfig"]["max_steps"] == 20
     )
-    plan = json.loads(cli(*command[:4], "--dry-run").stdout)
+    plan = json.loads(cli("train", "paper-trl", "--dry-run").stdout)
     config = GRPOConfig(**plan["GRPOConfig"] | {"max_steps": 1}, use_cpu=True, bf16=False)
     assert config.generation_batch_size // config.num_generations == 128
     assert config.steps_per_generation // config.gradient_accumulation_steps == 128 // 32
