@@ -19,6 +19,7 @@ _DECIMAL_COMMA = re.compile(r"(?<=·\d),(?=\d+ ?H2O)")
 _BRACKETED_WATER = re.compile(rf" ?\(({_COUNT} ?H2O)\)$")
 _JOINED_WATER = re.compile(rf"(?: ?[-x:,] ?| )({_COUNT}) ?(?={_WATER})")
 _JOINED_SINGLE_WATER = re.compile(r"(?<=[A-Za-z)\]])(\d*)[ -](?=H2O$)")
+_GAS_AND_WATER = re.compile(r"(?:[HNO]2|[CN]O2?|Ar)[ -]H2O")
 _SPACED_COEFFICIENT = re.compile(rf"(^|[·.])({_COUNT}) (?=[A-Z(\[{{])")
 _BRACKETED_COEFFICIENT = re.compile(rf"(^|·)\(({_COUNT})\) ?(?=[A-Z(\[])")
 _EQUATION_COEFFICIENT = re.compile(rf"^{_COUNT} (?=[^·]+(?:·[\d./x]*{_WATER})?$)")
@@ -54,7 +55,8 @@ def unify_separators(text: str) -> str:
         text = _BRACKETED_WATER.sub(r"·\1", text)
         text = _UNKNOWN_WATER.sub("·xH2O", text)
         text = _JOINED_WATER.sub(r"·\1", text)
-        text = _JOINED_SINGLE_WATER.sub(r"\1·", text)
+        if not _GAS_AND_WATER.fullmatch(text):
+            text = _JOINED_SINGLE_WATER.sub(r"\1·", text)
     if "." in text:
         text = _resolve_periods(text)
     if " " in text:

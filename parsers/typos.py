@@ -2,14 +2,17 @@
 
 import re
 
-_MISCASED = "(?:CO|SI|BI|NB|CU|NI|SN|PB|SB|IN|YB)"
+_MISCASED = "(?:CO|SI|BI|NB|CU|NI|SN|PB|SB|IN|YB|CS|SC|HF|HO)"
+# Real as written: yttrium borate, phosgene, thiophosgene and hypochlorous acid.
+_RIGHTLY_CASED = "(?:YBO3|C[OS]Cl2|HOCl)$"
+_ANIONS = r"(?:(?:O\d?|CO3|SO4|Cl\d?)(?:$|·)|\((?:NO3|OH|CH3COO|CO3|SO4)\)\d)"
 _CAUSES = {
     r"(?:^|·)\d*(?!C[67]0)[A-Z][a-z]?(?:\d{3,}|[2-9]0)(?:$|·)|\.\d+H20$"
     r"|^[^O.]*\d0[1-9]\d?(?:$|·)": (
         "the number is not a plausible subscript; is a zero standing for the letter O?"
     ),
     r"(?:No[23]|Nh[34])(?![\d./])|^No$|NTs$": "wrong letter case: that is a synthetic element",
-    rf"^{_MISCASED}\d?(?:O\d?$|\((?:NO3|OH|CH3COO)\)\d)": "wrong letter case for a metal's symbol",
+    rf"^(?!{_RIGHTLY_CASED}){_MISCASED}\d?{_ANIONS}": "wrong letter case for a metal's symbol",
     r"(?:^[HK]|[a-z]|NH4)CI\d?(?:$|·|O4$)": "a capital I is standing for the l of Cl",
     r"(?<=[\w(])Ac[2-4]?(?:$|[·)\]])|OAc(?!0)|\((?:OPr|AcO)\)|^AcO(?:H$|Li|Na|K|NH4|Ag)": (
         "Ac or Pr looks like a ligand's abbreviation here, not like an element"

@@ -139,10 +139,18 @@ def test_spellings(text, printed):
     assert normalize(text) == normalize(printed)
 
 
+@pytest.mark.parametrize("text", ["YBO3", "COCl2", "CSCl2", "HOCl", "CS2", "HF", "CO2"])
+def test_capitals_that_are_right_are_read(text):
+    assert str(normalize(text)) == text
+
+
 REFUSALS = {
     "variable": ["MnOx", "La(1-x)SrxMnO3", "Li1+xAlO2", "xLi2O", "xH2O", "Fe2O3·xSiO2"],
     "not an element": ["Me2O3", "Ln2O3", "ABO3", "Na2EDTA"],
-    "letter case": ["tio2", "Fe(No3)3", "CO3O4", "SIO2", "CO(NO3)2·6H2O", "Nh4Cl"],
+    "letter case": (
+        "tio2 Fe(No3)3 CO3O4 SIO2 CO(NO3)2·6H2O Nh4Cl CUSO4 CUSO4·5H2O NICO3 CS2CO3 SC2O3 HFO2 "
+        "HO2O3 YB2O3 NICl2 COCl2·6H2O"
+    ).split(),
     "letter O": [
         "Al203",
         "Li2C03",
@@ -157,7 +165,16 @@ REFUSALS = {
     "Roman numeral": ["LiIIIIIIO", "1PP^V^VP"],
     "l of Cl": ["FeCI3", "NaCI"],
     "range": ["Mn(NO3)2.4-6H2O"],
-    "more than one": ["BaCO3 TiO2", "N2 O2", "BaO (BaCO3)", "BaCO3 (or BaO)", "Y2O3:Eu", "Fe/Co"],
+    "more than one": [
+        "BaCO3 TiO2",
+        "N2 O2",
+        "BaO (BaCO3)",
+        "BaCO3 (or BaO)",
+        "Y2O3:Eu",
+        "Fe/Co",
+        "O2 H2O",
+        "CO2 H2O",
+    ],
     "ambiguous": ["copper oxide", "titanium oxide", "iron nitrate", "ammonium phosphate"],
     "disagree": [
         "barium carbonate TiO2",
