@@ -110,17 +110,12 @@ class Lineup:
     def _read_run(self, name: str, path: PathLike) -> Run:
         columns = self._columns
         run = Run(name, None if path == STANDARD_STREAM else read_record(Path(path)))
-        answer_columns = columns.answers()
-        rows, has_answers = 0, False
-        for row in read_rows(path, [columns.target or "target"]):
+        rows = 0
+        for row in read_rows(path, [columns.target or "target", columns.answers()]):
             rows += 1
-            has_answers = has_answers or any(column in row for column in answer_columns)
             if target := self._enter(row, source_name(path), columns.references or "references"):
                 generation = Generation(columns.read(row), row.integer("completion_tokens"))
                 run.generations.setdefault(target, []).append(generation)
-        if not has_answers:
-            wanted = " or ".join(map(repr, answer_columns))
-            raise InputError(f"{source_name(path)}: no column named {wanted}")
         if run.record and rows < run.record.expected_rows:
             self.notes.append(
                 f"{name} is unfinished: it has {rows:,} of {run.record.expected_rows:,} rows."

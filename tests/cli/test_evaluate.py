@@ -54,3 +54,12 @@ def test_a_runs_answers_never_become_its_references(tmp_path):
     known.write_text("target,precursors,references\nZnO,,Zn\n")
     result = evaluate(run, known, "--targets", run, "--predictions-column=precursors", "--json")
     assert json.loads(result.stdout)["runs"][0]["matched"] == 0
+
+
+def test_a_damaged_row_is_no_miss(tmp_path):
+    path = tmp_path / "run.csv"
+    for row, cause in (("#NAME?", "spreadsheet error"), (None, "has no 'completion'")):
+        damaged = ",".join(filter(None, ["SrTiO3", "SrO + TiO2", row]))
+        path.write_text(f"target,references,completion\nBaTiO3,BaO + TiO2,none\n{damaged}\n")
+        error = evaluate(path).stderr
+        assert "line 3" in error and cause in error

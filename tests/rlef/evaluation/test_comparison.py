@@ -163,7 +163,7 @@ def test_errors_name_their_place(save_run):
     with pytest.raises(InputError, match=r"a\.jsonl, line 2: reference 1"):
         only_run(save_run("a", [(*BTO, ""), ("BaTiO3", "Ti02", "")]))
     good = save_run("b", [(*BTO, "")])
-    with pytest.raises(InputError, match="no column named 'reply'"):
+    with pytest.raises(InputError, match="line 1: the row has no 'reply'"):
         only_run(good, columns=Columns(completion="reply"))
     with pytest.raises(ConfigError, match="no run is named 'rum'"):
         only_run(good, reference="rum")
