@@ -133,15 +133,14 @@ class Scorer:
     def attempt_sets(self, sets: Sets, references: Sets, target: str | None = None) -> Attempt:
         """What the reward terms see in `score_sets`."""
         answer = Answer(as_sets(sets, "predictions"), fenced=True)
-        return self._match("", answer, references, target)
+        return self._match("", answer, *self._read_row(references, target))
 
     def attempt(self, completion: str, references: Sets, target: str | None = None) -> Attempt:
         """What the reward terms see: the answer, its sets as formulas, and the first match."""
         if not isinstance(completion, str):
             raise InputError(f"a completion must be a string, not {completion!r:.80}")
-        if target is not None and not isinstance(target, str):
-            raise InputError(f"a target must be a string, not {target!r:.80}")
-        return self._match(completion, self._parse(completion, target), references, target)
+        sets, formula = self._read_row(references, target)
+        return self._match(completion, self._parse(completion, target), sets, formula)
 
     def _parse(self, completion: str, target: str | None) -> Answer:
         if len(completion) > limits.MAX_COMPLETION_LENGTH:
@@ -158,6 +157,8 @@ class Scorer:
         return answer
 
     def _read_row(self, references: Sets, target: str | None) -> tuple[References, Formula | None]:
+        if target is not None and not isinstance(target, str):
+            raise InputError(f"a target must be a string, not {target!r:.80}")
         sets = self._matcher.read_references(() if references is None else references)
         if not sets and self._needs_references:
             raise InputError("there are no references, so every reward would be 0")
@@ -173,14 +174,13 @@ class Scorer:
             raise InputError(f"target: {error}") from None
 
     def _match(
-        self, completion: str, answer: Answer, references: Sets, target: str | None
+        self, completion: str, answer: Answer, sets: References, target: Formula | None
     ) -> Attempt:
-        sets, formula = self._read_row(references, target)
         k = self._config.k
         rank, status = self._matcher.rank(answer.sets[:k], sets)
         if rank is None:
             status = answer.problem or status
-        return Attempt(completion, answer, sets, formula, rank, status, k, self._matcher.candidates)
+        return Attempt(completion, answer, sets, target, rank, status, k, self._matcher.candidates)
 
     def _pay(self, attempt: Attempt) -> Score:
         total = 0.0
@@ -226,7 +226,8 @@ def _constraint(registry: Registry, choice: Choice) -> Check:
 
 def _build_terms(registry: Registry, config: Config) -> tuple[_Term, ...]:
     # The smallest step between ranks is 1/(K(K-1)), so all tie-breakers together can't bridge it.
-    budget = 1 / max(config.k, 10) ** 2
+    rank_weight = sum(term.weight for term in config.terms if term.name == "reciprocal_rank")
+    budget = (abs(rank_weight) or 1) / max(config.k, 10) ** 2
     total = sum(term.weight for term in config.tie_breakers)
     return tuple(
         _Term(

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+from .errors import ConfigError
 from .parsers.formula import Formula
 from .scorer import Score, Scorer, Sets
 
@@ -20,4 +21,6 @@ def score(
     completion: str, references: Sets, target: str | None = None, preset: str = "paper"
 ) -> Score:
     """Score a model's reply against the literature's precursor sets. See `Scorer` for options."""
+    if not isinstance(preset, str):
+        raise ConfigError(f"preset is a name, not {preset!r:.80}. Give a config to `Scorer`")
     return _scorer(preset).score(completion, references, target)

@@ -55,8 +55,17 @@ def test_constrained_orders_misses_by_coverage_and_keeps_every_hit_above():
 
 
 @pytest.mark.parametrize("k", [1, 3, 10, 50])
-def test_tie_breakers_never_bridge_a_rank(k):
-    assert Scorer("constrained", k=k).weights["coverage"] < 1 / (k * max(k - 1, 1))
+@pytest.mark.parametrize("weight", [0.1, 1, 5])
+def test_tie_breakers_never_bridge_a_rank(k, weight):
+    scorer = Scorer("constrained", k=k, terms=[{"name": "reciprocal_rank", "weight": weight}])
+    assert scorer.weights["coverage"] < weight / (k * max(k - 1, 1))
+
+
+def test_arguments_of_the_wrong_type_are_named():
+    with pytest.raises(InputError, match="target must be a string"):
+        Scorer("constrained").score_sets([HIT], [HIT], 5)
+    with pytest.raises(synreason.ConfigError, match="preset is a name"):
+        synreason.score("", [HIT], preset={"k": 5})
 
 
 def test_coverage_needs_no_references_and_its_exemptions_are_an_option():
