@@ -54,7 +54,11 @@ def completions(rng):
     """Made afresh for each preset and try, so that no cache has seen them."""
     for run in RUNS:
         yield f"{run!r} everywhere", repeat(run, limits.MAX_COMPLETION_LENGTH)
-        yield f"{run!r} in a block", fence("[" + repeat(run, limits.MAX_BLOCK_LENGTH - 10) + "]")
+        block = fence("[" + repeat(run, limits.MAX_BLOCK_LENGTH - 10) + "]")
+        yield f"{run!r} in a block", block
+        tagged = "[[" + repeat(run, limits.MAX_TAGGED_LENGTH - 10)
+        yield f"{run!r} in a block, then a tag", f"{block}<answer>{tagged}"
+        yield f"{run!r} in a tagged block", "<answer>" + block
         yield f"{run!r} in the window", "[[" + repeat(run, limits.MAX_LOOSE_LENGTH - 10)
         yield f"{run!r} in long lines", repeat(f"- {repeat(run, 990)}\n", limits.MAX_LOOSE_LENGTH)
         yield f"{run!r} in short lines", repeat(f"- {repeat(run, 17)}\n", limits.MAX_LOOSE_LENGTH)

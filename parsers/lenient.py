@@ -26,7 +26,9 @@ class Lenient(Parser):
     def __call__(self, text: str, target: str | None) -> Answer:
         _, opened, rest = text.rpartition(_OPENING_TAG)
         tagged, _, after = rest.partition(_CLOSING_TAG)
-        if opened and "```" not in after.strip().removeprefix("```"):
+        # Both readings below may run, so the first must be short.
+        is_tagged = opened and len(tagged) <= limits.MAX_TAGGED_LENGTH
+        if is_tagged and "```" not in after.strip().removeprefix("```"):
             answer = _read(tagged, target)
             if answer.sets:
                 return answer

@@ -9,6 +9,8 @@ MAX_BLOCK_LENGTH = 32_000
 # Characters and lines, from the end of the text, searched for an answer without a fence.
 MAX_LOOSE_LENGTH = 16_000
 MAX_LOOSE_LINES = 1_000
+# Characters in <answer> tags. A longer answer is read as if it had none.
+MAX_TAGGED_LENGTH = 8_000
 # Entries in one set, and their characters together.
 MAX_SET_SIZE = 24
 MAX_SET_LENGTH = 800
