@@ -1,6 +1,5 @@
 """`synreason explain`: why one completion scored as it did."""
 
-from itertools import islice
 from typing import Any
 
 import click
@@ -15,7 +14,7 @@ from ..items import Columns, Item
 from ..scorer import Scorer
 from .columns import column_options
 from .options import scorer_options
-from .output import print_json, print_table, printable
+from .output import note, print_json, print_table, printable
 
 
 @click.command()
@@ -30,7 +29,10 @@ from .output import print_json, print_table, printable
     help='A literature set, such as "BaCO3 + TiO2"; repeatable.',
 )
 @click.option(
-    "--row", type=click.IntRange(1), metavar="N", help="FILE holds rows; explain the Nth of them."
+    "--row",
+    type=click.IntRange(1),
+    metavar="N",
+    help="FILE holds rows; explain the one that `synreason score --out` numbers N.",
 )
 @scorer_options()
 @column_options
@@ -65,9 +67,14 @@ def command(
 
 
 def _explain_row(file: str, number: int, scorer: Scorer, columns: Columns) -> dict[str, Any]:
-    row = next(islice(read_rows(file, columns.required(scorer)), number - 1, None), None)
+    rows = read_rows(file, columns.required(scorer))
+    row = next((row for row in rows if row.number == number), None)
     if row is None:
-        raise InputError(f"{source_name(file)} has fewer than {number:,} rows")
+        raise InputError(
+            f"{source_name(file)} has no row {number:,}. Headers and blank lines are counted too"
+        )
+    # A workbook's sheets share their numbers, so say which was taken.
+    note(f"Explaining {row.place}.")
     item = columns.read(row)
     try:
         return explain(scorer, item)

@@ -4,6 +4,8 @@ import importlib
 import os
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
@@ -40,28 +42,47 @@ class _Commands(click.Group):
         command: click.Command = importlib.import_module(f".{cmd_name}", __package__).command
         return command
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        _open_closed_streams()
+        # --help and --version print from here.
+        with _plain_errors(ctx):
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
+        with _plain_errors(ctx):
+            return super().invoke(ctx)
+
+
+@contextmanager
+def _plain_errors(ctx: click.Context) -> Iterator[None]:
+    try:
         try:
-            try:
-                return super().invoke(ctx)
-            finally:
-                # A full disk or a closed pipe must show here, not while Python shuts down.
-                sys.stdout.flush()
-        except KeyboardInterrupt:
-            click.echo("Interrupted.", err=True)
-            ctx.exit(128 + signal.SIGINT)
-        except BrokenPipeError:
-            _drop_unwritten_output()
-            ctx.exit(141)
-        except OSError as error:
-            _drop_unwritten_output()
-            cause = error.strerror or str(error)
-            place = f"{error.filename}: " if error.filename else ""
-            raise click.ClickException(place + cause) from error
-        except (SynreasonError, FormulaError) as error:
-            if os.environ.get("SYNREASON_TRACEBACK"):
-                raise
-            raise click.ClickException(str(error)) from error
+            yield
+        finally:
+            # A full disk or a closed pipe must show here, not while Python shuts down.
+            sys.stdout.flush()
+    except KeyboardInterrupt:
+        click.echo("Interrupted.", err=True)
+        ctx.exit(128 + signal.SIGINT)
+    except BrokenPipeError:
+        _drop_unwritten_output()
+        ctx.exit(141)
+    except OSError as error:
+        _drop_unwritten_output()
+        cause = error.strerror or str(error)
+        place = f"{error.filename}: " if error.filename else ""
+        raise click.ClickException(place + cause) from error
+    except (SynreasonError, FormulaError) as error:
+        if os.environ.get("SYNREASON_TRACEBACK"):
+            raise
+        raise click.ClickException(str(error)) from error
+
+
+def _open_closed_streams() -> None:
+    """Python leaves None for a standard stream that the caller closed."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), mode))
 
 
 def _drop_unwritten_output() -> None:

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from ..config import preset_names
+from ..files.writing import refuse_overwriting
 from ..scorer import Scorer
 
 Command = Callable[..., Any]
@@ -43,6 +44,8 @@ def scorer_options(default: str = "paper") -> Callable[[Command], Command]:
         ) -> Any:
             if preset and config:
                 raise click.UsageError("Give --preset or --config. A config can name its preset.")
+            if config:
+                refuse_overwriting([config], [options.get("out"), options.get("html")])
             overrides: dict[str, Any] = {} if k is None else {"k": k}
             if ignore:
                 overrides["ignore"] = [s.strip() for value in ignore for s in value.split(",")]

@@ -79,7 +79,7 @@ def command(
         raise click.UsageError("--out is for a file of recipes. For one recipe, use --json.")
     if out == STANDARD_STREAM:
         raise click.UsageError("Give --out a file, or use --json.")
-    if not precursors and not Path(subject).is_file():
+    if not precursors and subject != STANDARD_STREAM and not Path(subject).is_file():
         raise click.UsageError(
             f"{subject!r} is not a file. To check one recipe, give its target and its precursors."
         )

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from .files.versions import FORMAT_VERSION
 from .items import Item
 from .parsers import limits
 from .parsers.answer import Status
@@ -24,6 +25,7 @@ def explain(scorer: Scorer, item: Item) -> dict[str, Any]:
     """The score, and a verdict on each set."""
     score, attempt = item.score(scorer), item.attempt(scorer)
     return {
+        "format_version": FORMAT_VERSION,
         "config": scorer.name,
         "fingerprint": scorer.fingerprint,
         "reward": score.reward,

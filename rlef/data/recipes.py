@@ -11,7 +11,7 @@ import ijson
 from ...errors import InputError
 from ...files.reading import read_rows
 from ...files.row import Row
-from ...files.source import Source, open_source
+from ...files.source import STANDARD_STREAM, Source, open_source
 
 _TARGET_COLUMNS = ("target", "target_formula", "product")
 _SET_COLUMNS = ("precursors", "references")
@@ -37,7 +37,8 @@ def is_text_mined(path: str | Path) -> bool:
 
 def read_recipes(path: str | Path) -> Iterator[RawRecipe]:
     """Stream the recipes of either kind of file, with their strings as they were written."""
-    if is_text_mined(path):
+    # Standard input can't be opened twice, so it is taken for a table.
+    if path != STANDARD_STREAM and is_text_mined(path):
         with open_source(path) as source:
             yield from _mined_recipes(source)
     else:

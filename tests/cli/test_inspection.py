@@ -45,7 +45,17 @@ def test_explain_takes_a_row_of_a_file(tmp_path):
     path.write_text("\n".join(map(json.dumps, rows)))
     assert "rank 3" in run("explain", path, "--row", 1).stdout
     assert "line 2: reference 1" in run("explain", path, "--row", 2).stderr
-    assert "fewer than 3 rows" in run("explain", path, "--row", 3).stderr
+    assert "has no row 3" in run("explain", path, "--row", 3).stderr
+
+
+def test_explain_numbers_rows_as_score_does(tmp_path):
+    path = tmp_path / "rows.csv"
+    path.write_text("references,predictions\nBaO + TiO2,BaO + TiO2\n\nBaO + ZrO2,BaO + TiO2\n")
+    scores = [json.loads(line) for line in run("score", path, "--out", "-").stdout.splitlines()]
+    assert [(score["row"], score["reward"]) for score in scores] == [(2, 1), (4, 0)]
+    for score in scores:
+        explained = json.loads(run("explain", path, "--row", score["row"], "--json").stdout)
+        assert (explained["reward"], explained["format_version"]) == (score["reward"], 1)
 
 
 def test_normalize_shows_readings_and_refusals():

@@ -235,3 +235,21 @@ def test_chat_messages_in_pythons_notation(tmp_path):
     cell = repr([{"content": FIRST, "role": "user"}, reply])
     write_rows(tmp_path / "a.csv", [ROW | {"completion": cell}])
     assert results(tmp_path / "a.csv")["mrr"] == 0.5
+
+
+def test_the_config_is_not_overwritten(tmp_path):
+    config = tmp_path / "config.json"
+    config.write_text('{"k": 5}')
+    assert "already uses the file" in score("--example", "--config", config, "-o", config).stderr
+    assert config.read_text() == '{"k": 5}'
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [("--help >/dev/full", "No space left"), ("score <&-", "Error: "), ("score --example >&-", "")],
+)
+def test_a_full_or_closed_stream_gives_no_traceback(arguments, message):
+    shell = ["sh", "-c", f'"$0" -m synreason {arguments}', sys.executable]
+    result = subprocess.run(shell, capture_output=True, text=True)
+    assert message in result.stderr and "Traceback" not in result.stderr
+    assert result.returncode == bool(message)

@@ -132,3 +132,8 @@ def test_two_files_are_not_taken_for_a_recipe(recipes):
 def test_the_input_is_never_overwritten(recipes):
     assert "already uses the file" in verify(recipes, "--out", recipes).stderr
     assert recipes.read_text() == RECIPES
+
+
+def test_recipes_on_standard_input():
+    result = CliRunner().invoke(main, ["verify", "-"], input=RECIPES)
+    assert result.exit_code == 1 and "LiCO3" in result.stdout
