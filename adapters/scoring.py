@@ -16,6 +16,7 @@ from ..parsers.answer import Status
 from ..parsers.reasoning import OPENING_TAG
 from ..replies import read_reply
 from ..scorer import Score, Scorer
+from ..summary import REPORTED_KS
 from .samples import read_label
 
 ScorerSource = Scorer | ConfigSource
@@ -25,7 +26,6 @@ OPEN_REASONING = (
     "set require_reasoning_end = true"
 )
 
-_CUTOFFS = (1, 3, 5, 10)
 _loading = threading.Lock()
 
 
@@ -99,7 +99,7 @@ def score_sample(
 def metrics(scorer: Scorer, score: Score | None) -> dict[str, float]:
     """Numbers to log, under the same keys for every sample; all zero for another task's sample."""
     rank = score.rank if score else None
-    cutoffs = [*(k for k in _CUTOFFS if k < scorer.config.k), scorer.config.k]
+    cutoffs = [*(k for k in REPORTED_KS if k < scorer.config.k), scorer.config.k]
     return {
         "mrr": 1 / rank if rank else 0.0,
         **{f"top_{k}": float(bool(rank and rank <= k)) for k in cutoffs},
