@@ -15,6 +15,7 @@ from ..data.dataset import Example
 from ..generation.model_folder import save_defaults
 from .batching import endless_batches
 from .lessons import Teacher
+from .muon import Muon
 from .recipe import Recipe, WarmStart
 from .run_folder import RunFolder
 from .stages import Stage
@@ -129,9 +130,7 @@ def _optimizers(model: Any, settings: WarmStart) -> list[torch.optim.Optimizer]:
     matrices = [weights for weights in model.model.layers.parameters() if weights.ndim == 2]
     others = [weights for weights in model.parameters() if all(weights is not m for m in matrices)]
     return [
-        torch.optim.Muon(
-            matrices, settings.learning_rate, weight_decay=0.03, adjust_lr_fn="match_rms_adamw"
-        ),
+        Muon(matrices, settings.learning_rate, weight_decay=0.03),
         torch.optim.AdamW(others, _EMBEDDING_RATE, betas=(0.9, 0.98), weight_decay=0),
     ]
 
