@@ -88,19 +88,21 @@ class Teacher:
         return [list(dict.fromkeys(pool))[:_POOL_SIZE] for pool in pools if pool]
 
     def _variations(self, pools: Sequence[Sequence[str]]) -> list[list[str]]:
-        """A set drawn evenly from the pools, then copies of it with one element's source redrawn.
+        """A set drawn evenly from the pools, then copies of it with one source swapped at random.
 
         Independent draws would all decode greedily to one set. Variations stay apart.
         """
         if not pools:
             return []
-        sets = [[self._rng.choice(pool) for pool in pools]]
-        for turn in range(self._k - 1):
-            place = turn % len(pools)
-            unused = [name for name in pools[place] if all(name != each[place] for each in sets)]
-            sets.append(sets[0].copy())
-            sets[-1][place] = self._rng.choice(unused or pools[place])
-        return sets
+        first = [self._rng.choice(pool) for pool in pools]
+        variations = [
+            [*first[:place], name, *first[place + 1 :]]
+            for place, pool in enumerate(pools)
+            for name in pool
+            if name != first[place]
+        ]
+        self._rng.shuffle(variations)
+        return [first, *variations][: self._k]
 
     def _ranked(self, invented: Sequence[str]) -> Iterator[Lesson]:
         """The literature's sets, then the counting baseline's, from other folds' systems alone."""
