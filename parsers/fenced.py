@@ -31,6 +31,7 @@ _STRING = r'"[^"\\\x00-\x1f]*+"'
 _GAP = r"[ \t\r\n]*+"
 _SET = rf"\[{_GAP}{_STRING}(?:,{_GAP}{_STRING})*+{_GAP}\]"
 _JSON_SETS = re.compile(rf"\[{_GAP}{_SET}(?:,{_GAP}{_SET})*+{_GAP}\]")
+_JSON = json.JSONDecoder()
 # Skips comments and strings, to the next bracket.
 _NEXT_BRACKET = re.compile(
     r"""(?:[^\[({"'\#/]++|(?:\#|//)[^\n]*+|"{3}.*?(?:"{3}|$)|"[^"\n]*+"?|'[^'\n]*+'?|/)*+[\[({]""",
@@ -127,7 +128,7 @@ def _read_code(code: str) -> tuple[list[list[str]], bool] | None:
     # Most answers are JSON but for their quotes, and the JSON reader is many times faster.
     plain = code if '"' in code else code.replace("'", '"')
     if _JSON_SETS.fullmatch(plain):
-        return json.loads(plain), True
+        return _JSON.raw_decode(plain)[0], True
     found: tuple[list[list[str]], bool] | None = None
     position = 0
     while bracket := _NEXT_BRACKET.match(code, position):

@@ -29,7 +29,10 @@ _CAUSES = {
 }
 _TYPOS = [(re.compile(pattern), cause) for pattern, cause in _CAUSES.items()]
 # Every typo above holds one of these, and most formulas hold none.
-_SUSPECT = re.compile(rf"\d\d|N[oh]|[IVr]\)|Ac|Ts|CI|I[IV]|\d·|^{_MISCASED}|^[A-Z]{{3,}}$")
+_SUSPECT = re.compile(
+    r"\d(?:(?<![.\d]\d)(?:\d\d|0)|\dH2O|·)|N[oh]|[IVr]\)|Ac|Ts|CI|I[IV]"
+    rf"|^(?:{_MISCASED}|[A-Z]{{3,}}$|P25)"
+)
 
 
 def find_typo(text: str) -> str | None:
