@@ -14,7 +14,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from synreason import InputError, Scorer
+from synreason import Scorer
 
 DOCS = Path(__file__).parents[2] / "docs"
 REFERENCES = [["BaCO3", "TiO2"]]
@@ -66,11 +66,7 @@ def suite(request):
     assert len(lines) >= (2109 if is_real else 44)
     for row in map(json.loads, lines[::10] if request.param == "real-shaped" else lines):
         truth = {"references": row["references"], "target": row["target"]}
-        try:
-            reward = scorer.score(row["completion"], **truth).reward
-        except InputError:
-            assert scorer.needs_target  # a few real targets are no formulas
-            continue
+        reward = scorer.score(row["completion"], **truth).reward
         if config["preset"] in row.get("rank", ()):
             assert reward == 1 / (row["rank"][config["preset"]] or float("inf"))
         rows.append({"completion": row["completion"], "label": json.dumps(truth), **truth})
