@@ -54,7 +54,9 @@ def score_in_worker(config, batch):
 def test_pays_as_the_library(suite, folder):
     write_training_files(folder / "data", suite.rows)
     options = [f"++{OPTIONS}.{key}={value}" for key, value in suite.config.items()]
-    config = make_config(folder, documented("verl") + options)
+    # The suite names its own preset, and two are refused.
+    wiring = [word for word in documented("verl") if OPTIONS not in word]
+    config = make_config(folder, wiring + options)
     batch = make_batch(config, [[text] for text in suite.column("completion")])
     results, _ = score_in_worker(config, batch)
     assert [result["reward_score"] for result in results] == suite.rewards

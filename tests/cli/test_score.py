@@ -204,7 +204,6 @@ def test_ctrl_c_leaves_no_file_no_process_and_no_traceback(tmp_path, workers):
         stdin=subprocess.PIPE,
         stderr=subprocess.PIPE,
         start_new_session=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         # More than a pipe holds, so the command is at work when this returns.
         process.stdin.write(EXAMPLE_TEXT.encode() * 150)
