@@ -68,6 +68,8 @@ def read_formula(text: str) -> Formula:
     if leading := _LEADING_NUMBER.match(text):
         coefficient, body = _number(leading[0]), text[leading.end() :]
         if "·" not in body:
+            if "." in body and unify_separators(body) != body:
+                raise FormulaError("a period could be a decimal point or join two parts; use '·'")
             # On a single substance it says how much to take, not what the substance is.
             coefficient, text = 1, body
     if not body:

@@ -139,6 +139,13 @@ def test_spellings(text, printed):
     assert normalize(text) == normalize(printed)
 
 
+@pytest.mark.parametrize("text", ["½25OCaSO4½SOO", "0.5Al2O3.2SiO2", "1/2Al2O3.2SiO2"])
+def test_a_coefficient_does_not_turn_a_joining_period_into_a_decimal_point(text):
+    with pytest.raises(FormulaError, match="use '·'"):
+        normalize(text)
+    assert normalize("0.5LaFeO2.5F0.5") == normalize("LaFeO2.5F0.5")
+
+
 @pytest.mark.parametrize("text", ["YBO3", "COCl2", "CSCl2", "HOCl", "CS2", "HF", "CO2"])
 def test_capitals_that_are_right_are_read(text):
     assert str(normalize(text)) == text
