@@ -1,0 +1,90 @@
+"""What users stored with the first release opens, whole, and resumes."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from synreason.cli.main import main
+
+HERE = Path(__file__).parent
+RELEASE_COMMIT = "3a42cd4"
+pytestmark = pytest.mark.usefixtures("stored")
+
+
+def cli(command):
+    result = CliRunner().invoke(main, command.split())
+    assert result.exit_code == 0, (result.output, result.exception)
+    return result
+
+
+def rows(path):
+    return [json.loads(line) for line in Path(path).read_text().splitlines()]
+
+
+@pytest.mark.parametrize("split", ["train", "validation", "test"])
+def test_the_dataset_opens_whole(split):
+    cli(f"predict --data dataset --split {split} --out new.jsonl")
+    kept = ("target", "references", "system")
+    for new, old in zip(rows("new.jsonl"), rows(f"dataset/{split}.jsonl"), strict=True):
+        assert [new[key] for key in kept] == [old[key] for key in kept]
+    cli(f"preflight dataset/trl/{split}.parquet dataset/verl/{split}.parquet --preset shaped")
+
+
+def test_the_same_recipes_keep_their_splits():
+    cli("data prepare --source recipes.csv --out again")
+    for split in ("train", "validation", "test"):
+        old = [row for row in rows(f"dataset/{split}.jsonl") if row["target"].endswith("O3")]
+        old = [row for row in old if row["target"] != "NaTaO3"]
+        assert all(row in rows(f"again/{split}.jsonl") for row in old)
+
+
+def test_a_generation_file_is_scored_and_evaluated():
+    scored = json.loads(cli("score whole.jsonl --preset shaped --json").stdout)
+    assert scored["n"] == len(rows("whole.jsonl"))
+    assert json.loads(cli("evaluate whole.jsonl --json").stdout)["targets"] == scored["n"]
+
+
+def test_an_unfinished_generation_file_resumes():
+    cli("predict --data dataset --split train --k 3 --out unfinished.jsonl")
+    assert rows("unfinished.jsonl") == rows("whole.jsonl")
+
+
+def test_an_unfinished_training_run_resumes():
+    before = json.loads(Path("run/run.json").read_text())
+    cli("train recipe.toml --data dataset --out run")
+    after = json.loads(Path("run/run.json").read_text())
+    assert (before["finished"], after["finished"]) == (False, True)
+    assert after["seconds"] > before["seconds"]
+
+
+def test_a_run_resumes_from_the_checkpoint_that_the_release_wrote(tmp_path):
+    """No weights are committed, so the release itself is taken from git and run."""
+    archive = ["git", "-C", HERE.parents[1], "archive", "-o", tmp_path / "old.tar", RELEASE_COMMIT]
+    if subprocess.run(archive, capture_output=True).returncode:
+        pytest.skip("this checkout has no git history")
+    package = tmp_path / "old" / "synreason"
+    package.mkdir(parents=True)
+    subprocess.run(["tar", "-xf", tmp_path / "old.tar", "-C", package], check=True)
+    for entry in (package / "core").iterdir():
+        entry.rename(package / entry.name)
+    program = (
+        f"import record, synreason; assert synreason.__file__.startswith({str(package)!r});"
+        "record.begin_training('halfway', 'GRPO', 2)"
+    )
+    path = os.pathsep.join(map(str, (package.parent, HERE)))
+    subprocess.run(
+        [sys.executable, "-c", program], env=os.environ | {"PYTHONPATH": path}, check=True
+    )
+    state = json.loads(Path("halfway/checkpoints/checkpoint-1/trainer_state.json").read_text())
+    begun = Path("halfway/before.jsonl").read_bytes()
+
+    assert "Warm start" not in cli("train recipe.toml --data dataset --out halfway").stderr
+    curves = rows("halfway/curves.jsonl")
+    assert [row["step"] for row in curves] == [1, 2, 3]
+    assert curves[0]["reward"] == state["log_history"][0]["rewards/synreason/mean"]
+    assert Path("halfway/before.jsonl").read_bytes() == begun
