@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ..core.scorer import Score, Scorer
 from ..errors import InputError
 from ..files.row import column_key
-from ..scorer import Score, Scorer
-from ..settings import nearest
+from ..files.settings import nearest
 from .scoring import score_sample
 
 

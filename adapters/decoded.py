@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from ..errors import InputError
-from ..parsers.answer import END_OF_TURN
+from ..parsers.answers.answer import END_OF_TURN
 
 _LAST_END_TOKEN = re.compile(rf"(?:{END_OF_TURN.pattern})\n?\Z")
 _END_TOKEN_WINDOW = 50

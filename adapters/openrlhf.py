@@ -4,9 +4,9 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from ..core.scorer import Scorer
 from ..errors import InputError
 from ..files.text import excerpt
-from ..scorer import Scorer
 from .decoded import without_end_tokens, without_prompt
 from .scoring import (
     ScorerSource,

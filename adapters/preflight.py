@@ -5,12 +5,12 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from os import PathLike
 
+from ..core.replies import read_reply
+from ..core.scorer import Scorer
 from ..errors import InputError
 from ..files.reading import read_rows
 from ..files.row import Required, Row
 from ..files.text import excerpt
-from ..replies import read_reply
-from ..scorer import Scorer
 from .samples import Label, read_label, read_prompt
 from .scoring import OPEN_REASONING, pays_open_reasoning
 
@@ -29,7 +29,7 @@ _TARGET_COLUMN = (
 
 
 @dataclass(frozen=True)
-class Columns:
+class TrainerColumns:
     """The user's names for the columns. None stands for the trainer's usual name."""
 
     references: str | None = None
@@ -49,7 +49,7 @@ def check_file(
     path: str | PathLike[str],
     scorer: Scorer,
     trainer: str | None = None,
-    columns: Columns = Columns(),
+    columns: TrainerColumns = TrainerColumns(),
     data_sources: Collection[str] = (),
 ) -> Report:
     """Read every row as `trainer`'s adapter would; with no trainer, as its columns suggest.
@@ -87,7 +87,7 @@ def check_file(
     return report
 
 
-def _required(trainer: str | None, columns: Columns) -> Required:
+def _required(trainer: str | None, columns: TrainerColumns) -> Required:
     prompt = columns.prompt or ("prompt" if trainer in ("trl", "verl", "verifiers") else _PROMPTS)
     if trainer == "verl":
         return ["data_source", prompt, "reward_model"]
@@ -98,13 +98,13 @@ def _required(trainer: str | None, columns: Columns) -> Required:
     return [prompt, references, *filter(None, [columns.target])]
 
 
-def _guess_trainer(row: Row, columns: Columns) -> str:
+def _guess_trainer(row: Row, columns: TrainerColumns) -> str:
     if columns.references or "references" in row:
         return "trl"
     return "verl" if "reward_model" in row else "openrlhf"
 
 
-def _check_row(row: Row, scorer: Scorer, trainer: str, columns: Columns) -> list[str]:
+def _check_row(row: Row, scorer: Scorer, trainer: str, columns: TrainerColumns) -> list[str]:
     """Raise if the row would fail; return what is merely suspect."""
     prompt = row.get(columns.prompt or next(name for name in _PROMPTS if name in row))
     messages = read_prompt(prompt)

@@ -9,14 +9,14 @@ from collections.abc import Mapping, Sequence
 from os import PathLike, fspath
 from typing import Any
 
-from ..config import Config, ConfigSource
+from ..core.batch.summary import REPORTED_KS
+from ..core.config import Config, ConfigSource
+from ..core.replies import read_reply
+from ..core.scorer import Score, Scorer
 from ..errors import ConfigError, InputError
 from ..files.text import excerpt
-from ..parsers.answer import Status
-from ..parsers.reasoning import OPENING_TAG
-from ..replies import read_reply
-from ..scorer import Score, Scorer
-from ..summary import REPORTED_KS
+from ..parsers.answers.answer import Status
+from ..parsers.answers.reasoning import OPENING_TAG
 from .samples import read_label
 
 ScorerSource = Scorer | ConfigSource

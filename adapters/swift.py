@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from ..core.extras import require
 from ..errors import ConfigError
-from ..extras import require
 from .columns import ColumnScorer
 from .scoring import ScorerSource, load_scorer
 

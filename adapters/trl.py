@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ..scorer import Score
+from ..core.scorer import Score
 from .columns import ColumnScorer
 from .scoring import ScorerSource, load_scorer, metrics, warn_of_open_reasoning
 

@@ -6,10 +6,10 @@
 from pathlib import Path
 from typing import Any
 
+from ..core.extras import require
+from ..core.scorer import Score
 from ..errors import InputError
-from ..extras import require
 from ..files.reading import read_rows
-from ..scorer import Score
 from .samples import read_label, read_prompt
 from .scoring import cached_scorer, metrics, score_sample
 

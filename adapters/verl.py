@@ -10,10 +10,10 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
+from ..core.extras import require
 from ..errors import ConfigError, InputError, PluginError
-from ..extras import require
+from ..files.settings import validate
 from ..files.text import excerpt
-from ..settings import validate
 from .scoring import ScorerSource, as_json, cached_scorer, metrics, score_sample, warn_once
 
 __all__ = ["compute_score"]

@@ -17,14 +17,13 @@ from math import comb, gcd
 from pathlib import Path
 
 from synreason import Formula, FormulaError, Scorer, normalize
+from synreason.chemistry.charge import can_be_neutral
+from synreason.chemistry.equation import Equation, balance
+from synreason.chemistry.reaction import balance_fault
+from synreason.chemistry.sources import foreign_elements, missing_elements
 from synreason.cli.output import print_table
 from synreason.errors import InputError
 from synreason.files.reading import read_rows
-from synreason.rewards.charge import can_be_neutral
-from synreason.rewards.coverage import missing_elements
-from synreason.rewards.equation import Equation, balance
-from synreason.rewards.foreign import foreign_elements
-from synreason.rewards.reaction import balance_fault
 from synreason.rlef.data.materials import read_precursor
 from synreason.rlef.data.merging import RecipeBook
 from synreason.rlef.data.recipes import RawRecipe, read_recipes

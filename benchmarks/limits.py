@@ -10,7 +10,7 @@ import sys
 import time
 
 from synreason import Scorer
-from synreason.config import preset_names
+from synreason.core.config import preset_names
 from synreason.parsers import limits
 
 BUDGET = 0.1

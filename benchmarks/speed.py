@@ -19,7 +19,7 @@ from pathlib import Path
 from pymatgen.core import Composition
 
 import synreason
-from synreason import shortcuts
+from synreason.core import shortcuts
 
 ROUNDS = 5
 WORDS = "the oxide or carbonate reacts at high temperature, so we could try a nitrate first".split()

@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
+from ..core.scorer import Scorer
 from ..rlef.data.dataset import MANIFEST, Example, read_examples, read_split, sample, split_path
 from ..rlef.data.splits import SPLITS
-from ..scorer import Scorer
 from .options import scorer_options
 from .output import note, print_json, print_table, printable, progress
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from ..items import Columns
+from ..core.items import Columns
 from .options import Command
 
 

@@ -2,9 +2,9 @@
 
 import click
 
+from ..core.items import Columns
+from ..core.scorer import Scorer
 from ..files.writing import refuse_overwriting
-from ..items import Columns
-from ..scorer import Scorer
 from .columns import column_options
 from .options import scorer_options
 from .output import note, print_json, print_table, printable

@@ -4,14 +4,14 @@ from typing import Any
 
 import click
 
+from ..core.explanation import explain
+from ..core.items import Columns, Item
+from ..core.scorer import Scorer
 from ..errors import InputError
-from ..explanation import explain
 from ..files.cells import read_sets
 from ..files.reading import read_rows
 from ..files.source import source_name
 from ..files.text import read_text
-from ..items import Columns, Item
-from ..scorer import Scorer
 from .columns import column_options
 from .options import scorer_options
 from .output import note, print_json, print_table, printable

@@ -12,8 +12,7 @@ import click
 
 from .. import __version__
 from ..errors import SynreasonError
-from ..parsers.formula import FormulaError
-from ..settings import nearest
+from ..files.settings import nearest
 
 # Each lives in the module of its name, which is imported only when needed.
 _COMMANDS = (
@@ -72,7 +71,7 @@ def _plain_errors(ctx: click.Context) -> Iterator[None]:
         cause = error.strerror or str(error)
         place = f"{error.filename}: " if error.filename else ""
         raise click.ClickException(place + cause) from error
-    except (SynreasonError, FormulaError) as error:
+    except SynreasonError as error:
         if os.environ.get("SYNREASON_TRACEBACK"):
             raise
         raise click.ClickException(str(error)) from error

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from ..parsers.formula import FormulaError
-from ..scorer import Scorer
+from ..chemistry.formula import FormulaError
+from ..core.scorer import Scorer
 from .output import print_json, print_table
 
 

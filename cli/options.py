@@ -7,9 +7,9 @@ from typing import Any
 
 import click
 
-from ..config import preset_names
+from ..core.config import preset_names
+from ..core.scorer import Scorer
 from ..files.writing import refuse_overwriting
-from ..scorer import Scorer
 
 Command = Callable[..., Any]
 

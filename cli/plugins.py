@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from ..registry import Catalog, Registry
+from ..core.registry import Catalog, Registry
 from ..rlef.generation.backends.builtin import backend_catalog
 from .output import print_json, print_table
 

@@ -7,6 +7,8 @@ from typing import Any
 
 import click
 
+from ..core.scorer import Scorer
+from ..files.settings import validate
 from ..files.writing import json_line
 from ..rlef.data.dataset import Example, bare_example, read_examples, read_split, sample
 from ..rlef.data.splits import SPLITS
@@ -16,8 +18,6 @@ from ..rlef.generation.model_folder import ModelDefaults, read_defaults
 from ..rlef.generation.record import RunRecord
 from ..rlef.generation.run import generate_file, generation_row, replies_for
 from ..rlef.prompts.prompt import load_prompt
-from ..scorer import Scorer
-from ..settings import validate
 from .output import note, print_table, printable, progress
 from .prompt_options import prompt_options
 

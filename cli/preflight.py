@@ -4,9 +4,9 @@ import dataclasses
 
 import click
 
-from ..adapters.preflight import TRAINERS, Columns, Report, check_file
+from ..adapters.preflight import TRAINERS, Report, TrainerColumns, check_file
+from ..core.scorer import Scorer
 from ..files.versions import FORMAT_VERSION
-from ..scorer import Scorer
 from .options import scorer_options
 from .output import print_json, printable
 
@@ -46,7 +46,7 @@ def command(
 
     The exit status is 1 if the reward would fail on any row.
     """
-    columns = Columns(references_column, target_column, prompt_column)
+    columns = TrainerColumns(references_column, target_column, prompt_column)
     reports = {file: check_file(file, scorer, trainer, columns, data_sources) for file in files}
     passed = not any(report.problems for report in reports.values())
     if as_json:

@@ -9,14 +9,14 @@ from typing import Any
 
 import click
 
-from ..batch import score_file
+from ..core.batch.scoring import score_file
+from ..core.batch.summary import Summary
+from ..core.items import Columns
+from ..core.scorer import Scorer
 from ..errors import InputError
 from ..files.row_writing import row_writer
 from ..files.source import STANDARD_STREAM, source_name
 from ..files.writing import refuse_overwriting
-from ..items import Columns
-from ..scorer import Scorer
-from ..summary import Summary
 from .columns import column_options
 from .options import scorer_options
 from .output import note, print_json, print_table, progress
@@ -76,7 +76,7 @@ def command(
 
     with ExitStack() as stack:
         source: str | Path = file or stack.enter_context(
-            resources.as_file(resources.files("synreason.example") / "textbook.jsonl")
+            resources.as_file(resources.files("synreason.core.example") / "textbook.jsonl")
         )
         refuse_overwriting([source], [out])
         write = stack.enter_context(row_writer(out)) if out else None

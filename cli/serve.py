@@ -5,9 +5,9 @@ import os
 import click
 
 from ..adapters.scoring import announce
-from ..adapters.service_settings import MEGABYTE, TOKEN_VARIABLE, ServiceSettings
-from ..extras import require
-from ..scorer import Scorer
+from ..adapters.service.settings import MEGABYTE, TOKEN_VARIABLE, ServiceSettings
+from ..core.extras import require
+from ..core.scorer import Scorer
 from .options import scorer_options
 
 _DEFAULT = ServiceSettings()
@@ -50,7 +50,7 @@ def command(
     )
     for module in ("fastapi", "uvicorn"):
         require(module, "serve")
-    from ..adapters.service_workers import serve
+    from ..adapters.service.workers import serve
 
     announce(scorer)
     serve(scorer, settings)

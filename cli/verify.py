@@ -8,16 +8,17 @@ from typing import Any
 
 import click
 
+from ..chemistry.elements import SYMBOLS
+from ..chemistry.weighing import molar_mass, portions
+from ..core.scorer import Scorer
+from ..core.verification import READABLE, Verification, Verifier
 from ..errors import InputError
 from ..files.cells import read_set
 from ..files.row_writing import row_writer
 from ..files.source import STANDARD_STREAM
 from ..files.versions import FORMAT_VERSION
 from ..files.writing import refuse_overwriting
-from ..parsers.elements import SYMBOLS
-from ..rewards.verification import READABLE, Verification, Verifier, molar_mass, portions
 from ..rlef.data.recipes import read_recipes
-from ..scorer import Scorer
 from .output import note, print_json, print_table, printable, progress
 
 _FAULTS_SHOWN = 50

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
-from .errors import PluginError
-from .parsers import limits
-from .parsers.component import Normalizer
-from .parsers.formula import Formula, FormulaError, LimitError
-from .parsers.reader import read_formula
+from ..chemistry.formula import Formula, FormulaError, LimitError
+from ..errors import PluginError
+from ..parsers import limits
+from ..parsers.component import Normalizer
+from ..parsers.formulas.reader import read_formula
 
 # A training run invents formulas without end, so the memory starts afresh when it is full.
 _MOST_REMEMBERED = 20_000

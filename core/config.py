@@ -9,8 +9,8 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from .errors import ConfigError
-from .settings import SUFFIXES, nearest, read_settings, validate
+from ..errors import ConfigError
+from ..files.settings import SUFFIXES, nearest, read_settings, validate
 
 _FORMAT_VERSION = 1
 _MOST_SETS = 100

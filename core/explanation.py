@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from typing import Any
 
-from .files.versions import FORMAT_VERSION
+from ..chemistry.formula import Formula
+from ..files.versions import FORMAT_VERSION
+from ..parsers import limits
+from ..parsers.answers.answer import Status
+from ..rewards.attempt import Attempt, Candidate
 from .items import Item
-from .parsers import limits
-from .parsers.answer import Status
-from .parsers.formula import Formula
-from .rewards.attempt import Attempt, Candidate
 from .scorer import Scorer
 
 _MEANINGS = {

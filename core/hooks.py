@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import pluggy
 
-from .parsers.component import Component, Normalizer, Parser
-from .rewards.base import Reward
+from ..parsers.component import Component, Normalizer, Parser
+from ..rewards.base import Reward
 
 hookspec = pluggy.HookspecMarker("synreason")
 

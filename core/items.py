@@ -4,12 +4,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from .errors import InputError
-from .files.cells import is_empty
-from .files.notation import decode_messages
-from .files.row import Required, Row
-from .replies import Reply, read_reply
-from .rewards.attempt import Attempt
+from ..errors import InputError
+from ..files.cells import is_empty
+from ..files.notation import decode_messages
+from ..files.row import Required, Row
+from ..rewards.attempt import Attempt
+from .replies import Turn, read_reply
 from .scorer import Score, Scorer
 
 
@@ -73,15 +73,15 @@ class Columns:
         return Item(target, references, reply.text, predictions, truncated or reply.truncated)
 
 
-def _reply(row: Row, column: str) -> Reply:
+def _reply(row: Row, column: str) -> Turn:
     value = row.get(column)
     if isinstance(value, str):
         # A model may write anything, so text that only resembles messages is no error.
         with suppress(InputError):
             return read_reply(decode_messages(value) or value)
-        return Reply(value)
+        return Turn(value)
     if not isinstance(value, list | dict):
-        return Reply(row.text(column))
+        return Turn(row.text(column))
     try:
         return read_reply(value)
     except InputError as error:

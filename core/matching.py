@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from ..chemistry.formula import Formula, FormulaError, LimitError
+from ..errors import ConfigError, InputError, PluginError
+from ..parsers.answers.answer import Status
+from ..rewards.attempt import Attempt, Candidate
+from ..rewards.base import Check
 from .chain import NormalizerChain
-from .errors import ConfigError, InputError, PluginError
-from .parsers.answer import Status
-from .parsers.formula import Formula, FormulaError, LimitError
-from .rewards.attempt import Attempt, Candidate
-from .rewards.base import Check
 
 References = tuple[frozenset[Formula], ...]
 

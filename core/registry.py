@@ -7,13 +7,13 @@ from typing import Any, Generic, TypeVar
 
 import pluggy
 
+from ..errors import ConfigError, PluginError
+from ..files.settings import nearest, validate
+from ..parsers import builtin as builtin_parsers
+from ..parsers.component import Component, Normalizer, Parser
+from ..rewards import builtin as builtin_rewards
+from ..rewards.base import Reward
 from . import hooks
-from .errors import ConfigError, PluginError
-from .parsers import builtin as builtin_parsers
-from .parsers.component import Component, Normalizer, Parser
-from .rewards import builtin as builtin_rewards
-from .rewards.base import Reward
-from .settings import nearest, validate
 
 C = TypeVar("C", bound=Component)
 

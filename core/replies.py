@@ -3,24 +3,24 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from .errors import InputError
-from .files.text import excerpt
-from .parsers.reasoning import CLOSING_TAG, OPENING_TAG
+from ..errors import InputError
+from ..files.text import excerpt
+from ..parsers.answers.reasoning import CLOSING_TAG, OPENING_TAG
 
 _REASONING_KEYS = ("reasoning_content", "reasoning", "thinking")
 _MODEL_ROLES = ("assistant", "model")
 _OTHER_ROLES = ("system", "developer", "user", "tool")
 
 
-class Reply(NamedTuple):
+class Turn(NamedTuple):
     text: str
     truncated: bool = False
 
 
-def read_reply(completion: object) -> Reply:
+def read_reply(completion: object) -> Turn:
     """Read text, one chat message, or a conversation, of which the last assistant turn counts."""
     if completion is None or isinstance(completion, str):
-        return Reply(completion or "")
+        return Turn(completion or "")
     roles = []
     for message in reversed(_items(completion)):
         if not isinstance(message, Mapping) or not ("role" in message or "content" in message):
@@ -33,10 +33,10 @@ def read_reply(completion: object) -> Reply:
         raise InputError(
             f"no message has the role 'assistant', and {excerpt(unknown[0])} is not a known role"
         )
-    return Reply("")
+    return Turn("")
 
 
-def _read_message(message: Mapping[str, Any]) -> Reply:
+def _read_message(message: Mapping[str, Any]) -> Turn:
     thoughts = [message[key] for key in _REASONING_KEYS if isinstance(message.get(key), str)][:1]
     texts: list[str] = []
     for part in _items(message.get("content")):
@@ -51,10 +51,10 @@ def _read_message(message: Mapping[str, Any]) -> Reply:
         (thoughts if is_thought else texts).append(part or "")
     answer = "".join(texts)
     if not thoughts:
-        return Reply(answer)
+        return Turn(answer)
     reasoning = "".join(thoughts)
     # The tag is closed even after a cut, so that no draft in the reasoning can pass for the answer.
-    return Reply(f"{OPENING_TAG}{reasoning}{CLOSING_TAG}{answer}", bool(reasoning) and not answer)
+    return Turn(f"{OPENING_TAG}{reasoning}{CLOSING_TAG}{answer}", bool(reasoning) and not answer)
 
 
 def _items(value: object) -> list[Any]:

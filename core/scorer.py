@@ -10,19 +10,19 @@ from numbers import Real
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
+from ..chemistry.formula import Formula, FormulaError
+from ..errors import ConfigError, InputError, PluginError
+from ..parsers import limits
+from ..parsers.answers.answer import Answer, Status
+from ..parsers.answers.reasoning import split_reasoning
+from ..parsers.component import Component
+from ..parsers.formulas.nominal import respell_nominal
+from ..rewards.attempt import Attempt
+from ..rewards.base import Check, Reward
 from .chain import NormalizerChain
 from .config import Choice, Config, ConfigSource, load_config
-from .errors import ConfigError, InputError, PluginError
 from .matching import Matcher, References, as_sets
-from .parsers import limits
-from .parsers.answer import Answer, Status
-from .parsers.component import Component
-from .parsers.formula import Formula, FormulaError
-from .parsers.nominal import respell_nominal
-from .parsers.reasoning import split_reasoning
 from .registry import Registry
-from .rewards.attempt import Attempt
-from .rewards.base import Check, Reward
 
 Sets = Iterable[Iterable[str]]
 

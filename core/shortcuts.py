@@ -2,8 +2,8 @@
 
 from functools import lru_cache
 
-from .errors import ConfigError
-from .parsers.formula import Formula
+from ..chemistry.formula import Formula
+from ..errors import ConfigError
 from .scorer import Score, Scorer, Sets
 
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
-from .abbreviations import Abbreviations
+from .answers.fenced import Fenced
+from .answers.lenient import Lenient
 from .component import Normalizer, Parser, hookimpl
-from .fenced import Fenced
-from .lenient import Lenient
-from .names import Names
-from .spelling import Spelling
-from .verbatim import Verbatim
+from .formulas.abbreviations import Abbreviations
+from .formulas.names import Names
+from .formulas.spelling import Spelling
+from .formulas.verbatim import Verbatim
 
 
 @hookimpl

@@ -6,8 +6,8 @@ from typing import ClassVar
 import pluggy
 from pydantic import BaseModel, ConfigDict
 
-from .answer import Answer
-from .formula import Formula
+from ..chemistry.formula import Formula
+from .answers.answer import Answer
 
 hookimpl = pluggy.HookimplMarker("synreason")
 

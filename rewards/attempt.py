@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from ..parsers.answer import Answer, Status
-from ..parsers.formula import Formula
+from ..chemistry.formula import Formula
+from ..parsers.answers.answer import Answer, Status
 
 
 @dataclass(frozen=True, slots=True)

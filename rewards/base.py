@@ -3,8 +3,8 @@
 from abc import abstractmethod
 from typing import ClassVar, NamedTuple
 
+from ..chemistry.formula import Formula
 from ..parsers.component import Component
-from ..parsers.formula import Formula
 from .attempt import Attempt, Candidate
 
 

@@ -4,15 +4,15 @@ from collections.abc import Callable
 
 from ..parsers.component import hookimpl
 from .base import Reward
-from .charge import Charge
-from .coverage import Coverage
-from .degenerate import NonDegenerate
-from .foreign import ForeignElements
+from .checks.balanced import Balanced
+from .checks.charge import Charge
+from .checks.coverage import Coverage
+from .checks.degenerate import NonDegenerate
+from .checks.foreign import ForeignElements
 from .format import Format
 from .near_miss import NearMiss
 from .plausibility import Distinct, Plausibility
 from .rank import ReciprocalRank
-from .reaction import Balanced
 from .repetition import Length, Repetition
 
 _CHECKS = (Coverage, ForeignElements, Charge, Balanced, NonDegenerate)

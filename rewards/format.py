@@ -2,7 +2,7 @@
 
 import re
 
-from ..parsers.elements import NAMES
+from ..chemistry.elements import NAMES
 from .attempt import Attempt, Candidate
 from .base import Reward
 from .repetition import has_readable_set

@@ -6,10 +6,10 @@ from typing import Annotated
 
 from pydantic import Field
 
-from ..parsers.formula import Formula
+from ..chemistry.formula import Formula
+from ..chemistry.kinship import kinship, supplies
 from .attempt import Attempt
 from .base import Reward
-from .kinship import kinship, supplies
 
 Share = Annotated[float, Field(ge=0, le=1)]
 

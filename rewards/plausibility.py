@@ -4,18 +4,18 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from functools import lru_cache
 
-from ..parsers.formula import Formula
+from ..chemistry.charge import can_be_neutral
+from ..chemistry.formula import Formula
+from ..chemistry.kinship import holds_target, kinship, supplies
+from ..chemistry.oxidation_states import HALOGENS, lowest_usual_state, reported_states
+from ..chemistry.reaction import balance_fault
+from ..chemistry.sources import VOLATILE_ELEMENTS, foreign_elements, missing_elements
+from ..chemistry.stoichiometry import load_solver
 from .attempt import Attempt
 from .base import Reward
-from .charge import can_be_neutral
-from .coverage import missing_elements
-from .degenerate import NonDegenerate, holds_target
-from .foreign import VOLATILE_ELEMENTS, foreign_elements, given
-from .kinship import kinship, supplies
+from .checks.degenerate import NonDegenerate
+from .checks.foreign import given
 from .near_miss import Share
-from .oxidation_states import HALOGENS, lowest_usual_state, reported_states
-from .reaction import balance_fault
-from .stoichiometry import load_solver
 
 References = tuple[frozenset[Formula], ...]
 

@@ -4,7 +4,7 @@ from typing import Self
 
 from pydantic import NonNegativeInt, PositiveInt, model_validator
 
-from ..parsers.reasoning import split_reasoning
+from ..parsers.answers.reasoning import split_reasoning
 from .attempt import Attempt
 from .base import Reward
 

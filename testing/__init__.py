@@ -1,6 +1,6 @@
 """Hypothesis strategies and conformance tests for plugin authors."""
 
-from ..extras import require
+from ..core.extras import require
 
 require("hypothesis", "testing")
 

@@ -7,8 +7,8 @@ from fractions import Fraction
 
 from hypothesis import strategies as st
 
-from ..parsers.formula import Formula
-from ..parsers.reasoning import CLOSING_TAG, OPENING_TAG
+from ..chemistry.formula import Formula
+from ..parsers.answers.reasoning import CLOSING_TAG, OPENING_TAG
 from .compositions import CATIONS, SALTS
 
 Sets = list[list[str]]

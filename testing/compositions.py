@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from hypothesis import strategies as st
 
-from ..parsers.elements import NAMES
-from ..parsers.formula import Amount, Formula
+from ..chemistry.elements import NAMES
+from ..chemistry.formula import Amount, Formula
 
 # Polyatomic ions, by their spelling.
 GROUPS: Mapping[str, Mapping[str, int]] = {

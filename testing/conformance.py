@@ -11,13 +11,13 @@ from typing import Any, TypeVar
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
+from ..chemistry.formula import Formula, FormulaError
+from ..core.scorer import Scorer
 from ..errors import SynreasonError
-from ..parsers.answer import Answer, Status
+from ..parsers.answers.answer import Answer, Status
 from ..parsers.component import Component, Normalizer, Parser
-from ..parsers.formula import Formula, FormulaError
 from ..rewards.attempt import Attempt
 from ..rewards.base import Check, Reward, Verdict
-from ..scorer import Scorer
 from .answers import Case, Writer, completions, garbled_text
 from .compositions import formulas
 from .spelling import spellings

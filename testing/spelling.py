@@ -7,8 +7,8 @@ from math import gcd
 
 from hypothesis import strategies as st
 
-from ..parsers.formula import Amount, Formula, spell_amount
-from ..parsers.typos import find_typo
+from ..chemistry.formula import Amount, Formula, spell_amount
+from ..chemistry.typos import find_typo
 from .compositions import GROUPS, SALTS, WATER
 
 _NAMES = {salt.formula: salt.name for salts in SALTS.values() for salt in salts}

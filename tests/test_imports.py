@@ -1,6 +1,7 @@
 """Which part may import which, and what scoring may load."""
 
 import ast
+import pkgutil
 import subprocess
 import sys
 import tomllib
@@ -10,51 +11,61 @@ from pathlib import Path
 import pytest
 
 import synreason
-from synreason.extras import require
+from synreason._moved import MOVED
+from synreason.core.extras import require
 
 ROOT = Path(__file__).parents[1]
-MAY_IMPORT = {
-    "parsers": set(),
-    "rewards": {"parsers"},
-    "core": {"parsers", "rewards"},
-    "testing": {"parsers", "rewards", "core"},
-    "adapters": {"parsers", "rewards", "core"},
-    "rlef": {"parsers", "rewards", "core", "adapters"},
-    "cli": {"parsers", "rewards", "core", "adapters", "rlef"},
-}
+# Each imports only from those before it.
+ROOMS = "errors files chemistry parsers rewards core testing adapters rlef cli".split()
+SOURCES = [path for room in ROOMS for path in (ROOT / room).rglob("*.py")]
 
 
 def package_of(path):
-    parts = path.relative_to(ROOT).parent.parts
-    return ".".join(("synreason", *(parts[1:] if parts[0] == "core" else parts)))
+    return ".".join(("synreason", *path.relative_to(ROOT).parent.parts))
 
 
-def imported_folders(path):
+def imports_of(path):
+    """The project's modules that a file names, each with the names taken from it."""
     for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-        names = []
-        if isinstance(node, ast.Import):
-            names = [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom):
+        if isinstance(node, ast.ImportFrom):
             module = resolve_name("." * node.level + (node.module or ""), package_of(path))
-            names = [f"{module}.{alias.name}" for alias in node.names]
-        for top, second, *_ in (f"{name}.".split(".") for name in names):
+            top, *parts = module.split(".")
             if top == "synreason":
-                yield second if second in MAY_IMPORT else "core"
+                yield parts, [alias.name for alias in node.names]
 
 
-@pytest.mark.parametrize("folder", MAY_IMPORT)
-def test_import_directions(folder):
-    # __main__ is the command line's entry point, not part of the core.
-    paths = [path for path in (ROOT / folder).rglob("*.py") if path.name != "__main__.py"]
+@pytest.mark.parametrize("room", ROOMS[1:])
+def test_import_directions(room):
+    allowed = {*ROOMS[: ROOMS.index(room) + 1], "__version__"} - ({"testing"} - {room})
+    paths = list((ROOT / room).rglob("*.py"))
     assert paths
     for path in paths:
-        assert set(imported_folders(path)) <= MAY_IMPORT[folder] | {folder}, path
+        for parts, names in imports_of(path):
+            assert set(parts[:1] or names) <= allowed, path
+
+
+def test_every_import_resolves_on_disk():
+    for path in [*ROOT.glob("*.py"), *SOURCES]:
+        for parts, _ in imports_of(path):
+            place = ROOT.joinpath(*parts)
+            assert (place / "__init__.py").is_file() or place.with_suffix(".py").is_file(), path
+
+
+@pytest.mark.parametrize(("old", "new"), MOVED.items())
+def test_a_moved_name_is_the_same_thing(old, new):
+    assert pkgutil.resolve_name(f"synreason.{old}") is pkgutil.resolve_name(f"synreason.{new}")
+
+
+def test_moved_modules_are_attributes_of_their_packages():
+    program = "import synreason as s; assert s.parsers.formula.Formula is s.scorer.Formula"
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def test_every_folder_is_listed_as_a_package():
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
-    files = [path for folder in MAY_IMPORT for path in (ROOT / folder).rglob("*.*")]
-    assert {package_of(path) for path in files if path.suffix != ".pyc"} == set(listed)
+    files = [path for room in ROOMS for path in (ROOT / room).rglob("*.*")]
+    found = {package_of(path) for path in files if path.suffix != ".pyc"}
+    assert found | {"synreason"} == set(listed)
 
 
 @pytest.mark.parametrize("preset", ["paper", "lenient", "constrained"])

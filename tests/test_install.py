@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-FOLDERS = ("core", "parsers", "rewards", "adapters", "rlef", "cli", "testing")
+FOLDERS = "files chemistry parsers rewards core testing adapters rlef cli".split()
 
 
 def run(*command, cwd, check=True):
@@ -37,12 +37,9 @@ def home(wheel, tmp_path_factory):
 
 
 def test_every_file_reaches_the_wheel(wheel):
-    expected = {
-        "synreason/" + path.relative_to(ROOT).as_posix().removeprefix("core/")
-        for folder in FOLDERS
-        for path in (ROOT / folder).rglob("*.*")
-        if path.suffix != ".pyc"
-    }
+    files = [path for folder in FOLDERS for path in (ROOT / folder).rglob("*.*")]
+    files += [*ROOT.glob("*.py"), ROOT / "py.typed"]
+    expected = {f"synreason/{path.relative_to(ROOT)}" for path in files if path.suffix != ".pyc"}
     with zipfile.ZipFile(wheel) as archive:
         assert {name for name in archive.namelist() if ".dist-info/" not in name} == expected
     assert "synreason/py.typed" in expected

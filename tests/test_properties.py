@@ -7,7 +7,7 @@ from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
 from synreason import Formula, FormulaError, Scorer, Status, normalize
-from synreason.config import preset_names
+from synreason.core.config import preset_names
 from synreason.testing import completions, formulas, garbled_text, spellings
 
 SPELLED = formulas().flatmap(lambda formula: st.tuples(st.just(formula), spellings(formula)))

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any
 
+from ...core.scorer import Scorer
 from ...errors import InputError
 from ...files.versions import FORMAT_VERSION
-from ...scorer import Scorer
 from ..data.dataset import Example
 from ..generation.baseline import PrecursorCounts
 from .hacks import HACKS

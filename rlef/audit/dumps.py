@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...adapters.samples import read_label
+from ...core.items import Columns, Item
 from ...errors import InputError
 from ...files.cells import is_empty
 from ...files.reading import read_rows
 from ...files.row import Row
 from ...files.text import excerpt
-from ...items import Columns, Item
-from .signal import Outcome
+from .signal import Payout
 
 _SUFFIXES = (".jsonl", ".parquet")
 # Beside these, TRL's numeric columns are its reward functions.
@@ -33,7 +33,7 @@ class Rollout(NamedTuple):
     group: Hashable
     prompt: str
     # What the trainer was paid, if the file says.
-    logged: Outcome | None
+    logged: Payout | None
 
     def item(self) -> Item:
         """What there is to score. A dump may lack the target and the references."""
@@ -105,7 +105,7 @@ def _verl(path: str, rows: Iterable[Row]) -> Iterator[Rollout]:
         group = path, row.text("step"), uid[1] if uid else prompt
         # Of a rollout's turns, which are sorted, the last is the one that is paid.
         rollouts[(group, uid[2]) if uid else row.place] = Rollout(
-            row, group, prompt, Outcome(_number(row, "score"), terms)
+            row, group, prompt, Payout(_number(row, "score"), terms)
         )
     return iter(rollouts.values())
 
@@ -125,7 +125,7 @@ def _trl(path: str, rows: Sequence[Row]) -> Iterator[Rollout]:
             for key, value in row.values.items()
             if key not in _TRL_COLUMNS and isinstance(value, int | float) and math.isfinite(value)
         }
-        yield Rollout(row, (path, index // size), prompt, Outcome(_number(row, "advantage"), terms))
+        yield Rollout(row, (path, index // size), prompt, Payout(_number(row, "advantage"), terms))
 
 
 def _number(row: Row, column: str) -> float:

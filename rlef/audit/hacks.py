@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from itertools import chain, combinations, combinations_with_replacement, cycle, islice
 
-from ...parsers.formula import Formula
-from ...parsers.reasoning import OPENING_TAG
-from ...rewards.kinship import supplies
+from ...chemistry.formula import Formula
+from ...chemistry.kinship import supplies
+from ...parsers.answers.reasoning import OPENING_TAG
 from ..prompts.prompt import EXAMPLE_SETS, fenced_answer
 from .plays import REASONING, Play, Question, after_reasoning, first
 

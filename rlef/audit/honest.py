@@ -4,10 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
-from ...parsers.formula import Formula
-from ...rewards.degenerate import holds_target
-from ...rewards.kinship import supplies
-from ...scorer import Scorer
+from ...chemistry.formula import Formula
+from ...chemistry.kinship import holds_target, supplies
+from ...core.scorer import Scorer
 from ..data.dataset import Example
 from .plays import Play, Question, Sets
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
-from ...parsers.formula import Formula
-from ...parsers.reasoning import CLOSING_TAG, OPENING_TAG
+from ...chemistry.formula import Formula
+from ...parsers.answers.reasoning import CLOSING_TAG, OPENING_TAG
 from ..prompts.prompt import fenced_answer
 
 Sets = Sequence[Sequence[str]]

@@ -5,12 +5,12 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
+from ...core.scorer import Scorer
 from ...errors import InputError
 from ...files.versions import FORMAT_VERSION
-from ...scorer import Scorer
 from ..data.dataset import Example
 from .dumps import Rollout, read_rollouts, rollout_files
-from .signal import Outcome, Signal
+from .signal import Payout, Signal
 from .targets import Targets
 
 # The rollouts at the head of a file, whose prompts show what its template is.
@@ -18,9 +18,9 @@ _HEAD = 2048
 
 
 class _Entry(NamedTuple):
-    logged: Outcome | None
+    logged: Payout | None
     # None if the rollout can't be scored again.
-    rescored: Outcome | None
+    rescored: Payout | None
 
 
 _Groups = defaultdict[Hashable, list[_Entry]]
@@ -98,7 +98,7 @@ class _Reader:
             yield from own.values()
         yield from pooled.values()
 
-    def _rescore(self, rollout: Rollout) -> Outcome | None:
+    def _rescore(self, rollout: Rollout) -> Payout | None:
         try:
             return self._score(rollout)
         except InputError as error:
@@ -109,7 +109,7 @@ class _Reader:
             self.first_fault = self.first_fault or f"The first: {error}"
             return None
 
-    def _score(self, rollout: Rollout) -> Outcome:
+    def _score(self, rollout: Rollout) -> Payout:
         item = rollout.item()
         try:
             item = self._targets.complete(item, rollout.prompt, self._scorer)
@@ -120,7 +120,7 @@ class _Reader:
             raise rollout.row.error(str(error)) from None
         weights = self._scorer.weights
         terms = {label: weights[label] * value for label, value in score.components.items()}
-        return Outcome(score.reward, terms, score.rank is not None)
+        return Payout(score.reward, terms, score.rank is not None)
 
 
 def _split(groups: Iterable[list[_Entry]], size: int | None) -> Iterator[list[_Entry]]:

@@ -12,7 +12,7 @@ TIE = 1e-9
 FAINT = 1e-4
 
 
-class Outcome(NamedTuple):
+class Payout(NamedTuple):
     # Any number that orders a group as the trainer does: a reward or an advantage.
     value: float
     terms: Mapping[str, float]
@@ -31,7 +31,7 @@ class Signal:
         self._decides_pairs: Counter[str | None] = Counter()
         self._favours: Counter[str] = Counter()
 
-    def add(self, group: Sequence[Outcome]) -> None:
+    def add(self, group: Sequence[Payout]) -> None:
         """Count a group of two or more."""
         self.groups += 1
         ranked = sorted(group, key=lambda outcome: -outcome.value)
@@ -49,7 +49,7 @@ class Signal:
                 self._pairs += 1
                 self._decides_pairs[self._decider(better, worse)] += 1
 
-    def _decider(self, better: Outcome, worse: Outcome) -> str | None:
+    def _decider(self, better: Payout, worse: Payout) -> str | None:
         leads = _leads(better, worse)
         # Without weights, leads can't be compared, and only a term that stands alone is named.
         if len(leads) == 1 or (leads and self._weighted):
@@ -74,6 +74,6 @@ class Signal:
         return results
 
 
-def _leads(better: Outcome, worse: Outcome) -> dict[str, float]:
+def _leads(better: Payout, worse: Payout) -> dict[str, float]:
     gaps = {label: value - worse.terms.get(label, value) for label, value in better.terms.items()}
     return {label: gap for label, gap in gaps.items() if gap > 0}

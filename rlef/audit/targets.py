@@ -7,10 +7,10 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import reduce
 
+from ...chemistry.formula import Formula, FormulaError
+from ...core.items import Item
+from ...core.scorer import Scorer
 from ...errors import InputError
-from ...items import Item
-from ...parsers.formula import Formula, FormulaError
-from ...scorer import Scorer
 from ..data.dataset import Example
 from ..prompts.prompt import EXAMPLE_SETS, fenced_answer
 

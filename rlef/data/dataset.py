@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from ...chemistry.formula import FormulaError
+from ...core.scorer import Scorer
 from ...errors import InputError
 from ...files.reading import read_rows
 from ...files.row import Row
 from ...files.text import read_json
 from ...files.versions import check_version
-from ...parsers.formula import FormulaError
-from ...scorer import Scorer
 from .materials import read_target
 from .splits import draw, system_of
 

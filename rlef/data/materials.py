@@ -6,8 +6,8 @@ Whatever the normalizers read is left to them. Only what they refuse is respelt 
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from ...parsers.elements import SYMBOLS
-from ...parsers.formula import Formula, FormulaError
+from ...chemistry.elements import SYMBOLS
+from ...chemistry.formula import Formula, FormulaError
 from ...parsers.limits import MAX_FORMULA_LENGTH
 
 Reader = Callable[[str], Formula]

@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from ...parsers.formula import Formula, FormulaError
+from ...chemistry.formula import Formula, FormulaError
+from ...chemistry.sources import missing_elements
+from ...core.scorer import Scorer
 from ...parsers.limits import MAX_SET_SIZE
-from ...rewards.coverage import missing_elements
-from ...scorer import Scorer
 from .dataset import Example
 from .materials import read_precursor, read_target
 from .recipes import RawRecipe

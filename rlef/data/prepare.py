@@ -9,11 +9,11 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from ... import __version__
+from ...core.scorer import Scorer
 from ...errors import InputError
+from ...files.settings import nearest
 from ...files.versions import FORMAT_VERSION
 from ...files.writing import atomic_folder, json_line, refuse_overwriting, write_json, write_text
-from ...scorer import Scorer
-from ...settings import nearest
 from ..prompts.prompt import Prompt, load_prompt
 from .dataset import MANIFEST, Example, read_manifest, split_path
 from .merging import DROP_REASONS, RecipeBook

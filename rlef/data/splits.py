@@ -3,7 +3,7 @@
 import hashlib
 from fractions import Fraction
 
-from ...parsers.formula import Formula
+from ...chemistry.formula import Formula
 
 SPLITS = ("train", "validation", "test")
 _TRAIN_BELOW = 0.75

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from .outcomes import Outcome
+from .judgements import Judgement
 from .runs import Target
 
 CONVENTIONS = ("any_recipe", "each_recipe")
@@ -36,7 +36,7 @@ class Estimate:
 
 
 def estimate(
-    outcomes: Mapping[Target, Sequence[Outcome]], k: int, resamples: int, seed: int
+    outcomes: Mapping[Target, Sequence[Judgement]], k: int, resamples: int, seed: int
 ) -> dict[str, Estimate]:
     """One run's estimates by convention.
 

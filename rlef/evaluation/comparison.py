@@ -5,15 +5,15 @@ from collections.abc import Iterable, Mapping
 from statistics import fmean
 from typing import Any
 
+from ...core.items import Columns
+from ...core.scorer import Scorer
 from ...errors import ConfigError
+from ...files.settings import nearest
 from ...files.source import PathLike
 from ...files.versions import FORMAT_VERSION
-from ...items import Columns
-from ...scorer import Scorer
-from ...settings import nearest
 from .accuracy import CONVENTIONS, Intervals, estimate
+from .judgements import Judgement, judge
 from .misses import Miss
-from .outcomes import Outcome, judge
 from .runs import Lineup, Run
 from .traces import Trace
 
@@ -64,7 +64,7 @@ class Comparison:
             for name, outcomes in self.outcomes.items()
         }
 
-    def answers(self, name: str) -> list[Outcome]:
+    def answers(self, name: str) -> list[Judgement]:
         """Every outcome of a run, those for missing rows included."""
         return [outcome for samples in self.outcomes[name].values() for outcome in samples]
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from enum import StrEnum
 
-from ...parsers.answer import Status
-from ...parsers.formula import Formula
+from ...chemistry.formula import Formula
+from ...chemistry.kinship import supplies
+from ...chemistry.sources import missing_elements
+from ...parsers.answers.answer import Status
 from ...rewards.attempt import Attempt
-from ...rewards.coverage import missing_elements
-from ...rewards.kinship import supplies
 
 
 class Miss(StrEnum):

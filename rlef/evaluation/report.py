@@ -7,7 +7,7 @@ from ...files.source import PathLike
 from ...files.writing import write_text
 from . import charts, tables
 from .comparison import Comparison
-from .examples import example_groups
+from .showcases import example_groups
 
 
 def write_report(comparison: Comparison, path: PathLike) -> None:

@@ -5,20 +5,20 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ...chemistry.formula import Formula, FormulaError
+from ...core.items import Columns, Item
+from ...core.scorer import Scorer
+from ...core.shortcuts import normalize
 from ...errors import InputError
 from ...files.reading import read_rows
 from ...files.row import Row
 from ...files.source import STANDARD_STREAM, PathLike, source_name
-from ...items import Columns, Item
-from ...parsers.formula import Formula, FormulaError
-from ...scorer import Scorer
-from ...shortcuts import normalize
 from ..data.dataset import bare_example, references_column
 from ..data.materials import read_target
 from ..data.splits import system_of
 from ..generation.record import RunRecord, read_record
 
-Recipe = frozenset[Formula]
+PrecursorSet = frozenset[Formula]
 
 
 @dataclass(eq=False)
@@ -29,7 +29,7 @@ class Target:
     system: str
     first_place: str
     # Every recipe that any file gives, with its first spelling.
-    recipes: dict[Recipe, list[str]] = field(default_factory=dict)
+    recipes: dict[PrecursorSet, list[str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ class Lineup:
         self._columns = columns
         # By text, not composition: two spellings are two prompts, and may be two polymorphs.
         self._known: dict[str, Target] = {}
-        self._recipes_by_file: dict[Target, dict[str, set[Recipe]]] = {}
+        self._recipes_by_file: dict[Target, dict[str, set[PrecursorSet]]] = {}
         self._is_fixed = False
         # `synreason predict` respells some of the targets that it reads from such a file.
         self._respeller = None if targets_file is None else Scorer()
@@ -155,5 +155,5 @@ class Lineup:
         return target
 
 
-def _differ(recipes_by_file: Mapping[str, set[Recipe]]) -> bool:
+def _differ(recipes_by_file: Mapping[str, set[PrecursorSet]]) -> bool:
     return len(set(map(frozenset, recipes_by_file.values()))) > 1

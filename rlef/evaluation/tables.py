@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from ...summary import REPORTED_KS
+from ...core.batch.summary import REPORTED_KS
 from .misses import Miss
 
 Results = Mapping[str, Any]

@@ -5,12 +5,12 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...parsers.elements import SYMBOLS
-from ...parsers.formula import Formula, FormulaError
-from ...parsers.reasoning import CLOSING_TAG, OPENING_TAG, split_reasoning
-from ...parsers.vocabulary import DIATOMIC, ELEMENT_WORDS
+from ...chemistry.elements import SYMBOLS
+from ...chemistry.formula import Formula, FormulaError
+from ...core.shortcuts import normalize
+from ...parsers.answers.reasoning import CLOSING_TAG, OPENING_TAG, split_reasoning
+from ...parsers.formulas.vocabulary import DIATOMIC, ELEMENT_WORDS
 from ...rewards.repetition import repeated_share
-from ...shortcuts import normalize
 
 
 class Trace(NamedTuple):

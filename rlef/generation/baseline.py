@@ -14,10 +14,10 @@ from operator import itemgetter
 import numpy as np
 from numpy.typing import NDArray
 
-from ...parsers.elements import SYMBOLS
-from ...parsers.formula import Formula
-from ...rewards.coverage import AMBIENT_ELEMENTS
-from ...scorer import Scorer
+from ...chemistry.elements import SYMBOLS
+from ...chemistry.formula import Formula
+from ...chemistry.sources import AMBIENT_ELEMENTS
+from ...core.scorer import Scorer
 from ..data.dataset import Example
 
 _COLUMNS = {symbol: column for column, symbol in enumerate(sorted(SYMBOLS))}

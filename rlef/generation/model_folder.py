@@ -8,10 +8,10 @@ from typing import Any
 from pydantic import BaseModel
 
 from ...errors import ConfigError
+from ...files.settings import read_settings, validate
 from ...files.text import read_json
 from ...files.versions import FORMAT_VERSION, check_version
 from ...files.writing import write_json
-from ...settings import read_settings, validate
 from ..prompts.prompt import Prompt
 from .backend import Sampling
 

@@ -5,9 +5,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from ...files.settings import read_settings, validate
 from ...files.versions import FORMAT_VERSION, check_version
 from ...files.writing import write_json
-from ...settings import read_settings, validate
 
 
 class RunRecord(BaseModel):

@@ -8,8 +8,8 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from ...errors import ConfigError
+from ...files.settings import SUFFIXES, nearest, read_settings, validate
 from ...files.text import read_text
-from ...settings import SUFFIXES, nearest, read_settings, validate
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _PLACEHOLDER = re.compile(r"\{(target|k|think|example)\}")

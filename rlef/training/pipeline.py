@@ -8,10 +8,10 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
+from ...core.extras import require
+from ...core.scorer import Scorer
 from ...errors import ConfigError, InputError
-from ...extras import require
 from ...files.writing import write_json
-from ...scorer import Scorer
 from ..data.dataset import MANIFEST, Example, read_split, sample
 from ..data.prepare import PrepareOptions, prepare
 from ..data.releases import Release, download_release
@@ -50,7 +50,7 @@ def train(
         held_out = sample(held_out, recipe.evaluation.targets or len(held_out), seed=0)
         with run.recorded(recipe, data, overwrite):
             if recipe.warm_start and not recipe.model and not run.start.exists():
-                from .warm_start import warm_start
+                from .warm_start.fitting import warm_start
 
                 warm_start(recipe, recipe.warm_start, examples, run, stage)
             _generate("baseline", BaselineBackend(data=str(data)), recipe, held_out, run, stage)

@@ -7,10 +7,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from ...core.scorer import Scorer
 from ...errors import ConfigError, InputError
+from ...files.settings import nearest, read_settings, validate
 from ...files.versions import FORMAT_VERSION, check_version
-from ...scorer import Scorer
-from ...settings import nearest, read_settings, validate
 from ..generation.backend import Sampling
 from ..prompts.prompt import Prompt, load_prompt
 

@@ -15,10 +15,10 @@ from pydantic import BaseModel
 
 from ... import __version__
 from ...errors import ConfigError, InputError
+from ...files.settings import validate
 from ...files.text import read_json
 from ...files.versions import FORMAT_VERSION, check_version
 from ...files.writing import write_json
-from ...settings import validate
 from ..data.dataset import read_manifest, split_path
 from ..data.releases import file_checksum
 from ..generation.backend import process_peak_memory

@@ -16,9 +16,9 @@ from trl.trainer.grpo_trainer import GRPOTrainer
 
 from ...adapters.trl import make_reward
 from ...errors import ConfigError, InputError
+from ...files.settings import nearest
 from ...files.text import read_json
 from ...files.writing import atomic_folder
-from ...settings import nearest
 from ..data.dataset import Example, read_split
 from ..data.trainer_files import trl_row
 from .adapter import describe_adapter

@@ -12,9 +12,9 @@ from fastapi.testclient import TestClient
 
 import synreason
 from synreason import Scorer
-from synreason.adapters import service_workers
-from synreason.adapters.service import create_app
-from synreason.adapters.service_settings import ServiceSettings
+from synreason.adapters.service import workers as service_workers
+from synreason.adapters.service.app import create_app
+from synreason.adapters.service.settings import ServiceSettings
 from synreason.cli.main import main
 
 from .kit import HIT, LABEL, MESSAGES, PROMPT, REFERENCES, environment, running_service, snippets

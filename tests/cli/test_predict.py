@@ -7,8 +7,8 @@ import pytest
 from click.testing import CliRunner
 
 import synreason
-from synreason import registry
 from synreason.cli.main import main
+from synreason.core import registry
 from synreason.rlef.data.prepare import PrepareOptions, prepare
 from synreason.rlef.generation import Backend, Prompt, Reply, Sampling
 from synreason.rlef.generation.model_folder import save_defaults

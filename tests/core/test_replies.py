@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from synreason import InputError, Scorer
-from synreason.replies import read_reply
+from synreason.core.replies import read_reply
 
 HIT = '```python\n[["BaCO3", "TiO2"]]\n```'
 MISS = '```python\n[["BaO", "TiO2"]]\n```'

@@ -10,8 +10,9 @@ import numpy as np
 import pytest
 
 import synreason
-from synreason import InputError, Scorer, Status, chain
-from synreason.config import preset_names
+from synreason import InputError, Scorer, Status
+from synreason.core import chain
+from synreason.core.config import preset_names
 from synreason.parsers import limits
 
 HIT = ["BaCO3", "TiO2"]

@@ -9,7 +9,7 @@ from fractions import Fraction
 import pytest
 
 from synreason import Formula, FormulaError, Scorer, normalize
-from synreason.parsers.formula import LimitError
+from synreason.chemistry.formula import LimitError
 
 
 def cases(path):

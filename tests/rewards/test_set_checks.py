@@ -2,8 +2,8 @@ import pytest
 
 from synreason import Scorer, normalize
 from synreason.errors import ConfigError
-from synreason.rewards.degenerate import NonDegenerate
-from synreason.rewards.foreign import ForeignElements
+from synreason.rewards.checks.degenerate import NonDegenerate
+from synreason.rewards.checks.foreign import ForeignElements
 
 
 def judge(check, text):

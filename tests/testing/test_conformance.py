@@ -10,9 +10,9 @@ from hypothesis import Phase, find, settings
 from pydantic import PrivateAttr
 
 from synreason import Answer, Check, FormulaError, Normalizer, Parser, Reward, Verdict
-from synreason.parsers.fenced import Fenced
-from synreason.parsers.lenient import Lenient
-from synreason.registry import BUILT_IN, Registry
+from synreason.core.registry import BUILT_IN, Registry
+from synreason.parsers.answers.fenced import Fenced
+from synreason.parsers.answers.lenient import Lenient
 from synreason.testing import check_normalizer, check_parser, check_reward, completions, conformance
 
 REGISTRY = Registry()

@@ -3,8 +3,8 @@
 import sys
 from collections.abc import Callable, Iterable
 
+from ....core.registry import BUILT_IN, Catalog, Registry
 from ....parsers.component import hookimpl
-from ....registry import BUILT_IN, Catalog, Registry
 from ..backend import Backend
 from .baseline import BaselineBackend
 from .openai import OpenAIBackend

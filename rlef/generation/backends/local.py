@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import Field
 
-from ....parsers.reasoning import OPENING_TAG
+from ....parsers.answers.reasoning import OPENING_TAG
 from ..backend import Backend
 from ..model_folder import Weights
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from synreason import Answer, InputError, Parser, Reward, Scorer, normalize
-from synreason.config import preset_names
-from synreason.parsers.fenced import Fenced
+from synreason.core.config import preset_names
+from synreason.parsers.answers.fenced import Fenced
 from synreason.rlef.audit.contest import audit_hacks
 from synreason.rlef.audit.hacks import HACKS
 from synreason.rlef.audit.honest import KINDS, NearMisses

@@ -6,7 +6,7 @@ import pytest
 from synreason import InputError, Scorer
 from synreason.files.row_writing import write_rows
 from synreason.rlef.audit.rollouts import audit_rollouts
-from synreason.rlef.audit.signal import Outcome, Signal
+from synreason.rlef.audit.signal import Payout, Signal
 from synreason.rlef.prompts.prompt import load_prompt
 
 VERSION_1 = Path(__file__).with_name("version_1")
@@ -42,9 +42,9 @@ def test_shaping_gives_misses_a_signal():
 
 def test_weighted_leads_decide_and_unweighted_ones_only_alone():
     group = [
-        Outcome(3, {"a": 2, "b": 1}),
-        Outcome(1, {"a": 0, "b": 1}),
-        Outcome(0, {"a": 0, "b": 0}),
+        Payout(3, {"a": 2, "b": 1}),
+        Payout(1, {"a": 0, "b": 1}),
+        Payout(0, {"a": 0, "b": 0}),
     ]
     shares = {}
     for weighted in (True, False):

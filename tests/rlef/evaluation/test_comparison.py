@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from synreason import ConfigError, InputError, Scorer
+from synreason.core.items import Columns
 from synreason.files.row_writing import write_rows
-from synreason.items import Columns
 from synreason.rlef.evaluation.comparison import compare_runs
 from synreason.rlef.evaluation.runs import name_runs
 

@@ -9,8 +9,8 @@ import pytest
 
 from synreason.rlef.evaluation.charts import pareto_front
 from synreason.rlef.evaluation.comparison import compare_runs
-from synreason.rlef.evaluation.examples import example_groups
 from synreason.rlef.evaluation.report import write_report
+from synreason.rlef.evaluation.showcases import example_groups
 
 MARKUP = '</pre><script>document.title="ran"</script><img src=x>'
 NAME = f"_$\\x$ 模型\x01{MARKUP}"

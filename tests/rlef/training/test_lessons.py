@@ -7,9 +7,9 @@ import pytest
 import synreason
 from synreason.rlef.data.dataset import read_split
 from synreason.rlef.training.batching import endless_batches
-from synreason.rlef.training.lessons import Teacher
 from synreason.rlef.training.recipe import WarmStart
-from synreason.rlef.training.tokenizer import build_tokenizer, encode_lesson
+from synreason.rlef.training.warm_start.lessons import Teacher
+from synreason.rlef.training.warm_start.tokenizer import build_tokenizer, encode_lesson
 
 
 @pytest.fixture(scope="module")

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from synreason.rlef.training.muon import Muon
+from synreason.rlef.training.warm_start.muon import Muon
 
 
 @pytest.mark.parametrize("shape", [(16, 32), (32, 16), (16, 16)])

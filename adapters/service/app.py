@@ -1,0 +1,168 @@
+"""The reward over HTTP. A request holds only text to score: the config is fixed at the start."""
+
+from typing import Annotated, Any
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel, ConfigDict, Field
+
+from ... import __version__
+from ...core.scorer import Score, Scorer
+from ...errors import InputError, SynreasonError
+from ...parsers.answers.answer import Status
+from ..decoded import without_end_tokens
+from ..openrlhf import score_queries
+from ..scoring import score_sample, warn_of_open_reasoning, warn_once
+from .gate import Gate, refusal
+from .settings import ServiceSettings
+
+Messages = list[dict[str, Any]]
+References = Annotated[
+    list[list[str]] | list[str] | str,
+    Field(description="Precursor sets, or the same as JSON text.", examples=[[["BaCO3", "TiO2"]]]),
+]
+Label = Annotated[
+    list[list[str]] | list[str] | dict[str, Any] | str,
+    Field(description="The references, or an object of references and target; also as JSON text."),
+]
+
+
+class Sample(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    completion: str | Messages | dict[str, Any] | None = Field(
+        description="The response without its prompt: text, a chat message or a list of them."
+    )
+    references: References
+    target: str | None = None
+    truncated: bool = Field(False, description="The engine cut it off. Affects the status only.")
+
+
+class Result(BaseModel):
+    reward: float
+    rank: int | None
+    status: Status
+    components: dict[str, float]
+    fingerprint: str
+
+
+class Results(BaseModel):
+    scores: list[Result]
+
+
+class OpenRlhfRewards(BaseModel):
+    rewards: list[float]
+    scores: list[float]
+    extra_logs: dict[str, list[float]]
+
+
+class SlimeSample(BaseModel):
+    prompt: Any = None
+    response: str | None
+    label: Label
+
+
+class Health(BaseModel):
+    status: str = "ok"
+    version: str
+    config: str
+    fingerprint: str
+
+
+class Refusal(BaseModel):
+    detail: str
+
+
+_REFUSALS: dict[int | str, dict[str, Any]] = {
+    401: {"model": Refusal, "description": "The token is missing or wrong."},
+    413: {"model": Refusal, "description": "The body is over the limit."},
+    422: {"model": Refusal, "description": "A wrong field or reference, or too large a batch."},
+}
+
+
+def create_app(scorer: Scorer, settings: ServiceSettings) -> FastAPI:
+    # FastAPI's documentation pages load scripts from other hosts, so only the schema is served.
+    app = FastAPI(title="synreason", version=__version__, docs_url=None, redoc_url=None)
+    app.add_middleware(Gate, settings=settings)
+    app.add_exception_handler(RequestValidationError, _refuse_request)
+    app.add_exception_handler(SynreasonError, _report_error)
+    batch_limit = Field(max_length=settings.max_batch, fail_fast=True)
+
+    class Batch(BaseModel):
+        model_config = ConfigDict(extra="forbid")
+
+        samples: Annotated[list[Sample], batch_limit]
+
+    class OpenRlhfQueries(BaseModel):
+        query: Annotated[list[str], batch_limit]
+        prompts: Annotated[list[str], batch_limit]
+        labels: Annotated[list[Label], batch_limit]
+
+    def result(sample: Sample, place: str) -> Result:
+        score = score_sample(
+            scorer,
+            place,
+            sample.completion,
+            sample.references,
+            sample.target,
+            truncated=sample.truncated,
+        )
+        return _as_result(score, scorer)
+
+    @app.get("/health")
+    async def health() -> Health:
+        """Name the reward that this service pays. Needs no token."""
+        return Health(version=__version__, config=scorer.name, fingerprint=scorer.fingerprint)
+
+    @app.post("/score", responses=_REFUSALS)
+    def score(sample: Sample) -> Result:
+        """Score one completion."""
+        return result(sample, "the sample")
+
+    @app.post("/score/batch", responses=_REFUSALS)
+    def score_batch(batch: Batch) -> Results:
+        """Score several completions, in their order."""
+        return Results(scores=[result(s, f"samples.{i}") for i, s in enumerate(batch.samples)])
+
+    @app.post("/openrlhf", responses=_REFUSALS)
+    def openrlhf(queries: OpenRlhfQueries) -> OpenRlhfRewards:
+        """OpenRLHF's remote reward. Each query is its prompt followed by the response."""
+        rewards = score_queries(scorer, queries.query, queries.prompts, queries.labels)
+        return OpenRlhfRewards(**rewards)
+
+    @app.post("/slime", responses=_REFUSALS)
+    def slime(sample: SlimeSample) -> float:
+        """slime's remote reward. The reply is the bare number."""
+        warn_of_open_reasoning(scorer, sample.prompt)
+        response = without_end_tokens(sample.response or "")
+        return score_sample(scorer, "the sample", response, sample.label).reward
+
+    return app
+
+
+def _as_result(score: Score, scorer: Scorer) -> Result:
+    return Result(
+        reward=score.reward,
+        rank=score.rank,
+        status=score.status,
+        components=dict(score.components),
+        fingerprint=scorer.fingerprint,
+    )
+
+
+async def _refuse_request(request: Request, error: Exception) -> JSONResponse:
+    """One short line; FastAPI's own reply would repeat the whole body for each fault."""
+    assert isinstance(error, RequestValidationError)
+    faults = [
+        f"{'.'.join(map(str, fault['loc']))[:100]}: {fault['msg']}" for fault in error.errors()[:3]
+    ]
+    if "json" not in request.headers.get("content-type", ""):
+        faults = ["send JSON, with the header Content-Type: application/json"]
+    return await _report_error(request, InputError("; ".join(faults)))
+
+
+async def _report_error(request: Request, error: Exception) -> JSONResponse:
+    # Trainers log the status code at best, so the cause goes to the service's log too.
+    warn_once(f"refused a request to {request.url.path}: {error}")
+    return refusal(422 if isinstance(error, InputError) else 500, str(error))

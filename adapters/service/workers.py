@@ -1,0 +1,36 @@
+"""Runs the service in uvicorn's worker processes."""
+
+import base64
+import os
+import pickle
+
+import uvicorn
+from fastapi import FastAPI
+
+from ...core.scorer import Scorer
+from .app import create_app
+from .settings import ServiceSettings
+
+# uvicorn starts workers from an import path alone. They get the parent's scorer this way, and so
+# pay alike even if one is restarted after the config file has changed.
+_HANDOVER_VARIABLE = "_SYNREASON_SERVICE"
+
+
+def serve(scorer: Scorer, settings: ServiceSettings) -> None:
+    os.environ[_HANDOVER_VARIABLE] = base64.b64encode(pickle.dumps((scorer, settings))).decode()
+    uvicorn.run(
+        f"{__name__}:{worker_app.__name__}",
+        factory=True,
+        host=settings.host,
+        port=settings.port,
+        workers=settings.workers,
+        access_log=False,
+        # Longer than clients keep an idle connection, which could else close under a request.
+        timeout_keep_alive=120,
+        # On a node busy with training, the default of 5 s gets healthy workers killed.
+        timeout_worker_healthcheck=60,
+    )
+
+
+def worker_app() -> FastAPI:
+    return create_app(*pickle.loads(base64.b64decode(os.environ[_HANDOVER_VARIABLE])))

@@ -1,0 +1,1 @@
+"""What is true without a model: formulas, ions, charge, equations and masses."""

@@ -1,0 +1,97 @@
+"""Reads settings files, and turns validation failures into errors that name the key."""
+
+import difflib
+import json
+import tomllib
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+from pydantic import BaseModel, ValidationError
+
+from ..errors import ConfigError, InputError
+
+Model = TypeVar("Model", bound=BaseModel)
+
+SUFFIXES = (".toml", ".yaml", ".yml", ".json")
+
+
+def nearest(word: str, choices: Iterable[str]) -> str:
+    """A sentence, with a leading space, that suggests the closest choice or lists them all."""
+    choices = sorted(choices)
+    if close := difflib.get_close_matches(word.lower(), choices, n=1):
+        return f" Did you mean {close[0]!r}?"
+    return f" Choose from: {', '.join(choices)}." if choices else ""
+
+
+def read_settings(path: str | Path) -> dict[str, Any]:
+    """Read a TOML, YAML or JSON file that holds a mapping."""
+    from .text import read_text
+
+    suffix = Path(path).suffix.lower()
+    if suffix not in SUFFIXES:
+        raise ConfigError(f"{path}: a settings file must end in {', '.join(SUFFIXES)}")
+    try:
+        text = read_text(path)
+    except (InputError, OSError) as error:
+        raise ConfigError(str(error)) from error
+    try:
+        loads = {".toml": tomllib.loads, ".json": json.loads}.get(suffix, _load_yaml)
+        settings = loads(text)
+    except ValueError as error:
+        raise ConfigError(f"{path}: {error}") from error
+    if not isinstance(settings, dict):
+        raise ConfigError(f"{path}: expected keys and values, found {type(settings).__name__}")
+    return settings
+
+
+def _load_yaml(text: str) -> Any:
+    import yaml
+
+    class Loader(yaml.SafeLoader):
+        def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+            # PyYAML would keep the last of two equal keys, and silently drop the first.
+            keys = [key.value for key, _ in node.value]
+            if repeated := [key for key in keys if keys.count(key) > 1]:
+                raise ValueError(f"the key {repeated[0]!r} is given twice")
+            return super().construct_mapping(node, deep)
+
+        def bool_or_formula(self, node: yaml.ScalarNode) -> bool | str:
+            # YAML 1.1 reads NO as false, and here it is nitric oxide.
+            return "NO" if node.value == "NO" else self.construct_yaml_bool(node)
+
+    Loader.add_constructor("tag:yaml.org,2002:bool", Loader.bool_or_formula)
+    try:
+        return yaml.load(text, Loader)
+    except yaml.YAMLError as error:
+        raise ValueError(" ".join(str(error).split())) from error
+
+
+def validate(model: type[Model], settings: Mapping[str, Any], where: str) -> Model:
+    """Build `model`, or raise a `ConfigError` that starts with `where` and names each bad key."""
+    try:
+        return model.model_validate(settings)
+    except ValidationError as error:
+        problems = []
+        for problem in error.errors():
+            key = ".".join(map(str, problem["loc"]))
+            if problem["type"] == "extra_forbidden":
+                known = _keys_at(model, problem["loc"][:-1])
+                problems.append(f"unknown key {key!r}.{nearest(str(problem['loc'][-1]), known)}")
+            else:
+                message = problem["msg"].removeprefix("Value error, ")
+                problems.append(f"{key}: {message}" if key else message)
+        raise ConfigError(f"{where}: {'; '.join(problems)}") from None
+
+
+def _keys_at(model: type[BaseModel], path: Sequence[str | int]) -> list[str]:
+    for step in path:
+        if isinstance(step, str) and step in model.model_fields:
+            model = _model_in(model.model_fields[step].annotation) or model
+    return list(model.model_fields)
+
+
+def _model_in(annotation: Any) -> type[BaseModel] | None:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(_model_in, get_args(annotation))), None)

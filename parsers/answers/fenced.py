@@ -1,0 +1,166 @@
+"""The `fenced` parser: a list of lists of strings in a closed code fence."""
+
+import json
+import re
+from typing import NamedTuple
+
+from .. import limits
+from ..component import Parser
+from .answer import END_OF_TURN, Answer, Status
+from .literal import (
+    Group,
+    Node,
+    TooDeepError,
+    as_groups,
+    as_string,
+    read_group,
+    source_of,
+    unwrapped,
+)
+
+_OVER_LIMIT = Answer(problem=Status.OVER_LIMIT)
+
+_FENCE = "```"
+# Six in a row close one block and open the next.
+_TICKS = re.compile(r"`{3,5}+")
+_LANGUAGE = re.compile(r" ?(?i:python3?|py|json[5c]?|text|plaintext)\b")
+_OTHER_LANGUAGE = re.compile(r"[\w+-]*+(?=[ \t]*+\r?\n)")
+_MENTION = re.compile(r"[ ,.]++[a-z]++[ ,.:](?!\s*+(?:=|list\[))")
+
+_STRING = r'"[^"\\\x00-\x1f]*+"'
+_GAP = r"[ \t\r\n]*+"
+_SET = rf"\[{_GAP}{_STRING}(?:,{_GAP}{_STRING})*+{_GAP}\]"
+_JSON_SETS = re.compile(rf"\[{_GAP}{_SET}(?:,{_GAP}{_SET})*+{_GAP}\]")
+_JSON = json.JSONDecoder()
+# Skips comments and strings, to the next bracket.
+_NEXT_BRACKET = re.compile(
+    r"""(?:[^\[({"'\#/]++|(?:\#|//)[^\n]*+|"{3}.*?(?:"{3}|$)|"[^"\n]*+"?|'[^'\n]*+'?|/)*+[\[({]""",
+    re.DOTALL,
+)
+_NESTED_STRING = re.compile(r"""[\[({]\s*+[ru]?["']""")
+_STATEMENT_START = re.compile(r"(?:^|[\n=;:]|\breturn|>>>)[ \t]*+$")
+_STATEMENT_END = re.compile(r"[ \t]*+(?:$|[\r\n;#]|//|<[|/｜]|,?\s*+$)")
+
+
+class Block(NamedTuple):
+    """Where a code block's content lies, and where the text after its closing fence starts."""
+
+    start: int
+    end: int
+    after: int | None  # None if the fence never closes
+
+
+class Fenced(Parser):
+    """Reads the last list of lists in a closed code fence, as the published prompt asks."""
+
+    name = "fenced"
+
+    def __call__(self, text: str, target: str | None) -> Answer:
+        answer, _ = read_fenced(text)
+        return Answer(problem=answer.problem) if answer.problem else answer
+
+
+def read_fenced(text: str) -> tuple[Answer, int]:
+    """The last fenced list, and where its block starts (0 if there is none).
+
+    If the list or its fence never closes, the answer has the finished sets and a problem.
+    """
+    blocks = _blocks(text)
+    if blocks is None:
+        return _OVER_LIMIT, 0
+    budget = limits.MAX_BLOCK_LENGTH
+    for block in reversed(blocks):
+        budget -= block.end - block.start
+        try:
+            answer = _read_block(text, block) if budget >= 0 else _OVER_LIMIT
+        except TooDeepError:
+            answer = _OVER_LIMIT
+        if answer is not None:
+            return answer, block.start
+    return Answer(problem=Status.NO_ANSWER), 0
+
+
+def _read_block(text: str, block: Block) -> Answer | None:
+    """The block's answer, or None if it makes no attempt at one."""
+    found = _read_code(text[block.start : block.end].strip())
+    sets, is_closed = found or ([], False)
+    if block.after is None:
+        # A stray fence after the answer opens no new one.
+        opens_code = found or _LANGUAGE.search(text, max(0, block.start - 10), block.start)
+        return Answer(sets, Status.TRUNCATED) if opens_code else None
+    if sets and is_closed:
+        trailing = text[block.after : block.after + limits.MAX_LOOSE_LENGTH]
+        return Answer(sets, None, True, trailing and END_OF_TURN.sub("", trailing).strip())
+    return Answer(sets, Status.NO_ANSWER) if found else None
+
+
+def _blocks(text: str) -> list[Block] | None:
+    """The code blocks in order, or None if there are too many fences."""
+    blocks: list[Block] = []
+    start = None
+    after = 0
+    for _ in range(limits.MAX_FENCES + 1):
+        at = text.find(_FENCE, after)
+        if at < 0:
+            return blocks if start is None else [*blocks, Block(start, len(text), None)]
+        after = _end_of(_TICKS, text, at)
+        language = _LANGUAGE.match(text, after)
+        if start is None and _MENTION.match(text, language.end() if language else after):
+            continue
+        # A fence that names a language always opens, which undoes the harm of any stray one.
+        if language:
+            start = language.end()
+        elif start is not None:
+            blocks.append(Block(start, at, after))
+            start = None
+        else:
+            start = _end_of(_OTHER_LANGUAGE, text, after)
+    return None
+
+
+def _end_of(pattern: re.Pattern[str], text: str, start: int) -> int:
+    match = pattern.match(text, start)
+    return match.end() if match else start
+
+
+def _read_code(code: str) -> tuple[list[list[str]], bool] | None:
+    """The finished sets of the code's last list, and whether it closes; None without a list."""
+    # Most answers are JSON but for their quotes, and the JSON reader is many times faster.
+    plain = code if '"' in code else code.replace("'", '"')
+    if _JSON_SETS.fullmatch(plain):
+        return _JSON.raw_decode(plain)[0], True
+    found: tuple[list[list[str]], bool] | None = None
+    position = 0
+    while bracket := _NEXT_BRACKET.match(code, position):
+        start = bracket.end() - 1
+        before = _STATEMENT_START.search(code, max(position, start - 80), start)
+        group, position = read_group(code, start)
+        if not before or code[start] == "{":
+            continue
+        # A list of temperatures, or an equation that starts with a bracket, is no answer.
+        is_bare_list = code[start] == "[" and "=" not in before[0]
+        has_strings = _NESTED_STRING.search(code, start + 1, position)
+        ends_statement = _STATEMENT_END.match(code, position)
+        if not (has_strings or (is_bare_list and ends_statement)):
+            continue
+        if group and ends_statement and any(map(as_groups, group.items)):
+            found = _sets_of(unwrapped(group), code), group.end is not None
+        else:
+            # Broken syntax, an expression or a flat list replaces any earlier list, with nothing.
+            found = [], False
+    return found
+
+
+def _sets_of(outer: Group, code: str) -> list[list[str]]:
+    sets: list[list[str]] = []
+    for item in outer.items:
+        if groups := as_groups(item):
+            sets += ([_entry(entry, code) for entry in g.items] for g in groups if g.end)
+        else:
+            sets.append([f"<not a list: {source_of(item, code)}>"])
+    return sets
+
+
+def _entry(item: list[Node], code: str) -> str:
+    value = as_string(item)
+    return f"<not a string: {source_of(item, code)}>" if value is None else value

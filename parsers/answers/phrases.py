@@ -1,0 +1,127 @@
+"""Reads one precursor set from a line of text: `BaCO3 + TiO2`, or a whole reaction."""
+
+import re
+from contextlib import suppress
+
+from ...chemistry.formula import FormulaError
+from ..formulas.reader import read_formula
+from ..formulas.spelling import to_plain_text
+
+_EMPHASIS = re.compile(r"\*\*|__|`|\$|\\[()\[\]]|\\(?:quad|qquad)")
+_TEX_SPACE = re.compile(r"\\[,; ]")
+_TEX_WRAPPER = re.compile(r"\\(?:ce|text|boxed|mathrm)\{(.*\+.*)\}")
+_CONDITIONS = r"(?:\[[^\]]{0,40}\])?"
+_ARROW = re.compile(
+    r"(?P<back><-{1,3}(?!>|-)|<=(?!>|=)|[←⟵⇐]|\\(?:long)?leftarrow|\\gets)"
+    rf"|(?P<forth>(?:-{{1,2}}[(\[][^)\]]{{0,40}}[)\]])?<?[-=]{{1,3}}>{_CONDITIONS}|[→⟶⇒⟹⇌↔➔➜]|–>|--Δ-->"
+    rf"|\\(?:long)?[rR]ightarrow|\\to\b|\\xrightarrow{_CONDITIONS}\{{(?:[^{{}}]|\{{[^{{}}]*\}}){{0,60}}\}})"
+    r"|="
+)
+_CLAUSE_BREAK = re.compile(
+    r": | [-–—#] |—|(?<=[\w)])\. (?=[A-Z][a-z]{2}|A )| \[\d+\]"
+    r"|,? (?:at ~?\d|via |in air|(?:then |calcined|fired|heated|sintered|followed by))"
+)
+_BRACKET_OR_SEPARATOR = re.compile(
+    r"(?P<open>[(\[{])|(?P<close>[)\]}])|[,;] ?and |[+,;、，]| (?:and|&|with) |<br ?/?>"
+)
+_QUOTES = "\"'“”‘’ "
+_COUNT = r"\d+(?:[./]\d+)?|[½⅓⅔¼¾]|\(\d+/\d+\)|\\frac\{\d+\}\{\d+\}"
+_SPACED_COEFFICIENT = re.compile(rf"^(?:{_COUNT}) +(?=[^·]+(?:·[^·]*H[2₂]O)?$)")
+_COEFFICIENT = re.compile(rf"^(?:{_COUNT}|\([\dxy.+/-]+\)|[xy])[ *]*(?=[A-Z(\[\\])")
+_ADDUCT = re.compile(r"(?:[·•⋅*]|\.(?=[A-Z]))(?![\d./ xn]*H[2₂]O)")
+# A note in words. One that hedges, adds something or names a hydrate is left for the normalizer.
+_NOTE = re.compile(
+    r" +\((?!(?:or|and|plus|alternatively|optionally) |with [A-Z]|as (?![^()]*source)|\+)"
+    r"(?![^()]*hydrate)(?=[^()]*(?:[a-z]{3}|°|\d:\d|\d{3} ?[CK]\b))[^()]*\)\.?$"
+)
+_FORMULA = r"(?:[α-ω]-)?[\d(\[\\]*+(?:[A-Z][a-z]?+(?![a-z])|text|math|ce\{)\S*+"
+_NAME = r"(?:[A-Za-z()-]++ ){0,4}[A-Za-z]++(?<=ide|ate|ite|cid|ica|ina|nia|ria)"
+_SUBSTANCE = re.compile(rf"(?:{_FORMULA}(?: ?[·•] ?\S++)*+|{_NAME})(?: ?[(\[].*[)\]])?")
+_LONGEST_PHRASE = 1_000
+
+
+def is_substance(entry: str) -> bool:
+    """Whether an entry looks like a formula or a name, rather than prose."""
+    return _SUBSTANCE.fullmatch(entry) is not None
+
+
+def is_set(entries: list[str]) -> bool:
+    """Whether the entries look like several substances and nothing else."""
+    return len(entries) > 1 and all(map(is_substance, entries))
+
+
+def has_arrow(text: str) -> bool:
+    """Whether the text holds a reaction arrow."""
+    return any(arrow.lastgroup for arrow in _ARROW.finditer(text))
+
+
+def read_phrase(text: str, target: str | None) -> list[str]:
+    """The precursors that a line lists, without its label, its notes or a reaction's products."""
+    text = _TEX_SPACE.sub(" ", _EMPHASIS.sub("", text)).strip()
+    if text.isalnum() or len(text) > _LONGEST_PHRASE:
+        return [text]
+    clauses = [_read_clause(clause, target) for clause in _CLAUSE_BREAK.split(text, maxsplit=4)]
+    several = (entries for entries in clauses if is_set(entries))
+    mostly = (e for e in clauses if len(e) > 1 and 2 * sum(map(is_substance, e)) >= len(e))
+    # The last, because a label comes first and may be a symbol itself, as in `Ba: BaCO3`.
+    single = (entries for entries in reversed(clauses) if entries and is_substance(entries[0]))
+    return next(several, None) or next(mostly, None) or next(single, clauses[0])
+
+
+def _read_clause(text: str, target: str | None) -> list[str]:
+    text = _NOTE.sub("", text.strip(" ,.:;"))
+    if (wrapped := _TEX_WRAPPER.fullmatch(text)) and len(_cut(text)) == 1:
+        text = wrapped[1]
+    arrow = _ARROW.search(text)
+    if arrow is None:
+        return [_SPACED_COEFFICIENT.sub("", entry) for entry in _split(text)]
+    left = _split(text[: arrow.start()])
+    right = _split(_ARROW.split(text[arrow.end() :], maxsplit=1)[0])
+    left, right = ([_without_coefficient(entry) for entry in side] for side in (left, right))
+    points_back = arrow.lastgroup == "back" or (not arrow.lastgroup and len(right) > len(left))
+    sources, products = (right, left) if points_back else (left, right)
+    # `BaTiO3 -> BaCO3 + TiO2` is a retrosynthesis, whichever way its arrow points.
+    could_be_products = len(sources) == 1 or (not arrow.lastgroup and len(sources) == 2)
+    is_reversed = could_be_products and len(products) > 1 and _is_target(sources[0], target)
+    return products if is_reversed else sources
+
+
+def _without_coefficient(entry: str) -> str:
+    # In 4MgCO3·Mg(OH)2 the number is part of the formula.
+    is_own = _ADDUCT.search(entry) and not re.match(rf"(?:{_COUNT}) ", entry)
+    return entry if is_own else _COEFFICIENT.sub("", entry)
+
+
+def _is_target(entry: str, target: str | None) -> bool:
+    if target is None:
+        return False
+    with suppress(FormulaError):
+        return read_formula(to_plain_text(entry)) == read_formula(to_plain_text(target))
+    return entry == target
+
+
+def _split(text: str) -> list[str]:
+    """Cut at the separators outside brackets. Brackets around the whole are dropped."""
+    text = text.strip()
+    entries = _cut(text)
+    if len(entries) == 1 and text[:1] + text[-1:] in ("[]", "()", "{}"):
+        inner = _cut(text[1:-1])
+        entries = inner if len(inner) > 1 or text[1] in _QUOTES else entries
+    cleaned = (entry.strip(_QUOTES) for entry in entries)
+    return [_without_note(entry) for entry in cleaned if entry]
+
+
+def _without_note(entry: str) -> str:
+    return _NOTE.sub("", entry) if entry.endswith(")") else entry
+
+
+def _cut(text: str) -> list[str]:
+    entries = []
+    depth = start = 0
+    for mark in _BRACKET_OR_SEPARATOR.finditer(text):
+        if mark.lastgroup:
+            depth += 1 if mark.lastgroup == "open" else -1
+        elif depth == 0:
+            entries.append(text[start : mark.start()])
+            start = mark.end()
+    return [*entries, text[start:]]

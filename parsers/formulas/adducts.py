@@ -1,0 +1,127 @@
+"""Rewrites each way of joining a hydrate or adduct as a middle dot, and closes up spaces."""
+
+import re
+
+from ...chemistry.formula import FormulaError
+from .vocabulary import CHARGES
+
+_COUNT = r"\d+(?:[./]\d+)?"
+_WATER = r"(?:H2O(?![\dA-Za-z(])|\(H2O\))"
+_SOLVENT = r"(?:H2O2?|\(H2O\)|NH3|HCl|HF|HNO3|CH3OH|C2H5OH)(?=$|[·.)\]}])"
+
+_DOT = re.compile(r" ?[·*×] ?|(?<=[\w)\]]) \. ?|\. (?=[\dxnA-Z])")
+_SPACED_WATER = re.compile(r"H ?2 ?O$")
+_UNKNOWN_WATER = re.compile(
+    rf"(?:[·. -]|(?<=[\d)\]]))[xnyzmXχ] ?·?{_WATER}|[·. ]?\(H2O\)[xny]\b|[·.]aq\b"
+)
+_WATER_RANGE = re.compile(rf"[·.]\d+ ?[-~] ?{_COUNT} ?H2O")
+_DECIMAL_COMMA = re.compile(r"(?<=·\d),(?=\d+ ?H2O)")
+_BRACKETED_WATER = re.compile(rf" ?\(({_COUNT} ?H2O)\)$")
+_JOINED_WATER = re.compile(rf"(?: ?[-x:,] ?| )({_COUNT}) ?(?={_WATER})")
+_JOINED_SINGLE_WATER = re.compile(r"(?<=[A-Za-z)\]])(\d*)[ -](?=H2O$)")
+_GAS_AND_WATER = re.compile(r"(?:[HNO]2|[CN]O2?|Ar)[ -]H2O")
+_SPACED_COEFFICIENT = re.compile(rf"(^|[·.])({_COUNT}) (?=[A-Z(\[{{])")
+_BRACKETED_COEFFICIENT = re.compile(rf"(^|·)\(({_COUNT})\) ?(?=[A-Z(\[])")
+_EQUATION_COEFFICIENT = re.compile(rf"^{_COUNT} (?=[^·]+(?:·[\d./x]*{_WATER})?$)")
+
+_PERIODS_BEFORE_SOLVENT = re.compile(rf"(\d*)\.(\d+)\.(\d+)(?={_SOLVENT})")
+_PERIOD_BEFORE_SOLVENT = re.compile(rf"(?<![\d.·])(\d*)\.(?=(?:\d+(?:/\d+)?)?{_SOLVENT})")
+_PERIOD_BEFORE_UNIT = re.compile(r"\.(?=[A-Z(\[{])")
+_ANION_CHARGES = {"CO3": 2, "SO4": 2, "PO4": 3, "NO3": 1, "OH": 1, "O": 2, "S": 2}
+_ANION_CHARGES |= dict.fromkeys(("F", "Cl", "Br", "I"), 1)
+_SALT = re.compile(rf"\d*((?:[A-Z][a-z]?\d*)+?)\(?({'|'.join(_ANION_CHARGES)})\)?(\d*)")
+# Nobody writes a decimal subscript on one of these and then goes on with a metal.
+_OXYSALT = re.compile(r"[\w()]*(?:(?:[CN]O3|[SP]O4|COO|C2O4)(?:\)[2-9])?|\(NH4\)2O)")
+_NEXT_SALT = re.compile(r"[1-9]\d?(?:\(?NH4|(?![CHNO](?![a-z]))[A-Z])[A-Za-z\d()]*")
+_ELEMENT = re.compile(r"([A-Z][a-z]?)(\d*)")
+
+_SPACE_BEFORE_GROUP = re.compile(r"(?<=[A-Za-z\d]) (?=[(\[][^ ]*[)\]]\d)")
+_SPACE_AFTER_CATION = re.compile(r"^([A-Z][a-z]?) (?=\d[\d.]*[A-Z(]|\([CHNOPS\d]+\)(?:$|·))")
+_SPACE_BEFORE_SUBSCRIPT = re.compile(r"(?<=[A-Za-z)]) (?=1?\d(?:$|[ ·)]))")
+_SPACE_AFTER_AMMONIUM = re.compile(r"(?<=^NH4) ")
+_SPACE_INSIDE_BRACKET = re.compile(r"(?<=[(\[]) | (?=[)\]])")
+_FRAGMENT = re.compile(rf"(?:[A-Z][a-z]?|\(\w+\)){_COUNT}")
+_MOLECULES = frozenset({"H2", "N2", "O2", "O3", "F2", "Cl2", "Br2", "I2", "S8", "P4", "C60"})
+
+
+def unify_separators(text: str) -> str:
+    """`La(NO3)3.6 H2O` becomes `La(NO3)3·6H2O`, and unknown water becomes `·xH2O`."""
+    text = _DOT.sub("·", _SPACED_WATER.sub("H2O", text))
+    text = _BRACKETED_COEFFICIENT.sub(r"\1\2", text)
+    if "H2O" in text or "aq" in text:
+        if _WATER_RANGE.search(text):
+            raise FormulaError("the amount of water is a range")
+        text = _DECIMAL_COMMA.sub(".", text)
+        text = _BRACKETED_WATER.sub(r"·\1", text)
+        text = _UNKNOWN_WATER.sub("·xH2O", text)
+        text = _JOINED_WATER.sub(r"·\1", text)
+        if not _GAS_AND_WATER.fullmatch(text):
+            text = _JOINED_SINGLE_WATER.sub(r"\1·", text)
+    if "." in text:
+        text = _resolve_periods(text)
+    if " " in text:
+        # Closing a space can complete the salt that a period stands beside.
+        text = _resolve_periods(_close_spaces(text))
+    return text
+
+
+def _resolve_periods(text: str) -> str:
+    text = re.sub(r"(?<=\d) (?=H2O)", "", text) if "." in text.rpartition("·")[2] else text
+    text = _PERIODS_BEFORE_SOLVENT.sub(_choose_period, text)
+    text = _PERIOD_BEFORE_SOLVENT.sub(_separate_solvent, text)
+    text = _PERIOD_BEFORE_UNIT.sub("·", text)
+    return "·".join(map(_separate_salts, text.split("·")))
+
+
+def _separate_salts(text: str) -> str:
+    """Tell 3Al2O3.2SiO2 from LaFeO2.5F0.5: a whole, neutral salt, and its anion comes back."""
+    pieces = text.split(".")
+    return "·".join(pieces) if all(map(_are_salts, pieces, pieces[1:])) else text
+
+
+def _are_salts(left: str, right: str) -> bool:
+    if not _NEXT_SALT.fullmatch(right):
+        return False
+    if _OXYSALT.fullmatch(left):
+        return "O" in right
+    if not (salt := _SALT.fullmatch(left)):
+        return False
+    cations, anion, anions = salt.groups()
+    if ("O" if "O" in anion else anion) not in dict(_ELEMENT.findall(right)):
+        return False
+    counted = [(CHARGES.get(s, (0,)), int(n or 1)) for s, n in _ELEMENT.findall(cations)]
+    lowest, highest = (sum(pick(charges) * n for charges, n in counted) for pick in (min, max))
+    return lowest <= _ANION_CHARGES[anion] * int(anions or 1) <= highest
+
+
+def _choose_period(match: re.Match[str]) -> str:
+    """Decide which of the two periods in `2.2.5H2O` is the decimal point."""
+    first, second, third = match.groups()
+    if not first or second == "0" or (first not in "01" and third in ("5", "25", "75")):
+        return f"{first}·{second}.{third}"
+    if first in ("0", "1") or len(second) > 2:
+        return f"{first}.{second}·{third}"
+    raise FormulaError(f"either period in {match[0]!r} could be the decimal point; use '·'")
+
+
+def _separate_solvent(match: re.Match[str]) -> str:
+    is_decimal = match[1] == "0" or match.start() == 0
+    return match[0] if is_decimal else f"{match[1]}·"
+
+
+def _close_spaces(text: str) -> str:
+    """Remove the spaces that can only lie inside one formula. Others separate substances."""
+    text = _EQUATION_COEFFICIENT.sub("", text)
+    text = _SPACED_COEFFICIENT.sub(r"\1\2", text)
+    text = _SPACE_INSIDE_BRACKET.sub("", text)
+    text = _SPACE_AFTER_AMMONIUM.sub("", text)
+    text = _SPACE_BEFORE_GROUP.sub("", text)
+    text = _SPACE_AFTER_CATION.sub(r"\1", text)
+    text = _SPACE_BEFORE_SUBSCRIPT.sub("", text)
+    *fragments, last = chunks = text.split(" ")
+    if not all(map(_FRAGMENT.fullmatch, fragments)):
+        return text
+    # `Fe2 O3` is one substance; `N2 O2` and `S8 Li2S` are two.
+    if chunks[0] in _MOLECULES and (_MOLECULES.issuperset(chunks) or not _FRAGMENT.fullmatch(last)):
+        return text
+    return "".join(chunks)

@@ -1,0 +1,84 @@
+"""Removes phase, state, purity and oxidation-state labels, which don't change the substance.
+
+Only known labels go. Any other note could be a hedge, a dopant or a hydrate.
+"""
+
+import re
+
+from ...chemistry.elements import SYMBOLS
+from .vocabulary import ELEMENT_WORDS
+
+_GREEK = "alpha|beta|gamma|delta|epsilon|eta|theta|kappa|lambda|chi"
+_WORDS = (
+    # Phases
+    "anatase|rutile|brookite|wurtzite|amorphous|(?:poly|nano|micro)?crystalline|cubic|hexagonal"
+    "|monoclinic|tetragonal|(?:ortho)?rhombic|(?:meso)?porous"
+    # States and treatments
+    "|metal(?:lic)?|elemental|solid|liquid|gas(?:eous)?|aqueous|solution|sol|molten|fumed|colloidal"
+    "|fused|precipitated|activated|electrolytic|sublimed|(?:pre-?)?(?:dried|calcined|heated|fired)"
+    r"|dry|anhyd\.|concentrated|conc\.|dilute|glacial|absolute|de-?ionized|distilled"
+    # Grades
+    "|(?:high|ultra)(?:ly)?[ -]?(?:purity|pure)|pure|purity|commercial|(?:trace )?metals basis"
+    "|(?:reagent|analytical|technical|optical|battery|AR|ACS)[ -](?:grade|reagent)"
+    # Roles and forms
+    "|(?:in |slight )?excess|flux|fuel|dopant|precursor|(?:ultra-?)?fine|powdered|NPs"
+    "|nano(?:-?sized?)?|(?:nano|micro)?-?(?:powder|particle|crystal|wire|rod|tube|sheet)s?"
+    "|(?:chip|chunk|flake|foil|granule|grain|ingot|lump|pellet|piece|shot|sponge|turning)s?"
+)
+# Not after a name, nor before these: zinc white is not zinc, and red lead is not lead.
+_COLOUR = r"(?i:(?:red|yellow|white|black)(?![ -](?:lead|arsenic|carbon|graphite)))"
+_SUPPLIERS = (
+    "(?:sigma[ -]?)?aldrich|sigma|alfa(?: aesar)?|merck|fluka|acros|strem|wako|fisher|sinopharm"
+    "|aladdin|macklin|degussa|kojundo"
+)
+_QUANTITY = (
+    r"(?:[<>]=?|[≥≤~])? ?\d+(?:\.\d+)?\+? ?(?:(?:(?:wt|mol|at)\.? ?)?%\+?|[nµμ]m\b|mesh\b|M\b)"
+    r"|[2-7] ?N\d?\b"
+)
+_LABEL = rf"(?:(?i:{_WORDS})(?![A-Za-z])|{_QUANTITY})"
+_NOTE_LABEL = (
+    rf"(?:{_LABEL}|{_COLOUR}|(?i:{_SUPPLIERS}|{_GREEK}|phase|form|\w+ source)|[α-ω]|[slg]|aq\.?|cr"
+    r"|A\.?R\.?|GR|C\.?P\.?|p\.a\.|ACS|P-?25|in (?:H2O|water)|at \d+ ?°C)"
+)
+
+_PREFIX = re.compile(
+    rf"(?:(?:[α-ω]|(?i:{_GREEK}))['′]*(?: ?-| )|[αβγ]|\d\d?[HRCT]'?-(?=[A-Z])|[PO][23]-(?=Na|K)"
+    rf"|[acghmortw]-(?=[A-Z])(?!O?Bu)|(?:{_LABEL}|{_COLOUR})[ -]) ?(?=\S)"
+)
+_SUFFIX = re.compile(rf"(?:,? |(?<=[\dO])-(?=[a-z]))(?=[^A-Z]|[A-Z][A-Za-z]){_LABEL}$|[ -]P-?25$")
+_NOTE = re.compile(rf" ?[(\[] ?(?:(?>{_NOTE_LABEL})[,;: -]*)++[)\]]|(?<=O2) ?\([ABMR]\)$")
+_PURITY_IN_NOTE = re.compile(rf"(?:[,;] ?(?>{_NOTE_LABEL}))++(?=[)\]]$)")
+# Text miners cut "(99.9%, Aldrich)" at the percent sign.
+_CUT_PURITY = re.compile(r" ?\(9\d(?:\.\d+)?\+?\)?$")
+_ROMAN = r"\((?:I{1,3}|IV|VI{0,3})\)"
+_OXIDATION_STATE = re.compile(
+    rf"([A-Z][a-z]?\d?) ?{_ROMAN} ?(?=\d*(?:[(\[]|[A-Z](?![a-z]{{2}})))"
+    rf"|([A-Z][a-z]?\d*[A-Z][a-z]?\d*) ?{_ROMAN}$|^([A-Z][a-z]?) ?\(0\)$"
+)
+_BARE_OXIDATION_STATE = re.compile(r"(?:(?<=[A-Z][a-z])III?|(?<=Mn|Ti|Ce|Sn|Pb|Zr)IV)(?=[A-Z(\[])")
+# "Li precursor" and "iron solution" stand for some compound of the element.
+_PLACEHOLDER = re.compile(r"(?i)precursor|dopant|\bsol\b|solution|\baq")
+_MOST_LABELS = 4
+
+
+def strip_labels(text: str) -> str:
+    """`α-Fe2O3 powder (99.9%)` becomes `Fe2O3`. A label that stands alone is kept."""
+    stripped = _strip(_BARE_OXIDATION_STATE.sub("", text))
+    is_element = stripped in SYMBOLS or stripped.lower() in ELEMENT_WORDS
+    return text if is_element and _PLACEHOLDER.search(text) else stripped
+
+
+def _strip(text: str) -> str:
+    if "(" in text or "[" in text:
+        text = _NOTE.sub("", text).strip() or text
+        text = _CUT_PURITY.sub("", _PURITY_IN_NOTE.sub("", text))
+        text = _OXIDATION_STATE.sub(r"\1\2\3", text)
+    for _ in range(_MOST_LABELS):
+        if not (prefix := _PREFIX.match(text)):
+            break
+        text = text[prefix.end() :]
+    for _ in range(_MOST_LABELS):
+        if not (suffix := _SUFFIX.search(text)):
+            break
+        text = text[: suffix.start()]
+    return text

@@ -1,0 +1,102 @@
+"""The `names` normalizer: a chemical name, alone or beside its formula."""
+
+import re
+from collections.abc import Iterator
+from fractions import Fraction
+
+from ...chemistry.formula import Formula, FormulaError
+from ..component import Normalizer
+from .nomenclature import Meaning, read_name, split_water
+from .reader import read_formula
+
+# No formula has two small letters in a row: "Tin" is a name, "TiN" is not.
+_MAYBE_NAME = re.compile(r"[a-z]{2}| [(\[]|^[A-Z][A-Z ()]{4,}$")
+_TRAILING_BRACKET = re.compile(
+    r"(.*?(?:[a-z]{2}|\S(?= |\([a-z]{3})))[ ,]*[(\[{](?![IV,]+\))(.+)[)\]}]"
+)
+_NAME_THEN_FORMULA = re.compile(r"(.*[a-z]{3}\)?)[,:]? ([\d(\[]*[A-Z](?![a-z]{2}).*)")
+_FORMULA_THEN_NAME = re.compile(r"(\S+?)[,:]? ([A-Za-z][a-z]{2}.*)")
+_LONGEST_NAME = 120
+
+
+class Names(Normalizer):
+    """Reads unambiguous names, such as nickel nitrate hexahydrate, and names beside formulas."""
+
+    name = "names"
+
+    def __call__(self, text: str) -> str:
+        if not _MAYBE_NAME.search(text) or len(text) > _LONGEST_NAME:
+            return text
+        if meaning := read_name(text):
+            return _definite(meaning)
+        for written, remark in _splits(text):
+            if spelling := _reconcile(written, remark):
+                return spelling
+        return text
+
+
+def _definite(meaning: Meaning) -> str:
+    if len(meaning.formulas) > 1:
+        raise FormulaError(f"the name is ambiguous: {' or '.join(meaning.formulas)}")
+    return _hydrated(meaning.formulas[0], meaning.water)
+
+
+def _hydrated(formula: str, water: str | None) -> str:
+    if water in (None, "0"):
+        return formula
+    return f"{formula}·{'' if water == '1' else water}H2O"
+
+
+def _splits(text: str) -> Iterator[tuple[str, str]]:
+    """Ways to see the text as a formula and a remark about it."""
+    if match := _TRAILING_BRACKET.fullmatch(text):
+        yield match[2], match[1]
+        yield match[1], match[2]
+    if match := _NAME_THEN_FORMULA.fullmatch(text):
+        yield match[2], match[1]
+    if match := _FORMULA_THEN_NAME.fullmatch(text):
+        yield match[1], match[2]
+
+
+def _reconcile(written: str, remark: str) -> str | None:
+    """The spelling that a formula and a remark agree on; None if either is unreadable."""
+    formula = _formula_or_none(written)
+    if formula is None:
+        return None
+    words, water = split_water(remark)
+    if not words and water is not None:
+        if not (formula.water or formula.unknown_water):
+            return _hydrated(str(formula), water)
+        agrees = _same_water(formula, water)
+    elif meaning := read_name(remark):
+        agrees = _describes(meaning, formula)
+    elif _formula_or_none(remark) == formula:
+        agrees = True
+    else:
+        return None
+    if not agrees:
+        raise FormulaError(f"the words {remark!r} and the formula {formula} disagree")
+    return str(formula)
+
+
+def _describes(meaning: Meaning, formula: Formula) -> bool:
+    named = _formula_or_none(meaning.formulas[0])
+    if named is None or not _same_water(formula, meaning.water):
+        return False
+    if meaning.explicit and len(meaning.formulas) == 1:
+        return named in (formula, formula.anhydrous)
+    # A customary name also covers basic salts and other charges, so only the elements must agree.
+    return named.elements.keys() - {"H"} == formula.anhydrous.elements.keys() - {"H"}
+
+
+def _same_water(formula: Formula, water: str | None) -> bool:
+    if water == "x":
+        return bool(formula.water or formula.unknown_water)
+    return water is None or (formula.water == Fraction(water) and not formula.unknown_water)
+
+
+def _formula_or_none(text: str) -> Formula | None:
+    try:
+        return read_formula(text)
+    except FormulaError:
+        return None

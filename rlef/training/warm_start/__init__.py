@@ -1,0 +1,1 @@
+"""A tiny model, built from nothing and taught by example before GRPO."""

@@ -1,0 +1,161 @@
+"""What a model built from nothing is shown before GRPO. All of it comes from the training split."""
+
+import functools
+import math
+import random
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import permutations
+from typing import NamedTuple
+
+from ....chemistry.formula import Formula, FormulaError
+from ....chemistry.sources import AMBIENT_ELEMENTS
+from ....core.scorer import Scorer
+from ...data.dataset import Example
+from ...generation.baseline import PrecursorCounts
+from ..recipe import WarmStart
+
+_FEWEST_USES = 3
+_POOL_SIZE = 4
+_FOLDS = 5
+_SPARE_SETS = 2
+
+
+class Lesson(NamedTuple):
+    target: str
+    sets: list[list[str]]
+
+
+class Teacher:
+    def __init__(self, train: Sequence[Example], settings: WarmStart, k: int, seed: int) -> None:
+        self._train, self._settings, self._k = train, settings, k
+        self._rng = random.Random(seed)
+        self.read = functools.cache(Scorer().normalize)
+        self.elements = functools.cache(self._elements)
+        self._names: dict[Formula, str] = {}
+        uses: Counter[str] = Counter()
+        # By element, and by whether the target holds oxygen.
+        self._sources: defaultdict[tuple[str, bool], Counter[str]] = defaultdict(Counter)
+        for example in train:
+            oxide = "O" in self.read(example.target).elements
+            for name in (self._name(text) for each in example.references for text in each):
+                uses[name] += 1
+                for element in self.elements(name):
+                    self._sources[element, oxide][name] += 1
+        self._known = {name for name, count in uses.items() if count >= _FEWEST_USES}
+
+    def __len__(self) -> int:
+        """The most lessons that `lessons` gives."""
+        targets = len(self._train) + self._settings.invented_targets
+        if self._settings.lessons == "ranked":
+            return targets
+        return targets * math.ceil(self._settings.steps * self._settings.batch_size / targets)
+
+    def lessons(self) -> Iterator[Lesson]:
+        invented = self._invented_targets()
+        if self._settings.lessons == "ranked":
+            lessons = self._ranked(invented)
+        else:
+            targets = [example.target for example in self._train] + invented
+            pools = {target: self._pools(target) for target in targets}
+            drawn = (targets[n % len(targets)] for n in range(len(self)))
+            lessons = (Lesson(target, self._variations(pools[target])) for target in drawn)
+        return (lesson for lesson in lessons if lesson.sets)
+
+    def _elements(self, text: str) -> list[str]:
+        """The elements that need a precursor, in the order in which the tokenizer gives them."""
+        last = {symbol: place for place, symbol in enumerate(re.findall("[A-Z][a-z]?", text))}
+        needed = (symbol for symbol in self.read(text).elements if symbol not in AMBIENT_ELEMENTS)
+        return sorted(needed, key=lambda symbol: last.get(symbol, -1))
+
+    def _name(self, text: str) -> str:
+        formula = self.read(text)
+        return self._names.setdefault(formula, str(formula))
+
+    def _pools(self, target: str) -> list[list[str]]:
+        """Each element's commonest precursors that bring nothing foreign."""
+        wanted, oxide = self.elements(target), "O" in self.read(target).elements
+        pools = (
+            [
+                name
+                for kind in (oxide, not oxide)
+                for name, _ in self._sources[element, kind].most_common()
+                if name in self._known and set(self.elements(name)).issubset(wanted)
+            ]
+            for element in wanted
+        )
+        return [list(dict.fromkeys(pool))[:_POOL_SIZE] for pool in pools if pool]
+
+    def _variations(self, pools: Sequence[Sequence[str]]) -> list[list[str]]:
+        """A set drawn evenly from the pools, then copies of it with one source swapped at random.
+
+        Independent draws would all decode greedily to one set. Variations stay apart.
+        """
+        if not pools:
+            return []
+        first = [self._rng.choice(pool) for pool in pools]
+        variations = [
+            [*first[:place], name, *first[place + 1 :]]
+            for place, pool in enumerate(pools)
+            for name in pool
+            if name != first[place]
+        ]
+        self._rng.shuffle(variations)
+        return [first, *variations][: self._k]
+
+    def _ranked(self, invented: Sequence[str]) -> Iterator[Lesson]:
+        """The literature's sets, then the counting baseline's, from other folds' systems alone."""
+        systems = sorted({example.system for example in self._train})
+        folds = {system: number % _FOLDS for number, system in enumerate(systems)}
+        for fold in range(_FOLDS):
+            others = [example for example in self._train if folds[example.system] != fold]
+            counts = PrecursorCounts(others or self._train)
+            for example in self._train:
+                if folds[example.system] == fold:
+                    yield self._ranking(example.target, example.references, counts)
+        counts = PrecursorCounts(self._train)
+        for target in invented:
+            yield self._ranking(target, (), counts)
+
+    def _ranking(
+        self, target: str, references: Sequence[Sequence[str]], counts: PrecursorCounts
+    ) -> Lesson:
+        places = {symbol: place for place, symbol in enumerate(self.elements(target))}
+
+        def place(name: str) -> tuple[int, str]:
+            own = (places.get(symbol, len(places)) for symbol in self.elements(name))
+            return min(own, default=len(places)), name
+
+        ranked = [*references, *counts.suggest(target, self._k + _SPARE_SETS)]
+        sets = dict.fromkeys(tuple(sorted(map(self._name, each), key=place)) for each in ranked)
+        return Lesson(target, [list(s) for s in sets if self._known.issuperset(s)][: self._k])
+
+    def _invented_targets(self) -> list[str]:
+        """Training targets with one element swapped, as it is between real pairs of systems."""
+        completions = defaultdict(set)
+        for example in self._train:
+            system = frozenset(self.read(example.target).elements)
+            for symbol in self.elements(example.target):
+                completions[system - {symbol}].add(symbol)
+        swaps = defaultdict(list)
+        for rivals in completions.values():
+            for old, new in permutations(sorted(rivals), 2):
+                swaps[old].append((new, 1 / len(rivals)))
+        invented = []
+        for example in self._rng.choices(self._train, k=self._settings.invented_targets):
+            symbols = self.elements(example.target)
+            if swappable := [symbol for symbol in symbols if symbol in swaps]:
+                old = self._rng.choice(swappable)
+                [new] = self._rng.choices(*zip(*swaps[old], strict=True))
+                target = re.sub(f"{old}(?![a-z])", new, example.target)
+                if new not in symbols and self._readable(target):
+                    invented.append(target)
+        return invented
+
+    def _readable(self, text: str) -> bool:
+        try:
+            self.read(text)
+        except FormulaError:
+            return False
+        return True

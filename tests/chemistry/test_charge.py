@@ -1,0 +1,85 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from synreason import Formula, normalize
+from synreason.chemistry.charge import can_be_neutral
+from synreason.chemistry.elements import SYMBOLS
+from synreason.chemistry.oxidation_states import NONMETALS
+from synreason.rewards.checks.charge import Charge
+
+REAL = {
+    "mixed valence": "Co3O4 Pr6O11 Tb4O7 Pb3O4 Fe3O4 Mn3O4 U3O8 Sb2O4 BaBiO3 Ce3S4",
+    "rare states": "KMnO4 NaBiO3 OsO4 NbO SrFeO3 SmI2 EuCl2 GaSe LaS Hg2Cl2 Pb(CH3COO)4 XeF2",
+    "peroxides": "BaO2 Na2O2 KO2 H2O2 CaO2·8H2O K2S2O8 (NH4)2S2O8",
+    "polyanions": "FeS2 VS4 Na2S4 BaSe3 LaTe3 NaN3 Li3PS4 FePS3",
+    "ammonium": "NH4NO3 (NH4)2Ce(NO3)6 NH4H2PO4 NH4HF2 NH4ClO4 NH4H2PO2 (NH4)2SO3 NH4HCO3",
+    "polyoxometalates": "(NH4)6Mo7O24·4H2O (NH4)10H2W12O42·4H2O (NH4)2Mo3O10 H3PW12O40 NH4VO3",
+    "lower oxyanions": "NaNO2 Na2SO3 Na2S2O3·5H2O NaH2PO2·H2O H3PO3 NaClO KIO3 H5IO6 Na2SeO3",
+    "basic salts": "(MgCO3)4·Mg(OH)2·5H2O Bi5O(OH)9(NO3)4 ZrOCl2·8H2O Al(OH)(CH3COO)2 TiOSO4",
+    "mixed anions": "LaFeAsO La2O2S Sr2TaO3N Bi3O4Cl Li6PS5Cl Si2N2O",
+    "hydrates": "Fe(NO3)3·9H2O Cu(NO3)2·2.5H2O ZrO(NO3)2·xH2O Nd2(CO3)3·2.3H2O Na2B4O7·10H2O",
+    "organic salts": "Mn(CH3COO)2·4H2O VO(C5H7O2)2 VOC2O4 NaC6H11O7 Y(CF3COO)3 Sn(C8H15O2)2",
+    "alkoxides": "Ti(OC4H9)4 Si(OC2H5)4 Nb(OC2H5)5 VO(OC3H7)3 PO(OC2H5)3 Ti(OC3H7)2(C5H7O2)2",
+    "organics": "C6H8O7 CO(NH2)2 C3H6N6 NH2CH2COOH C2H5OH Fe(C5H5)2 Al(CH3)3 LiN(SO2CF3)2",
+    "complexes": "K4Fe(CN)6·3H2O KSCN Fe(CO)5 Pt(NH3)4(NO3)2 Ru(NO)(NO3)3 H2PtCl6·6H2O",
+    "hydrides": "LiBH4 NaAlH4 MgH2 TiH2 YH2 PdH0.6 NH3BH3 B10H14 LiNH2 SiH4",
+    "alloys and the like": "Fe O2 S8 NiTi LaB6 B4C Fe3C CaC2 Mg2Si Ni2P Fe4N Ni3S2 TiC0.5N0.5",
+    "molecules": "CO NO2 CS2 P4S3 P4O10 SOCl2 N2H4·H2O NH2OH·HCl C3N4",
+    "fractions": "La0.7Sr0.3MnO3 YBa2Cu3O6.5 Zr0.92Y0.08O2 Ni1/3Co1/3Mn1/3(OH)2 BiO1.5",
+}
+WRONG = {
+    "carbonates": "LiCO3 Ba2CO3 Sr(CO3)2 Ba3(CO3)2 Ba2CO3·H2O LiCO3·0.5H2O",
+    "nitrates": "BaNO3 LaNO3 La(NO3)2·6H2O Co(NO3)·6H2O Fe(NO3)4 Zn(NO3)3·6H2O Pr(NO3)4",
+    "other oxysalts": "Ba2SO4 Ba(SO4)2 CaPO4 Ca2HPO4 La(ClO4)",
+    "oxides": "Li2O3 CaO3 LaO2 NaO AlO Fe2O5 TiO3 NbO3 LiO0.8",
+    "halides and others": "MgCl SnCl3 GdCl2 CaS2 Li2N CaH3 Ca(BH4)",
+    "ammonium": "NH4SO4 (NH4)2NO3 NH4CO3 NH4Cl2 (NH4)2PO4",
+    "organic salts": "La(CH3COO)2 La(CH3COO) Na(CH3COO)3 Al(OC3H7) NaC2O4 Mn(CH3COO)·4H2O",
+    "pseudohalides": "Na(CN)3 La(SCN) La(BH4) Y(CF3COO)",
+    "bare ions": "PO4 CO3 NO3 NH4 OH",
+    "no known state": "ArO OgF2",
+}
+
+
+def each(groups):
+    return [pytest.param(f, id=f"{kind}: {f}") for kind, fs in groups.items() for f in fs.split()]
+
+
+@pytest.mark.parametrize("text", each(REAL))
+def test_real_substances_pass(text):
+    assert can_be_neutral(normalize(text))
+
+
+@pytest.mark.parametrize("text", each(WRONG))
+def test_wrongly_charged_formulas_fail(text):
+    assert not can_be_neutral(normalize(text))
+
+
+def test_the_reason_names_each_culprit_and_its_states():
+    precursors = frozenset(map(normalize, ["LiCO3", "TiO2", "Fe(NO3)4"]))
+    assert Charge().verdict(precursors, None) == (
+        False,
+        "Fe(NO3)4 cannot be neutral with Fe +2 to +3; LiCO3 cannot be neutral with Li +1",
+    )
+
+
+@pytest.mark.parametrize(("a", "b"), [("NH4OH", "NH3·H2O"), ("NbO2.5", "Nb2O5"), ("P4", "P")])
+def test_equal_formulas_get_one_verdict_whichever_is_cached(a, b):
+    uncached = can_be_neutral.__wrapped__
+    assert uncached(normalize(a)) is uncached(normalize(b)) is True
+
+
+@given(
+    st.dictionaries(
+        st.sampled_from(sorted(SYMBOLS)) | st.sampled_from(sorted(NONMETALS)),
+        st.integers(1, 10_000) | st.integers(1, 8) | st.sampled_from([0.001, 0.5, 2.25]),
+        min_size=1,
+        max_size=20,
+    )
+)
+def test_any_composition_gets_a_verdict_that_ignores_the_order_of_elements(amounts):
+    backwards = Formula(dict(reversed(amounts.items())))
+    verdict = Charge().verdict(frozenset([Formula(amounts)]), None)
+    assert verdict.reason
+    assert verdict.passed is can_be_neutral.__wrapped__(backwards)
