@@ -17,14 +17,16 @@ def read_rows(
     required: Required = (),
     *,
     on_bad_row: Callable[[InputError], None] | None = None,
+    encoding: str | None = None,
 ) -> Iterator[Row]:
     """Stream the rows of a JSON Lines, JSON, CSV, TSV, Parquet or xlsx file ("-": standard input).
 
     `required` names the columns that each row must have, a tuple standing for alternatives; it
     also finds a header below a title. A bad row raises `InputError`, or is handed to
     `on_bad_row` and skipped. A fault of the whole file, such as having no rows, always raises.
+    `encoding` names that of a text file, where it is not one that is recognised.
     """
-    for row in read_rows_or_errors(source, required):
+    for row in read_rows_or_errors(source, required, encoding=encoding):
         if isinstance(row, Row):
             yield row
         elif on_bad_row is None:
@@ -33,11 +35,13 @@ def read_rows(
             on_bad_row(row)
 
 
-def read_rows_or_errors(source: PathLike, required: Required) -> Iterator[Row | InputError]:
+def read_rows_or_errors(
+    source: PathLike, required: Required, *, encoding: str | None = None
+) -> Iterator[Row | InputError]:
     """As `read_rows`, with each bad row's error in its place."""
     with open_source(source) as opened:
         row = None
-        for row in _rows(opened, required):
+        for row in _rows(opened, required, encoding):
             if isinstance(row, Row) and (missing := missing_columns(row.values, required)):
                 yield row.error(f"the row has no {', nor '.join(missing)}. {found(row.values)}")
             else:
@@ -46,7 +50,7 @@ def read_rows_or_errors(source: PathLike, required: Required) -> Iterator[Row | 
             raise InputError(f"{opened.name}: the file has no rows")
 
 
-def _rows(source: Source, required: Required) -> Iterator[Row | InputError]:
+def _rows(source: Source, required: Required, encoding: str | None) -> Iterator[Row | InputError]:
     if source.head.startswith(b"PAR1"):
         return parquet_rows(source, required)
     if source.head.startswith(b"PK\x03\x04"):
@@ -55,5 +59,5 @@ def _rows(source: Source, required: Required) -> Iterator[Row | InputError]:
         raise InputError(
             f"{source.name}: an old (.xls) or password-protected workbook. Save it as .xlsx or CSV"
         )
-    text = TextReader(source)
+    text = TextReader(source, encoding)
     return json_rows(text, required) if looks_like_json(text) else csv_rows(text, required)

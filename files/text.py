@@ -30,9 +30,9 @@ _NOT_WESTERN = re.compile(rb"[\x80-\xff]{4}|[\x81\x8d\x8f\x90\x9d]|\xa1[\xa1-\xf
 class TextReader:
     """Decodes UTF-8, UTF-16, UTF-32 or Windows-1252 as it goes; every line end becomes LF."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, encoding: str | None = None) -> None:
         self.name = source.name
-        self._encoding = _encoding(source.head)
+        self._encoding = checked_encoding(encoding) if encoding else _encoding(source.head)
         errors = "surrogateescape" if self._encoding == "utf-8-sig" else "strict"
         self._text = io.TextIOWrapper(source.stream, self._encoding, errors)
         source.resources.enter_context(self._text)
@@ -78,6 +78,18 @@ class TextReader:
         return data.decode("cp1252")
 
 
+def checked_encoding(name: str) -> str:
+    """`name`, if it is that of a text encoding."""
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise InputError(
+            f"there is no encoding named {excerpt(name)}. Use one of Python's names,"
+            " such as utf-8, cp1252, cp1253, gbk or shift_jis"
+        ) from None
+    return name
+
+
 def _encoding(head: bytes) -> str:
     for mark, encoding in _MARKS:
         if head.startswith(mark):
@@ -91,10 +103,10 @@ def _encoding(head: bytes) -> str:
     return "utf-8-sig"
 
 
-def read_text(path: PathLike) -> str:
+def read_text(path: PathLike, *, encoding: str | None = None) -> str:
     """The whole text of a file, or of standard input for "-"."""
     with open_source(path) as source:
-        return TextReader(source).read()
+        return TextReader(source, encoding).read()
 
 
 def read_json(path: PathLike) -> Any:
