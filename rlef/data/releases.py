@@ -1,4 +1,4 @@
-"""The published recipe files: where they are looked for, and their download."""
+"""Published files, pinned by checksum: where they are looked for, and their download."""
 
 import hashlib
 import os
@@ -26,14 +26,17 @@ _PAUSES = (1.0, 2.0, 4.0)
 
 @dataclass(frozen=True)
 class Release:
+    # Within SYNREASON_DATA_DIR and the cache; it may start with a sub-folder.
     file_name: str
     sha256: str
     size: int
     folder_url: str = _PINNED_FOLDER
+    # Below `folder_url`, where that differs from `file_name`.
+    source_path: str | None = None
 
     @property
     def url(self) -> str:
-        return f"{self.folder_url}/{self.file_name}"
+        return f"{self.folder_url}/{self.source_path or self.file_name}"
 
 
 RELEASES = {
@@ -80,6 +83,7 @@ def find_release(release: Release) -> Path | None:
 
 def download_release(release: Release, advance: Callable[[int], None] = lambda _: None) -> Path:
     """Fetch the file into the user's cache, telling `advance` of the bytes that arrive."""
+    # Not pooch, which takes any number of bytes, and leaves a folder behind when it fails.
     path = cache_path(release)
     pauses = iter(_PAUSES)
     while True:
@@ -91,8 +95,8 @@ def download_release(release: Release, advance: Callable[[int], None] = lambda _
             if pause is None:
                 raise InputError(
                     f"could not download {release.url} ({str(error) or type(error).__name__}). "
-                    f"Fetch it another way and put it in {path.parent}, "
-                    "or in a folder that SYNREASON_DATA_DIR names."
+                    f"Fetch it another way and put it in {path.parent} as {path.name}, "
+                    f"or as {release.file_name} in a folder that SYNREASON_DATA_DIR names."
                 ) from error
             time.sleep(pause)
     with atomic_write(path, binary=True) as file:

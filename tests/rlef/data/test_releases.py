@@ -70,6 +70,15 @@ def test_the_users_own_copy_is_checked_and_never_replaced(cache, served, tmp_pat
         find_release(served())
 
 
+def test_a_file_in_a_sub_folder_comes_from_its_own_path(cache, loopback_server, monkeypatch):
+    url = loopback_server(lambda request: (200 if request.path == "/data/a.json" else 404, CONTENT))
+    checksum = hashlib.sha256(CONTENT).hexdigest()
+    release = Release("theirs/b.json", checksum, len(CONTENT), url, "data/a.json")
+    assert download_release(release) == find_release(release) == cache / "theirs" / "b.json"
+    monkeypatch.setenv("SYNREASON_DATA_DIR", str(cache.rename(cache.with_name("own"))))
+    assert find_release(release) == cache.with_name("own") / "theirs" / "b.json"
+
+
 def test_the_command_downloads_once(cache, served, tmp_path, monkeypatch):
     monkeypatch.setitem(RELEASES, "solid-state", served((200, CONTENT)))
     command = ["data", "prepare", "--out", str(tmp_path / "out"), "--json"]
