@@ -1,0 +1,1 @@
+"""Public benchmarks, on their authors' splits and under their conventions."""
