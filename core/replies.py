@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 from ..errors import InputError
 from ..files.text import excerpt
 from ..parsers.answers.reasoning import CLOSING_TAG, OPENING_TAG
+from ..parsers.answers.tool_calls import write_tool_call
 
 _REASONING_KEYS = ("reasoning_content", "reasoning", "thinking")
+_CALL_PARTS = ("tool_use", "tool_call", "function_call")
 _MODEL_ROLES = ("assistant", "model")
 _OTHER_ROLES = ("system", "developer", "user", "tool")
 
@@ -39,8 +41,12 @@ def read_reply(completion: object) -> Turn:
 def _read_message(message: Mapping[str, Any]) -> Turn:
     thoughts = [message[key] for key in _REASONING_KEYS if isinstance(message.get(key), str)][:1]
     texts: list[str] = []
+    calls = [*_items(message.get("tool_calls")), message.get("function_call")]
     for part in _items(message.get("content")):
         kind = part.get("type") if isinstance(part, Mapping) else None
+        if kind in _CALL_PARTS:
+            calls.append(part)
+            continue
         is_thought = kind in _REASONING_KEYS
         if isinstance(part, Mapping):
             part = (part.get(kind) if is_thought else None) or part.get("text")
@@ -49,7 +55,7 @@ def _read_message(message: Mapping[str, Any]) -> Turn:
         if not isinstance(part, str | None):
             raise InputError(f"a message's content is text or parts of text, not {excerpt(part)}")
         (thoughts if is_thought else texts).append(part or "")
-    answer = "".join(texts)
+    answer = "".join([*texts, *(write_tool_call(call) for call in calls if call)])
     if not thoughts:
         return Turn(answer)
     reasoning = "".join(thoughts)

@@ -38,8 +38,11 @@ _ESCAPE = re.compile(r"""\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|([\\"'/]))""")
 _CLOSERS = {"[": "]", "(": ")", "{": "}"}
 
 
-def read_group(text: str, start: int) -> tuple[Group | None, int]:
-    """Read the brackets that open at `start`: the group, or None if they mismatch, and its end."""
+def read_group(text: str, start: int, *, forgiving: bool = False) -> tuple[Group | None, int]:
+    """Read the brackets that open at `start`: the group, or None if they mismatch, and its end.
+
+    If `forgiving`, a closing bracket of any kind will do.
+    """
     stack = [root := Group(text[start], start)]
     item: list[Node] | None = None
     for token in _TOKEN.finditer(text, start + 1):
@@ -50,7 +53,7 @@ def read_group(text: str, start: int) -> tuple[Group | None, int]:
             item = None
         elif kind == "close":
             group = stack.pop()
-            if token[kind] != _CLOSERS[group.opener]:
+            if token[kind] != _CLOSERS[group.opener] and not forgiving:
                 return None, token.end()
             group.end = token.end()
             if not stack:

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import Field
 
-from ....parsers.answers.reasoning import OPENING_TAG
+from ....parsers.answers.reasoning import open_marker
 from ..backend import Backend
 from ..model_folder import Weights
 
@@ -25,4 +25,4 @@ def opening_tag(rendered_prompt: str) -> str:
 
     Without it, reasoning that was cut off would look like an answer.
     """
-    return OPENING_TAG if rendered_prompt.rstrip().endswith(OPENING_TAG) else ""
+    return open_marker(rendered_prompt)
