@@ -5,11 +5,14 @@ import re
 from .. import limits
 from ..component import Parser
 from .answer import END_OF_TURN, Answer, Status
+from .boxes import unboxed
 from .fenced import read_fenced
 from .literal import TooDeepError
 from .objects import find_literal
 from .outlines import find_outline
+from .slips import mend_slips
 from .tables import find_table
+from .tool_calls import without_bare_calls
 
 _OPENING_TAG = "<answer>"
 _CLOSING_TAG = "</answer>"
@@ -39,8 +42,11 @@ def _read(text: str, target: str | None) -> Answer:
     fenced, start = read_fenced(text)
     if fenced.problem is Status.OVER_LIMIT:
         return fenced
+    is_string = [not entry.startswith("<not a") for entries in fenced.sets for entry in entries]
+    if start and (fenced.problem or not all(is_string)) and (mended := _mend(text[start:])):
+        return mended
     # Entries without quotes, or objects for sets, are read again below.
-    if any(not entry.startswith("<not a") for entries in fenced.sets for entry in entries):
+    if any(is_string):
         return Answer(fenced.sets) if fenced.problem is Status.NO_ANSWER else fenced
     try:
         loose = _read_loose(text[start:], target)
@@ -49,10 +55,20 @@ def _read(text: str, target: str | None) -> Answer:
     return loose or fenced
 
 
+def _mend(block: str) -> Answer | None:
+    """The answer of the code block that the text starts in, if a slip was all that spoiled it."""
+    code, fence, _ = block[: limits.MAX_TAGGED_LENGTH].partition("```")
+    if (not fence and len(code) < len(block)) or (mended := mend_slips(code)) == code:
+        return None
+    answer, _ = read_fenced(f"```python\n{mended}\n{fence}")
+    return Answer(answer.sets, None if fence else Status.TRUNCATED) if answer.sets else None
+
+
 def _read_loose(text: str, target: str | None) -> Answer | None:
     """The shape that ends last, within the window at the end of the text."""
     text = text.rstrip()
     window = END_OF_TURN.sub("", text[-limits.MAX_LOOSE_LENGTH :]).translate(_STRAIGHT_QUOTES)
+    window = mend_slips(unboxed(without_bare_calls(window)))
     all_lines = _NEXT_ITEM.sub("\n", window.replace("```", " ")).splitlines()
     lines = all_lines[-limits.MAX_LOOSE_LINES :]
     is_cut = len(text) > limits.MAX_LOOSE_LENGTH or len(lines) < len(all_lines)

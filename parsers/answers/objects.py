@@ -9,11 +9,15 @@ from .phrases import has_arrow, is_set, is_substance, read_phrase
 _START = re.compile(
     r"""[\[({](?=\s*+(?:(?:\#|//)[^\n]{0,200}+\s*+|/\*[^*]{0,200}+\*/\s*+){0,3}[\[({"'])"""
 )
-_PRECURSOR_KEY = re.compile(r"(?i)precursor|reactant|reagent|source|set|answer|predict")
+_PRECURSOR_KEY = re.compile(r"(?i)precursor|reactant|reagent|starting|source|set|answer|predict")
 _FORMULA_KEY = re.compile(r"(?i)formula")
+_NAME_KEY = re.compile(r"(?i)(?:\w+[_ ])?name|compound|material|chemical|precursor|reagent")
 _DISCARDED_KEY = re.compile(r"(?i)reject|avoid|discard|draft")
 _OPERATOR_AFTER = re.compile(r" ?(?:\* ?\d|\+ ?\[|\[:)")
 _COMMA = re.compile(r"[\s,]*+")
+# A quote or a list within a list's brackets, or formula text right after a bracket.
+_LIST_SYNTAX = re.compile(r"""["']|[\])],\s*+[\[(]""")
+_RUNS_ON = re.compile(r"[\])}][A-Z\d_₀-₉]")
 _JOINED = re.compile(r" \+ |, ")
 
 
@@ -33,8 +37,8 @@ def find_literal(text: str, target: str | None) -> Literal | None:
     best: Literal | None = None
     position = 0
     while opening := _START.search(text, position):
-        group, position = read_group(text, opening.start())
-        if group is None:
+        group, position = read_group(text, opening.start(), forgiving=True)
+        if group is None or _is_formula(text, group.start, position):
             continue
         if _OPERATOR_AFTER.match(text, position) or text.endswith("] + ", 0, group.start):
             best = Literal([], group.start, position, True, False)
@@ -53,6 +57,14 @@ def find_literal(text: str, target: str | None) -> Literal | None:
         elif is_answer and (best is None or best.is_flat or not is_flat):
             best = Literal(sets, group.start, position, group.end is not None, is_flat)
     return best
+
+
+def _is_formula(text: str, start: int, end: int) -> bool:
+    """Whether the brackets belong to a formula, as in ((K0.5Na0.5)0.9Li0.1)NbO3."""
+    if _LIST_SYNTAX.search(text, start, end):
+        return False
+    is_glued = _RUNS_ON.match(text, end - 1) or text[max(0, start - 1) : start].isalnum()
+    return bool(is_glued or (text[start] == "(" and text.find(",", start, end) < 0))
 
 
 class _Reader(NamedTuple):
@@ -117,5 +129,16 @@ def _has_words(value: Node) -> bool:
 
 
 def _formula_field(group: Group) -> str | None:
-    formulas = (v for key, v in _fields(group) if isinstance(v, str) and _FORMULA_KEY.match(key))
-    return next(formulas, None)
+    """The substance of a record that describes one, by its formula or else by its name."""
+    fields = _fields(group)
+    strings = [(key, value) for key, value in fields if isinstance(value, str)]
+    if formula := next((value for key, value in strings if _FORMULA_KEY.match(key)), None):
+        return formula
+    names = [value for key, value in strings if _NAME_KEY.fullmatch(key) and is_substance(value)]
+    # A record that also lists precursors describes a set, and may bear the target's name.
+    holds_a_set = any(
+        isinstance(value, Group) or _JOINED.search(value)
+        for key, value in fields
+        if _PRECURSOR_KEY.search(key)
+    )
+    return names[0] if len(names) == 1 and not holds_a_set else None

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from .phrases import has_arrow, is_set, is_substance, read_phrase
+from .reactions import split_reactions
 
 _LABEL = r"(?i:(?:precursor )?set|option|route|rank|candidate|combination|method|reaction|no\.)"
 _NUMBERED = re.compile(
@@ -12,7 +13,7 @@ _NUMBERED = re.compile(
     r"|[(#]?([0-9]{1,4})[.):](?![\d]))\**+ *+"
 )
 _BULLET = re.compile(r"(?:[-*+•–]|\(?(?:[A-Ja-j]|[ivx]{1,4})[.)]|\[\d+\]) ++")
-_REVISION = re.compile(r"(?i)final|better|correct|revis|updat|answer|instead")
+REVISION = re.compile(r"(?i)final|better|correct|revis|updat|answer|instead")
 _NOTES = re.compile(r"(?i)\bnotes?\b|remark|comment|explanation|rationale|avoid|not recommended")
 _ASIDE = re.compile(r"(?i)\**(?:not\b|avoid|(?:by-?)?products?\b|atmosphere|notes?\**: ?\**\s*\w)")
 
@@ -55,7 +56,8 @@ def find_outline(lines: list[str], target: str | None) -> Found | None:
     """The last list of sets. A list of single substances counts only if there is no other."""
     outline = _Outline(target)
     for index, line in enumerate(lines):
-        outline.read(index, line)
+        for part in split_reactions(line):
+            outline.read(index, part)
     runs = [_found(run) for run in outline.runs if run]
     with_sets = [run for run in runs if run.has_several]
     with_singles = [run for run in runs if any(e and all(map(is_substance, e)) for e in run.sets)]
@@ -65,6 +67,13 @@ def find_outline(lines: list[str], target: str | None) -> Found | None:
     # Bullets with one precursor each spell out a single set. Numbers rank them.
     entries = [entry for each in singles.sets for entry in each]
     return singles if singles.shows_its_start else singles._replace(sets=[entries])
+
+
+def item_marker(line: str) -> str:
+    """The number or bullet that makes the line an item of a list, with its indent."""
+    indent = len(line) - len(line.lstrip())
+    marker = _NUMBERED.match(line, indent) or _BULLET.match(line, indent)
+    return line[: marker.end()] if marker else ""
 
 
 def _found(run: list[_Item]) -> Found:
@@ -101,7 +110,7 @@ class _Outline:
 
     def _heading(self, text: str) -> None:
         """Most headings only group one list's sets. Some end it."""
-        is_revision = _REVISION.search(text)
+        is_revision = REVISION.search(text)
         self._in_notes = bool(self._holds_substance and not is_revision and _NOTES.search(text))
         if is_revision or (len(self.runs[-1]) > 1 and not self._holds_substance):
             self._start_run()
@@ -134,7 +143,7 @@ def _counts_from_one(run: list[_Item]) -> bool:
 
 def _belongs_under(last: _Item, item: _Item) -> bool:
     is_indented = item.indent > last.indent + 1
-    runs_on = last.is_marked and not item.is_marked and item.line == last.line + 1
+    runs_on = last.is_marked and not item.is_marked and item.line <= last.line + 1
     return is_indented or runs_on or (last.number is not None and item.number is None)
 
 

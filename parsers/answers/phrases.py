@@ -11,7 +11,7 @@ _EMPHASIS = re.compile(r"\*\*|__|`|\$|\\[()\[\]]|\\(?:quad|qquad)")
 _TEX_SPACE = re.compile(r"\\[,; ]")
 _TEX_WRAPPER = re.compile(r"\\(?:ce|text|boxed|mathrm)\{(.*\+.*)\}")
 _CONDITIONS = r"(?:\[[^\]]{0,40}\])?"
-_ARROW = re.compile(
+ARROW = re.compile(
     r"(?P<back><-{1,3}(?!>|-)|<=(?!>|=)|[←⟵⇐]|\\(?:long)?leftarrow|\\gets)"
     rf"|(?P<forth>(?:-{{1,2}}[(\[][^)\]]{{0,40}}[)\]])?<?[-=]{{1,3}}>{_CONDITIONS}|[→⟶⇒⟹⇌↔➔➜]|–>|--Δ-->"
     rf"|\\(?:long)?[rR]ightarrow|\\to\b|\\xrightarrow{_CONDITIONS}\{{(?:[^{{}}]|\{{[^{{}}]*\}}){{0,60}}\}})"
@@ -52,7 +52,7 @@ def is_set(entries: list[str]) -> bool:
 
 def has_arrow(text: str) -> bool:
     """Whether the text holds a reaction arrow."""
-    return any(arrow.lastgroup for arrow in _ARROW.finditer(text))
+    return any(arrow.lastgroup for arrow in ARROW.finditer(text))
 
 
 def read_phrase(text: str, target: str | None) -> list[str]:
@@ -72,11 +72,11 @@ def _read_clause(text: str, target: str | None) -> list[str]:
     text = _NOTE.sub("", text.strip(" ,.:;"))
     if (wrapped := _TEX_WRAPPER.fullmatch(text)) and len(_cut(text)) == 1:
         text = wrapped[1]
-    arrow = _ARROW.search(text)
+    arrow = ARROW.search(text)
     if arrow is None:
         return [_SPACED_COEFFICIENT.sub("", entry) for entry in _split(text)]
     left = _split(text[: arrow.start()])
-    right = _split(_ARROW.split(text[arrow.end() :], maxsplit=1)[0])
+    right = _split(ARROW.split(text[arrow.end() :], maxsplit=1)[0])
     left, right = ([_without_coefficient(entry) for entry in side] for side in (left, right))
     points_back = arrow.lastgroup == "back" or (not arrow.lastgroup and len(right) > len(left))
     sources, products = (right, left) if points_back else (left, right)
