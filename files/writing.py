@@ -2,7 +2,6 @@
 
 import errno
 import json
-import math
 import os
 import re
 import shutil
@@ -13,11 +12,13 @@ from pathlib import Path
 from typing import IO, Any
 
 from ..errors import InputError
+from .drafts import clear_abandoned, draft_name, held
 from .source import STANDARD_STREAM, PathLike
 
 _OUT_OF_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-# UTF-8 can't hold half a surrogate pair, and some readers end a line at the other three.
-_KEPT_ESCAPED = re.compile("[\ud800-\udfff\x85\u2028\u2029]")
+# UTF-8 can't hold half a surrogate pair, a terminal obeys the C1 codes, and some readers end a
+# line at the other two.
+_KEPT_ESCAPED = re.compile("[\ud800-\udfff\x7f-\x9f\u2028\u2029]")
 
 
 @contextmanager
@@ -34,19 +35,18 @@ def atomic_write(path: PathLike, binary: bool = False) -> Iterator[IO[Any]]:
             yield file
         return
     final = Path(path).resolve()
-    draft = _draft_name(final.parent, final.name)
+    draft = draft_name(final.parent, final.name)
     with _errors_naming(path, draft):
         final.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with _open(draft, "x", binary) as file:
+        clear_abandoned(final.parent, final.name)
+        with held(draft, lambda new: new.touch(exist_ok=False)):
+            with _open(draft, "w", binary) as file:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
             if final.exists():
                 shutil.copymode(final, draft)
             draft.replace(final)
-        finally:
-            draft.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -60,22 +60,21 @@ def atomic_folder(path: PathLike) -> Iterator[Path]:
     if existed and not final.is_dir():
         raise NotADirectoryError(errno.ENOTDIR, os.strerror(errno.ENOTDIR), os.fspath(path))
     # Inside a folder that exists, since it may be a mount point or have a read-only parent.
-    draft = _draft_name(final if existed else final.parent, final.name)
+    draft = draft_name(final if existed else final.parent, final.name)
     with _errors_naming(path, draft):
-        try:
-            draft.mkdir(parents=True)
+        for folder in (final.parent, final):
+            clear_abandoned(folder, final.name)
+        with held(draft, lambda new: new.mkdir(parents=True)):
             yield draft
             if existed:
                 _swap_entries(draft, final)
             else:
                 draft.rename(final)
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)
 
 
 def _swap_entries(draft: Path, final: Path) -> None:
     names = sorted(entry.name for entry in draft.iterdir())
-    replaced = _draft_name(draft, "replaced")
+    replaced = draft_name(draft, "replaced")
     replaced.mkdir()
     try:
         for name in names:
@@ -89,10 +88,6 @@ def _swap_entries(draft: Path, final: Path) -> None:
             if os.path.lexists(replaced / name):
                 (replaced / name).rename(final / name)
         raise
-
-
-def _draft_name(folder: Path, name: str) -> Path:
-    return folder / f".{name[:50]}.{os.urandom(4).hex()}.part"
 
 
 def _open(path: Path, mode: str, binary: bool) -> IO[Any]:
@@ -129,11 +124,13 @@ def json_line(row: Mapping[str, Any]) -> str:
 
 def to_json(value: object, indent: int | None = None) -> str:
     """Strict JSON: NaN and the infinities become null, and dates and paths become text."""
+    # orjson, msgspec and pydantic would do this, but refuse the half surrogates that models write.
     try:
         text = json.dumps(value, ensure_ascii=False, allow_nan=False, indent=indent, default=_plain)
     except ValueError:
-        text = json.dumps(_finite(value), ensure_ascii=False, indent=indent)
-    if text.isascii():
+        finite = json.loads(json.dumps(value, default=_plain), parse_constant=lambda _: None)
+        text = json.dumps(finite, ensure_ascii=False, indent=indent)
+    if text.isascii() and "\x7f" not in text:
         return text
     return _KEPT_ESCAPED.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
@@ -142,16 +139,6 @@ def _plain(value: object) -> object:
     if isinstance(value, Mapping):
         return dict(value)
     return value.tolist() if hasattr(value, "tolist") else str(value)
-
-
-def _finite(value: object) -> object:
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    if isinstance(value, dict):
-        return {key: _finite(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_finite(item) for item in value]
-    return value if value is None or isinstance(value, str | int) else _finite(_plain(value))
 
 
 def refuse_overwriting(inputs: Iterable[PathLike], outputs: Iterable[PathLike | None]) -> None:

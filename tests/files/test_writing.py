@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +12,7 @@ from synreason.files.writing import (
     atomic_write,
     json_line,
     refuse_overwriting,
+    to_json,
     write_text,
 )
 
@@ -84,3 +87,29 @@ def test_a_json_line_is_strict_json_on_one_line():
 def test_an_output_may_not_replace_an_input_or_another_output(outputs):
     with pytest.raises(InputError, match="already uses the file"):
         refuse_overwriting(["in"], outputs)
+
+
+@pytest.mark.parametrize("opener", [atomic_write, atomic_folder])
+def test_a_rerun_clears_a_killed_runs_draft_but_not_a_living_ones(tmp_path, opener):
+    path = tmp_path / "out[1]"
+    code = (
+        f"import os, sys; from synreason.files.writing import {opener.__name__} as opener\n"
+        "with opener(sys.argv[1]): os.kill(os.getpid(), 9)"
+    )
+    subprocess.run([sys.executable, "-c", code, path], check=False)
+    (abandoned,) = tmp_path.iterdir()
+    (theirs := tmp_path / ".out[1].download.part").touch()
+    with pytest.raises(KeyboardInterrupt), opener(path):
+        (living,) = set(tmp_path.iterdir()) - {theirs}
+        assert living != abandoned
+        with opener(path):
+            pass
+        assert living.exists()
+        raise KeyboardInterrupt
+    assert set(tmp_path.iterdir()) == {path, theirs}
+
+
+def test_json_holds_no_code_that_a_terminal_obeys():
+    for code in "\x1b\x7f\x9b":
+        assert to_json({code: code}).isprintable()
+        assert json.loads(to_json({code: code})) == {code: code}
