@@ -79,7 +79,8 @@ def _line_values(text: TextReader) -> Iterator[tuple[int | None, Any]]:
 class _Document:
     """JSON whose values don't keep to lines, decoded one row at a time.
 
-    A syntax error ends the reading, since nothing marks where the next row starts.
+    A syntax error ends the reading, since nothing marks where the next row starts. Not ijson,
+    which tells no row's line, has no cap on a row, and refuses the NaN that Python writes.
     """
 
     def __init__(self, text: TextReader) -> None:

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterator
 
 from ..errors import InputError
-from .binary_rows import parquet_rows, workbook_rows
 from .csv_rows import csv_rows
 from .json_rows import json_rows, looks_like_json
+from .parquet_rows import parquet_rows
 from .row import Required, Row, missing_columns
 from .source import PathLike, Source, open_source
 from .tables import found
 from .text import TextReader
+from .workbook_rows import workbook_rows
 
 
 def read_rows(

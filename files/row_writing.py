@@ -14,14 +14,13 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from .binary_rows import EXCEL_CELL_CHARACTERS
 from .source import PathLike
 from .tables import FORMULA_START
+from .workbook_rows import EXCEL_CELL_CHARACTERS, EXCEL_ROWS
 from .writing import atomic_write, json_line, to_json
 
 Write = Callable[[Mapping[str, Any]], object]
 
-_EXCEL_ROWS = 1_048_576
 _PARQUET_GROUP_ROWS = 8192
 # What XML can't hold, and text that would be taken for Excel's escape of such a character.
 _EXCEL_ESCAPED = re.compile("[\0-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
@@ -126,7 +125,7 @@ def _workbook(path: PathLike) -> Iterator[Write]:
     def append(cells: list[Any]) -> None:
         nonlocal count
         count += 1
-        if count > _EXCEL_ROWS:
+        if count > EXCEL_ROWS:
             raise too_much("so many rows")
         sheet.append([as_cell(cell) for cell in cells])
 
@@ -152,7 +151,7 @@ def _parquet(path: PathLike) -> Iterator[Write]:
     import pyarrow.parquet
 
     # A column's type is known only at the end (the first thousands of ranks may all be null),
-    # so groups of rows wait in a temporary file.
+    # so groups of rows wait in a temporary file. pyarrow's writers all want the schema first.
     group: list[Mapping[str, Any]] = []
     schemas = []
 

@@ -3,7 +3,10 @@
 import difflib
 import json
 import tomllib
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
@@ -14,6 +17,9 @@ from ..errors import ConfigError, InputError
 Model = TypeVar("Model", bound=BaseModel)
 
 SUFFIXES = (".toml", ".yaml", ".yml", ".json")
+MAX_YAML_CHARACTERS = 1_000_000
+
+_PROBLEMS_SHOWN = 20
 
 
 def nearest(word: str, choices: Iterable[str]) -> str:
@@ -40,6 +46,11 @@ def read_settings(path: str | Path) -> dict[str, Any]:
         settings = loads(text)
     except ValueError as error:
         raise ConfigError(f"{path}: {error}") from error
+    except RecursionError:
+        raise ConfigError(f"{path}: the settings are nested too deeply") from None
+    # TOML has no way to write an empty mapping but to write nothing.
+    if settings is None or (suffix == ".toml" and not settings):
+        raise ConfigError(f"{path}: expected keys and values, but the file holds none")
     if not isinstance(settings, dict):
         raise ConfigError(f"{path}: expected keys and values, found {type(settings).__name__}")
     return settings
@@ -48,11 +59,29 @@ def read_settings(path: str | Path) -> dict[str, Any]:
 def _load_yaml(text: str) -> Any:
     import yaml
 
+    too_long = ValueError(
+        f"longer than the cap of {MAX_YAML_CHARACTERS:,} characters, with any aliases written out"
+    )
+    if len(text) > MAX_YAML_CHARACTERS:
+        raise too_long
+
+    @cache
+    def length(node: yaml.Node) -> int:
+        if isinstance(node, yaml.ScalarNode):
+            return len(node.value) or 1
+        is_mapping = isinstance(node, yaml.MappingNode)
+        return 1 + sum(map(length, chain(*node.value) if is_mapping else node.value))
+
     class Loader(yaml.SafeLoader):
+        def construct_document(self, node: yaml.Node) -> Any:
+            if length(node) > MAX_YAML_CHARACTERS:
+                raise too_long
+            return super().construct_document(node)  # type: ignore[no-untyped-call]
+
         def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
             # PyYAML would keep the last of two equal keys, and silently drop the first.
-            keys = [key.value for key, _ in node.value]
-            if repeated := [key for key in keys if keys.count(key) > 1]:
+            keys = Counter(str(key.value) for key, _ in node.value if key.id == "scalar")
+            if repeated := [key for key in keys if keys[key] > 1]:
                 raise ValueError(f"the key {repeated[0]!r} is given twice")
             return super().construct_mapping(node, deep)
 
@@ -73,7 +102,7 @@ def validate(model: type[Model], settings: Mapping[str, Any], where: str) -> Mod
         return model.model_validate(settings)
     except ValidationError as error:
         problems = []
-        for problem in error.errors():
+        for problem in error.errors()[:_PROBLEMS_SHOWN]:
             key = ".".join(map(str, problem["loc"]))
             if problem["type"] == "extra_forbidden":
                 known = _keys_at(model, problem["loc"][:-1])

@@ -10,9 +10,10 @@ import shutil
 import sys
 import tempfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
@@ -22,7 +23,11 @@ PathLike = str | os.PathLike[str]
 
 STANDARD_STREAM = "-"
 HEAD_BYTES = 1 << 16
+# Real tables pack 5 to 50 times. What is small when unpacked may pack as well as it likes.
+MAX_PACKING = 200
+SMALL_UNPACKED_BYTES = 32_000_000
 
+# By content, as a pipe has no name. fsspec and smart_open go by the suffix.
 _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"\xfd7zXZ\x00": lzma.open,
@@ -73,31 +78,60 @@ def open_source(path: PathLike) -> Iterator[Source]:
         if is_file and stream.seekable():
             stream.seek(0)
         else:
-            stream = io.BufferedReader(_Replay(name, head, stream), HEAD_BYTES)
+            stream = joined(chain([head], _blocks(name, stream)))
         for magic, decompress in _DECOMPRESSORS.items():
             if re.match(magic, head):
-                plain = io.BufferedReader(_Replay(name, b"", decompress(stream)), HEAD_BYTES)
-                head = plain.read(HEAD_BYTES)
-                stream = io.BufferedReader(_Replay(name, head, plain), HEAD_BYTES)
+                plain = _blocks(name, decompress(stream))
+                head = next(plain, b"")
+                stream = joined(chain([head], plain))
                 break
         yield Source(name, head, stream, stack)
 
 
-class _Replay(io.RawIOBase):
-    """Bytes already taken from a stream, then the rest of it."""
+def check_packing(place: str, packed: int, unpacked: int) -> None:
+    """Refuse a small part of a file that would fill the memory."""
+    if unpacked > max(SMALL_UNPACKED_BYTES, MAX_PACKING * packed):
+        raise InputError(
+            f"{place}: {packed:,} bytes unpack to {unpacked:,}, past the cap of {MAX_PACKING}"
+            " times their size. Save the rows as JSON Lines"
+        )
 
-    def __init__(self, name: str, taken: bytes, rest: IO[bytes]) -> None:
-        self.name = name
-        self._taken = io.BytesIO(taken)
-        self._rest = rest
+
+@contextmanager
+def damage_named(source: Source, kind: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except MemoryError:
+        raise InputError(f"{source.name}: the {kind} does not fit in memory") from None
+    except Exception as error:  # zip, XML and Thrift readers each fail in many ways of their own
+        cause = " ".join(str(error).split())[:200]
+        raise InputError(f"{source.name}: not a readable {kind} ({cause})") from error
+
+
+def _blocks(name: str, stream: IO[bytes]) -> Iterator[bytes]:
+    try:
+        while block := stream.read(HEAD_BYTES):
+            yield block
+    except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
+        raise InputError(f"{name}: the file is damaged or cut short ({error})") from None
+
+
+def joined(blocks: Iterable[bytes]) -> io.BufferedReader:
+    """A stream of these bytes."""
+    return io.BufferedReader(_Joined(blocks), HEAD_BYTES)
+
+
+class _Joined(io.RawIOBase):
+    def __init__(self, blocks: Iterable[bytes]) -> None:
+        self._blocks = map(io.BytesIO, blocks)
+        self._block = io.BytesIO()
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        try:
-            data = self._taken.read(len(buffer)) or self._rest.read(len(buffer))
-        except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
-            raise InputError(f"{self.name}: the file is damaged or cut short ({error})") from None
-        buffer[: len(data)] = data
-        return len(data)
+        while not (size := self._block.readinto(buffer)) and (block := next(self._blocks, None)):
+            self._block = block
+        return size

@@ -1,6 +1,5 @@
 """Text in whichever encoding it was saved."""
 
-import codecs
 import io
 import json
 import re
@@ -8,74 +7,37 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..errors import InputError
-from .source import PathLike, Source, open_source, source_name
+from .encodings import utf8_blocks
+from .source import PathLike, Source, joined, open_source, source_name
 
 # A 128,000-token trace is about half a million characters, and up to six times that as JSON.
 MAX_ROW_CHARACTERS = 16_000_000
 ROW_TOO_LARGE = f"the row is longer than the cap of {MAX_ROW_CHARACTERS:,} characters"
-
-# UTF-32's little-endian mark begins with UTF-16's, so it goes first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_NOT_UTF8 = re.compile("[\udc80-\udcff]+")
-# Western text has its accents singly or in short runs. Long runs, the bytes that Windows-1252
-# leaves unassigned, and 0xA1 leading a pair mark Cyrillic, Chinese, Japanese or Korean code pages.
-_NOT_WESTERN = re.compile(rb"[\x80-\xff]{4}|[\x81\x8d\x8f\x90\x9d]|\xa1[\xa1-\xff]")
+# A trainer's state holds the log of every step.
+MAX_JSON_CHARACTERS = 128_000_000
 
 
 class TextReader:
-    """Decodes UTF-8, UTF-16, UTF-32 or Windows-1252 as it goes; every line end becomes LF."""
+    """Decodes as it goes; every line end becomes LF. `start` is the beginning of the text."""
 
     def __init__(self, source: Source, encoding: str | None = None) -> None:
         self.name = source.name
-        self._encoding = checked_encoding(encoding) if encoding else _encoding(source.head)
-        errors = "surrogateescape" if self._encoding == "utf-8-sig" else "strict"
-        self._text = io.TextIOWrapper(source.stream, self._encoding, errors)
-        source.resources.enter_context(self._text)
-        self._line = 1
-        self.start = source.head.decode(self._encoding, "replace")
+        stream = joined(utf8_blocks(source, encoding and checked_encoding(encoding)))
+        self.start = stream.peek().decode("utf-8-sig", "replace")
+        self._text = io.TextIOWrapper(stream, "utf-8-sig")
 
     def lines(self) -> Iterator[str | None]:
         """Each line with its line end, or None for one past the cap, which is never held whole."""
-        while line := self._take(MAX_ROW_CHARACTERS + 1, line=True):
+        while line := self._text.readline(MAX_ROW_CHARACTERS + 1):
             if len(line) <= MAX_ROW_CHARACTERS or line.endswith("\n"):
                 yield line
                 continue
             yield None
             while line and not line.endswith("\n"):
-                line = self._take(1 << 20, line=True)
+                line = self._text.readline(1 << 20)
 
-    def read(self, size: int = -1) -> str:
-        """Up to `size` characters; all that are left by default."""
-        return self._take(size, line=False)
-
-    def _take(self, size: int, *, line: bool) -> str:
-        try:
-            text = self._text.readline(size) if line else self._text.read(size)
-        except UnicodeError:
-            raise InputError(
-                f"{self.name}: the {self._encoding.upper()} text is damaged or cut short"
-            ) from None
-        try:
-            text.encode()  # the quickest test for bytes that were not UTF-8
-        except UnicodeEncodeError:
-            text = _NOT_UTF8.sub(self._as_western, text)
-        self._line += text.endswith("\n") if line else text.count("\n")
-        return text
-
-    def _as_western(self, match: re.Match[str]) -> str:
-        data = match[0].encode("utf-8", "surrogateescape")
-        if _NOT_WESTERN.search(data):
-            line = self._line + match.string.count("\n", 0, match.start())
-            raise InputError(
-                f"{self.name}, line {line}: the encoding is not UTF-8, UTF-16 or Western European"
-                ' Windows. Save the file as UTF-8 (in Excel, "CSV UTF-8")'
-            )
-        return data.decode("cp1252")
+    def read(self, size: int) -> str:
+        return self._text.read(size)
 
 
 def checked_encoding(name: str) -> str:
@@ -90,28 +52,23 @@ def checked_encoding(name: str) -> str:
     return name
 
 
-def _encoding(head: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    # Without a mark, UTF-16 shows by the zero byte beside each ASCII character.
-    even, odd = head[0:200:2], head[1:200:2]
-    if odd.count(0) * 2 > len(odd) and even.count(0) * 4 < len(even):
-        return "utf-16-le"
-    if even.count(0) * 2 > len(even) and odd.count(0) * 4 < len(odd):
-        return "utf-16-be"
-    return "utf-8-sig"
-
-
-def read_text(path: PathLike, *, encoding: str | None = None) -> str:
-    """The whole text of a file, or of standard input for "-"."""
+def read_text(
+    path: PathLike, *, encoding: str | None = None, limit: int = MAX_ROW_CHARACTERS
+) -> str:
+    """The whole text of a file, or of standard input for "-", if within `limit` characters."""
+    parts, size = [], 0
     with open_source(path) as source:
-        return TextReader(source, encoding).read()
+        text = TextReader(source, encoding)
+        while part := text.read(1 << 20):
+            parts.append(part)
+            if (size := size + len(part)) > limit:
+                raise InputError(f"{source.name}: longer than the cap of {limit:,} characters")
+    return "".join(parts)
 
 
 def read_json(path: PathLike) -> Any:
     """The one JSON value in a file."""
-    text = read_text(path)
+    text = read_text(path, limit=MAX_JSON_CHARACTERS)
     try:
         return json.loads(text)
     except (ValueError, RecursionError) as error:
@@ -143,3 +100,8 @@ def excerpt(value: object, length: int = 60) -> str:
         return repr(value if len(value) <= length else value[:length] + "...")
     shown = repr(value)
     return shown if len(shown) <= length else shown[:length] + "..."
+
+
+def one_line(text: str) -> str:
+    """Text that is safe in a log: control codes and line ends are spelled out."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
