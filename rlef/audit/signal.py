@@ -1,6 +1,6 @@
 """What a group of rollouts teaches: nothing if its rewards are equal, else what orders them."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 from statistics import stdev
@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 TIE = 1e-9
 # TRL adds this to a group's standard deviation, so a smaller one loses most of its advantage.
 FAINT = 1e-4
+# Of a group with more different payouts than this, so many are compared, evenly spaced by rank.
+MAX_COMPARED = 512
 
 
 class Payout(NamedTuple):
@@ -25,10 +27,11 @@ class Signal:
     def __init__(self, weighted: bool) -> None:
         self._weighted = weighted
         self.groups = 0
-        self._flat = self._flat_hits = self._faint = self._pairs = 0
+        self._flat = self._flat_hits = self._faint = 0
+        self._pairs = 0.0
         self._labels: dict[str, None] = {}
         self._decides: Counter[str | None] = Counter()
-        self._decides_pairs: Counter[str | None] = Counter()
+        self._decides_pairs: defaultdict[str | None, float] = defaultdict(float)
         self._favours: Counter[str] = Counter()
 
     def add(self, group: Sequence[Payout]) -> None:
@@ -44,10 +47,10 @@ class Signal:
         self._faint += stdev(outcome.value for outcome in group) < FAINT
         self._favours.update(_leads(best, worst).keys())
         self._decides[self._decider(best, worst)] += 1
-        for better, worse in combinations(ranked, 2):
+        for (better, many), (worse, others) in combinations(_compared(ranked), 2):
             if better.value - worse.value > TIE:
-                self._pairs += 1
-                self._decides_pairs[self._decider(better, worse)] += 1
+                self._pairs += many * others
+                self._decides_pairs[self._decider(better, worse)] += many * others
 
     def _decider(self, better: Payout, worse: Payout) -> str | None:
         leads = _leads(better, worse)
@@ -72,6 +75,15 @@ class Signal:
             for label in self._labels
         }
         return results
+
+
+def _compared(ranked: Sequence[Payout]) -> list[tuple[Payout, float]]:
+    """Payouts in their order, each with the number of rollouts that it stands for."""
+    counts = Counter((each.value, tuple(each.terms.items())) for each in ranked)
+    if len(counts) <= MAX_COMPARED:
+        return [(Payout(value, dict(terms)), count) for (value, terms), count in counts.items()]
+    step = len(ranked) / MAX_COMPARED
+    return [(ranked[int((place + 0.5) * step)], step) for place in range(MAX_COMPARED)]
 
 
 def _leads(better: Payout, worse: Payout) -> dict[str, float]:

@@ -1,4 +1,5 @@
 import json
+import random
 from pathlib import Path
 
 import pytest
@@ -52,6 +53,22 @@ def test_weighted_leads_decide_and_unweighted_ones_only_alone():
         signal.add(group)
         shares[weighted] = [tuple(term.values()) for term in signal.results()["terms"].values()]
     assert shares == {True: [(1, 2 / 3, 1), (0, 1 / 3, 1)], False: [(0, 1 / 3, 1), (0, 1 / 3, 1)]}
+
+
+def test_a_large_group_counts_repeats_exactly_and_samples_the_rest(monkeypatch):
+    def share(group):
+        signal = Signal(weighted=True)
+        signal.add(group)
+        return signal.results()["terms"]["a"]["decides_pairs"]
+
+    group = [Payout(3, {"a": 2, "b": 1}), Payout(1, {"a": 0, "b": 1}), Payout(0, {"a": 0, "b": 0})]
+    assert share(group * 5000) == 2 / 3
+    chance = random.Random(0)
+    terms = [{"a": chance.random(), "b": chance.random() / 2} for _ in range(700)]
+    group = [Payout(sum(each.values()), each) for each in terms]
+    sampled = share(group)
+    monkeypatch.setattr("synreason.rlef.audit.signal.MAX_COMPARED", 700)
+    assert sampled == pytest.approx(share(group), abs=0.02)
 
 
 def test_runs_are_pooled_by_target(tmp_path):
