@@ -1,8 +1,12 @@
 """Runs the service in uvicorn's worker processes."""
 
 import base64
+import multiprocessing
 import os
 import pickle
+import signal
+import threading
+from multiprocessing.process import BaseProcess
 
 import uvicorn
 from fastapi import FastAPI
@@ -14,6 +18,8 @@ from .settings import ServiceSettings
 # uvicorn starts workers from an import path alone. They get the parent's scorer this way, and so
 # pay alike even if one is restarted after the config file has changed.
 _HANDOVER_VARIABLE = "_SYNREASON_SERVICE"
+# Seconds that requests under way get, once the service is told to stop.
+GRACE = 5
 
 
 def serve(scorer: Scorer, settings: ServiceSettings) -> None:
@@ -29,8 +35,17 @@ def serve(scorer: Scorer, settings: ServiceSettings) -> None:
         timeout_keep_alive=120,
         # On a node busy with training, the default of 5 s gets healthy workers killed.
         timeout_worker_healthcheck=60,
+        timeout_graceful_shutdown=GRACE,
     )
 
 
 def worker_app() -> FastAPI:
+    if parent := multiprocessing.parent_process():
+        threading.Thread(target=_stop_with, args=[parent], daemon=True).start()
     return create_app(*pickle.loads(base64.b64decode(os.environ[_HANDOVER_VARIABLE])))
+
+
+def _stop_with(parent: BaseProcess) -> None:
+    """Orphans would hold the port, and go on paying a reward that the user believes replaced."""
+    parent.join()
+    signal.raise_signal(signal.SIGTERM)
