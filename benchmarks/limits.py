@@ -1,6 +1,7 @@
-"""The slowest completions we can build under the caps, timed under every preset.
+"""The costliest input we can build: completions under the caps, files and requests past them.
 
-Usage: python benchmarks/limits.py. Exits with 1 if any takes over 100 ms of CPU time.
+Usage: python benchmarks/limits.py [completions] [files] [service]. Exits with 1 if a completion
+takes over 100 ms of CPU time, or a file or request over 2 s or 500 MB. Needs Linux.
 """
 
 import gc
@@ -9,11 +10,15 @@ import random
 import sys
 import time
 
+import limits_files
+import limits_service
+
 from synreason import Scorer
 from synreason.core.config import preset_names
 from synreason.parsers import limits
 
 BUDGET = 0.1
+MAX_SECONDS, MAX_MB = 2, 500
 METALS = "Li Na K Mg Ca Sr Ba Ti V Cr Mn Fe Co Ni Cu Zn Al Ga Y La".split()
 TARGET = "".join(METALS[:19]) + "O30"
 REFERENCES = [[metal + "O" for metal in METALS[:19]]]
@@ -97,7 +102,7 @@ def seconds(scorer, completion):
     return time.process_time() - start
 
 
-def main():
+def completions_pass():
     # A full collection of this script's own megabytes would be charged to one unlucky completion.
     gc.disable()
     worst = 0.0
@@ -109,11 +114,33 @@ def main():
         ]
         times = sorted(map(min, zip(*tries, strict=True)), reverse=True)
         print(f"{preset}: {len(times)} completions; the slowest")
-        for spent, name in times[: int(sys.argv[1]) if len(sys.argv) > 1 else 3]:
+        for spent, name in times[:3]:
             print(f"  {spent * 1e3:6.1f} ms  {name}")
         worst = max(worst, times[0][0])
         gc.collect()
-    return worst > BUDGET
+    gc.enable()
+    return worst <= BUDGET
+
+
+def cases_pass(cases):
+    print(f"{'CPU s':>7} {'MB':>4}")
+    passed = True
+    for name, spent, peak, outcome, is_right in cases:
+        is_right &= spent < MAX_SECONDS and peak < MAX_MB
+        print(f"{spent:7.2f} {peak:4.0f}  {name}: {outcome}{'' if is_right else '  FAILED'}")
+        passed &= is_right
+    return passed
+
+
+def main():
+    parts = {
+        "completions": completions_pass,
+        "files": lambda: cases_pass(limits_files.measure()),
+        "service": lambda: cases_pass(limits_service.measure()),
+    }
+    if not set(sys.argv[1:]) <= set(parts):
+        return __doc__
+    return False in [parts[name]() for name in sys.argv[1:] or parts]
 
 
 if __name__ == "__main__":
