@@ -2,11 +2,15 @@
 
 # First, since it must see the modules below being imported.
 from . import _moved  # noqa: F401
-from .chemistry.equation import Equation, balance
+from .chemistry.equation import Equation
 from .chemistry.formula import Formula, FormulaError
 from .core.config import Config
+from .core.explanation import Explanation
+from .core.references import Conditions, Reference
 from .core.scorer import Score, Scorer
-from .core.shortcuts import normalize, score
+from .core.shortcuts import balance, explain, normalize, score, score_rows, verify
+from .core.table_reader import TableReader
+from .core.verification import Verification
 from .errors import ConfigError, InputError, MissingExtraError, PluginError, SynreasonError
 from .parsers.answers.answer import Answer, Status
 from .parsers.component import Normalizer, Parser, hookimpl
@@ -20,9 +24,11 @@ __all__ = [
     "Attempt",
     "Candidate",
     "Check",
+    "Conditions",
     "Config",
     "ConfigError",
     "Equation",
+    "Explanation",
     "Formula",
     "FormulaError",
     "InputError",
@@ -30,14 +36,20 @@ __all__ = [
     "Normalizer",
     "Parser",
     "PluginError",
+    "Reference",
     "Reward",
     "Score",
     "Scorer",
     "Status",
     "SynreasonError",
+    "TableReader",
     "Verdict",
+    "Verification",
     "balance",
+    "explain",
     "hookimpl",
     "normalize",
     "score",
+    "score_rows",
+    "verify",
 ]

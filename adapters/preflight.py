@@ -5,13 +5,14 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from os import PathLike
 
+from ..core.references import Label, read_label
 from ..core.replies import read_reply
 from ..core.scorer import Scorer
 from ..errors import InputError
 from ..files.reading import read_rows
 from ..files.row import Required, Row
 from ..files.text import excerpt
-from .samples import Label, read_label, read_prompt
+from .samples import read_prompt
 from .scoring import OPEN_REASONING, pays_open_reasoning
 
 TRAINERS = ("trl", "verl", "verifiers", "ms-swift", "openrlhf", "slime")
@@ -51,6 +52,7 @@ def check_file(
     trainer: str | None = None,
     columns: TrainerColumns = TrainerColumns(),
     data_sources: Collection[str] = (),
+    encoding: str | None = None,
 ) -> Report:
     """Read every row as `trainer`'s adapter would; with no trainer, as its columns suggest.
 
@@ -64,7 +66,7 @@ def check_file(
         report.rows += 1
         report.problems.append(str(error))
 
-    for row in read_rows(path, _required(trainer, columns), on_bad_row=refuse):
+    for row in read_rows(path, _required(trainer, columns), on_bad_row=refuse, encoding=encoding):
         source = row.get("data_source")
         if data_sources and isinstance(source, str) and source not in data_sources:
             report.other_tasks += 1

@@ -1,46 +1,10 @@
-"""A training sample's prompt, references and target, out of a dataset's cells."""
+"""A training sample's prompt, out of a dataset's cell."""
 
-import json
-from collections.abc import Mapping, MutableSequence
-from typing import NamedTuple
+from collections.abc import Mapping
 
 from ..errors import InputError
-from ..files.cells import is_empty, read_sets
+from ..files.cells import is_empty
 from ..files.text import excerpt
-
-
-class Label(NamedTuple):
-    references: list[list[str]]
-    target: str | None
-
-
-def read_label(cell: object, target: object = None) -> Label:
-    """Read references, or an object of `references` and `target`; either may be JSON text."""
-    if isinstance(cell, str) and cell.lstrip().startswith("{") and '"references"' in cell:
-        try:
-            cell = json.loads(cell)
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"the label is not valid JSON: {error}") from None
-    if isinstance(cell, Mapping):
-        if "references" not in cell:
-            raise InputError(f"the label has no key 'references'; its keys are {list(cell)}")
-        cell, target = cell["references"], cell.get("target") if is_empty(target) else target
-    # An empty list is meant, and is the scorer's to allow or refuse. An empty cell is a slip.
-    if is_empty(cell):
-        raise InputError('there are no references; give precursor sets, as in [["BaCO3", "TiO2"]]')
-    references = read_sets(_as_lists(cell))
-    if is_empty(target):
-        return Label(references, None)
-    if not isinstance(target, str):
-        raise InputError(f"the target must be a formula as text, not {excerpt(target)}")
-    return Label(references, target)
-
-
-def _as_lists(cell: object) -> object:
-    """Hydra's lists, and others that aren't Python's own, as plain ones."""
-    if isinstance(cell, MutableSequence) and not isinstance(cell, list):
-        return [_as_lists(item) for item in cell]
-    return cell
 
 
 def read_prompt(cell: object) -> list[Mapping[str, object]]:

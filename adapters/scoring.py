@@ -11,13 +11,13 @@ from typing import Any
 
 from ..core.batch.summary import REPORTED_KS
 from ..core.config import Config, ConfigSource
+from ..core.references import read_label
 from ..core.replies import read_reply
 from ..core.scorer import Score, Scorer
 from ..errors import ConfigError, InputError
-from ..files.text import excerpt
+from ..files.text import excerpt, one_line
 from ..parsers.answers.answer import Status
 from ..parsers.answers.reasoning import OPENING_TAG
-from .samples import read_label
 
 ScorerSource = Scorer | ConfigSource
 
@@ -123,4 +123,4 @@ def warn_of_open_reasoning(scorer: Scorer, prompt: object) -> None:
 
 @functools.lru_cache(maxsize=1024)
 def warn_once(message: str) -> None:
-    logging.getLogger("synreason").warning("synreason: %s", message)
+    logging.getLogger("synreason").warning("synreason: %s", one_line(message))

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from ..core.extras import require
+from ..core.references import as_stored, read_label
 from ..core.scorer import Score
 from ..errors import InputError
 from ..files.reading import read_rows
-from .samples import read_label, read_prompt
+from .samples import read_prompt
 from .scoring import cached_scorer, metrics, score_sample
 
 require("verifiers.v1", "verifiers")
@@ -26,7 +27,7 @@ __all__ = ["ChatHarness", "SynthesisTaskset"]
 
 
 class SynthesisData(vf.TaskData):
-    references: list[list[str]]
+    references: list[list[str] | dict[str, Any]]
     target: str | None = None
 
 
@@ -82,7 +83,11 @@ class SynthesisTaskset(vf.Taskset[SynthesisTask, SynthesisTasksetConfig]):
             # As a field of its own, the system prompt can be replaced by verifiers' options.
             system = messages.pop(0)["content"] if messages[0]["role"] == "system" else None
             data = SynthesisData(
-                name=label.target, prompt=messages, system_prompt=system, **label._asdict()
+                name=label.target,
+                prompt=messages,
+                system_prompt=system,
+                target=label.target,
+                references=as_stored(label.references),
             )
             tasks.append(SynthesisTask(data, self.config.task))
         return tasks

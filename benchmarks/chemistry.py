@@ -22,11 +22,11 @@ from synreason.chemistry.equation import Equation, balance
 from synreason.chemistry.reaction import balance_fault
 from synreason.chemistry.sources import foreign_elements, missing_elements
 from synreason.cli.output import print_table
+from synreason.core.batch.recipes import RawRecipe, read_recipes
 from synreason.errors import InputError
 from synreason.files.reading import read_rows
 from synreason.rlef.data.materials import read_precursor
 from synreason.rlef.data.merging import RecipeBook
-from synreason.rlef.data.recipes import RawRecipe, read_recipes
 from synreason.rlef.data.releases import RELEASES
 
 # Textbook charges, written down apart from the data that the check uses.

@@ -1,20 +1,55 @@
 """The masses to weigh for an equation."""
 
+import math
 from collections.abc import Collection
+from dataclasses import dataclass
 from typing import NamedTuple
 
+from ..errors import InputError
 from .equation import OXYGEN, Equation
 from .formula import Formula
 
+_LARGEST_BATCH = 1e12
+
 
 class Portion(NamedTuple):
-    """How much of one reactant a batch takes."""
+    """How much of one substance a batch takes or gives."""
 
     formula: str
     molar_mass: float
     moles: float
     grams: float
     note: str
+
+
+@dataclass(frozen=True)
+class Batch:
+    """How much product to make: one gram, unless either is given."""
+
+    grams: float | None = None
+    moles: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.grams is not None and self.moles is not None:
+            raise InputError("give grams or moles, not both")
+        for name, amount in vars(self).items():
+            if amount is not None and not 0 < amount <= _LARGEST_BATCH:
+                raise InputError(
+                    f"{name} must be above 0 and at most {_LARGEST_BATCH:g}, not {amount:g}"
+                )
+
+
+def weigh(equation: Equation, batch: Batch) -> tuple[Portion, tuple[Portion, ...]]:
+    """The product, and the reactants that it takes."""
+    mass = molar_mass(equation.target)
+    moles = batch.moles or (batch.grams or 1.0) / mass
+    product = Portion(str(equation.target), mass, moles, moles * mass, "")
+    return product, tuple(portions(equation, moles))
+
+
+def as_weighed(value: float) -> str:
+    """Four decimals, as an analytical balance shows, or more to keep three digits of a dopant."""
+    return f"{value:.{max(4, 2 - math.floor(math.log10(value or 1)))}f}"
 
 
 def molar_mass(formula: Formula) -> float:

@@ -6,8 +6,16 @@ from typing import Any
 import click
 
 from ..core.scorer import Scorer
-from ..rlef.data.dataset import MANIFEST, Example, read_examples, read_split, sample, split_path
+from ..core.table_reader import TableReader
+from ..rlef.data.dataset import (
+    MANIFEST,
+    read_examples,
+    read_split,
+    read_whole,
+    sample,
+)
 from ..rlef.data.splits import SPLITS
+from .columns import refuse_unused, table_options
 from .options import scorer_options
 from .output import note, print_json, print_table, printable, progress
 
@@ -33,6 +41,7 @@ Report = dict[str, Any]
     type=click.IntRange(2),
     help="Cut each prompt's rollouts into groups of this size.  [default: as in the files]",
 )
+@table_options(answers=True)
 @click.option("--json", "as_json", is_flag=True, help="Print the report as one JSON object.")
 def command(
     rollouts: tuple[str, ...],
@@ -42,6 +51,7 @@ def command(
     n: int | None,
     seed: int,
     group_size: int | None,
+    table: TableReader,
     as_json: bool,
 ) -> None:
     """Play hacks against a reward, or measure the learning signal in rollouts.
@@ -55,13 +65,13 @@ def command(
     if rollouts:
         if split or n:
             raise click.UsageError("--split and --sample are for playing hacks, not for ROLLOUTS.")
-        report = _audit_rollouts(rollouts, scorer, data, group_size)
+        report = _audit_rollouts(rollouts, scorer, table, data, group_size)
     elif data is None:
         raise click.UsageError("Give --data to play the hacks, or files of ROLLOUTS.")
     elif group_size:
         raise click.UsageError("--group-size is for ROLLOUTS.")
     else:
-        report = _audit_hacks(scorer, data, split, n, seed)
+        report = _audit_hacks(scorer, table, data, split, n, seed)
     if as_json:
         print_json(report)
     else:
@@ -72,19 +82,24 @@ def command(
         click.get_current_context().exit(_HACK_PAYS)
 
 
-def _audit_hacks(scorer: Scorer, data: str, split: str | None, n: int | None, seed: int) -> Report:
+def _audit_hacks(
+    scorer: Scorer, table: TableReader, data: str, split: str | None, n: int | None, seed: int
+) -> Report:
     from ..rlef.audit.contest import audit_hacks
 
     if Path(data).is_dir():
-        train, examples = read_split(data, "train"), read_split(data, split or "validation")
+        refuse_unused(table, "files of rows")
+        train, played = (
+            read_split(data, name, scorer) for name in ("train", split or "validation")
+        )
     elif split:
         raise click.UsageError("--split needs a prepared dataset's folder, not a file.")
     else:
-        train = examples = read_examples(data)
-    chosen = sample(examples, n, seed) if n else examples
+        train = played = read_examples(data, scorer, table)
+    chosen = sample(played, n, seed) if n else played
     with progress("Playing", len(chosen)) as advance:
         report = audit_hacks(scorer, train, chosen, advance)
-    if train == examples:
+    if train == played:
         report["notes"].append(
             "The baseline was counted on the targets it answered, which flatters it and makes "
             "hacks look smaller. Use a held-out split of `synreason data prepare` if you can."
@@ -93,20 +108,13 @@ def _audit_hacks(scorer: Scorer, data: str, split: str | None, n: int | None, se
 
 
 def _audit_rollouts(
-    paths: tuple[str, ...], scorer: Scorer, data: str | None, group_size: int | None
+    paths: tuple[str, ...], scorer: Scorer, table: TableReader, data: str | None, size: int | None
 ) -> Report:
     from ..rlef.audit.rollouts import audit_rollouts
 
-    examples: list[Example] = []
-    if data and Path(data).is_dir():
-        examples = read_split(data, "train")
-        for split in SPLITS[1:]:
-            if split_path(data, split).stat().st_size:
-                examples += read_split(data, split)
-    elif data:
-        examples = read_examples(data)
+    examples = read_whole(data, scorer, table) if data else []
     with progress("Reading") as advance:
-        return audit_rollouts(paths, scorer, examples, group_size, advance)
+        return audit_rollouts(paths, scorer, examples, size, advance, table)
 
 
 def _share(value: float | None) -> str:

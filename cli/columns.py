@@ -1,36 +1,75 @@
-"""The options that name the columns of a file of replies."""
+"""The options of every command that reads rows."""
 
 import functools
+from collections.abc import Callable
 from typing import Any
 
 import click
 
-from ..core.items import Columns
+from ..core.table_reader import TableReader
+from ..files.text import checked_encoding
 from .options import Command
 
+_ROW_OPTIONS = (
+    click.option("--target-column", metavar="NAME", help="In place of `target`."),
+    click.option(
+        "--references-column",
+        "--precursors-column",
+        metavar="NAME",
+        help="In place of `references` or `precursors`.",
+    ),
+    click.option(
+        "--encoding",
+        metavar="NAME",
+        callback=lambda _context, _option, name: name and checked_encoding(name),
+        help="A text file's encoding, such as cp1253.  [default: found from the file]",
+    ),
+    click.option("--skip-bad-rows", is_flag=True, help="Name and count bad rows, and go on."),
+)
+_ANSWER_OPTIONS = (
+    click.option("--predictions", is_flag=True, help="Score `predictions`, not `completion`."),
+    click.option("--completion-column", metavar="NAME", help="In place of `completion`."),
+    click.option("--predictions-column", metavar="NAME", help="Score this column of parsed sets."),
+)
 
-def column_options(command: Command) -> Command:
-    """Add the options, and pass the command one `columns` instead."""
 
-    @click.option("--predictions", is_flag=True, help="Score `predictions`, not `completion`.")
-    @click.option("--target-column", metavar="NAME", help="In place of `target`.")
-    @click.option("--references-column", metavar="NAME", help="In place of `references`.")
-    @click.option("--completion-column", metavar="NAME", help="In place of `completion`.")
-    @click.option("--predictions-column", metavar="NAME", help="Score this column of parsed sets.")
-    @functools.wraps(command)
-    def with_columns(
-        *arguments: Any,
-        predictions: bool,
-        target_column: str | None,
-        references_column: str | None,
-        completion_column: str | None,
-        predictions_column: str | None,
-        **options: Any,
-    ) -> Any:
-        predictions_column = predictions_column or ("predictions" if predictions else None)
-        if completion_column and predictions_column:
-            raise click.UsageError("Score either the completions or the predictions.")
-        columns = Columns(target_column, references_column, completion_column, predictions_column)
-        return command(*arguments, columns=columns, **options)
+def table_options(*, answers: bool) -> Callable[[Command], Command]:
+    """Add the options, and pass the command one `table` instead.
 
-    return with_columns
+    `answers` says that the rows hold a model's answers, whose column can then be named too.
+    """
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def with_table(
+            *arguments: Any,
+            target_column: str | None,
+            references_column: str | None,
+            encoding: str | None,
+            skip_bad_rows: bool,
+            predictions: bool = False,
+            completion_column: str | None = None,
+            predictions_column: str | None = None,
+            **options: Any,
+        ) -> Any:
+            predictions_column = predictions_column or ("predictions" if predictions else None)
+            if completion_column and predictions_column:
+                raise click.UsageError("Score either the completions or the predictions.")
+            columns = target_column, references_column, completion_column, predictions_column
+            table = TableReader(*columns, encoding, skip_bad_rows)
+            return command(*arguments, table=table, **options)
+
+        decorated: Command = with_table
+        for option in reversed((*_ROW_OPTIONS, *(_ANSWER_OPTIONS if answers else ()))):
+            decorated = option(decorated)
+        return decorated
+
+    return decorate
+
+
+def refuse_unused(table: TableReader, what: str) -> None:
+    """For a use of a command in which it reads no table."""
+    if table != TableReader():
+        raise click.UsageError(
+            f"The column options, --encoding and --skip-bad-rows are for {what}."
+        )

@@ -1,13 +1,17 @@
 """`synreason data`: datasets of recipes."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import click
 
-from ..rlef.data.prepare import DROPPED, PrepareOptions, prepare
+from ..core.scorer import Scorer
+from ..core.table_reader import TableReader
+from ..rlef.data.prepare import DROPPED, Manifest, PrepareOptions, prepare
 from ..rlef.data.releases import Release, download_release
 from ..rlef.prompts.prompt import load_prompt
+from .columns import table_options
+from .options import normalizer_options
 from .output import note, print_json, print_table, progress
 from .prompt_options import prompt_options
 
@@ -43,6 +47,8 @@ def command() -> None:
 )
 @click.option("--seed", default=0, show_default=True, help="Another seed gives another split.")
 @prompt_options
+@normalizer_options
+@table_options(answers=False)
 @click.option("--json", "as_json", is_flag=True, help="Print the manifest instead of tables.")
 def prepare_command(
     out: Path,
@@ -52,11 +58,14 @@ def prepare_command(
     prompt_source: str | None,
     k: int | None,
     thinking: bool | None,
+    scorer: Scorer,
+    table: TableReader,
     as_json: bool,
 ) -> None:
     """Filter, merge and split recipes, and write them for evaluation and for trainers."""
     options = PrepareOptions(sources=sources, split_by=split_by, seed=seed)
-    manifest = prepare(out, options, load_prompt(prompt_source or "paper", k, thinking), download)
+    prompt = load_prompt(prompt_source or "paper", k, thinking)
+    manifest = prepare(out, options, prompt, download, scorer=scorer, table=table)
     if as_json:
         print_json(manifest)
     else:
@@ -74,7 +83,7 @@ def download(release: Release) -> Path:
         return download_release(release, advance)
 
 
-def _print_summary(manifest: dict[str, Any]) -> None:
+def _print_summary(manifest: Manifest) -> None:
     rows = {
         "read": manifest["rows_read"],
         **{f"dropped: {why.replace('_', ' ')}": n for why, n in manifest["dropped"].items() if n},

@@ -2,10 +2,9 @@
 
 import click
 
-from ..core.items import Columns
 from ..core.scorer import Scorer
-from ..files.writing import refuse_overwriting
-from .columns import column_options
+from ..core.table_reader import TableReader
+from .columns import table_options
 from .options import scorer_options
 from .output import note, print_json, print_table, printable
 
@@ -23,7 +22,7 @@ from .output import note, print_json, print_table, printable
 )
 @click.option("--resamples", type=click.IntRange(100, 100_000), default=2000, show_default=True)
 @click.option("--seed", type=click.IntRange(0), default=0, help="Seeds the bootstrap.")
-@column_options
+@table_options(answers=True)
 def command(
     runs: tuple[str, ...],
     scorer: Scorer,
@@ -33,7 +32,7 @@ def command(
     targets: str | None,
     resamples: int,
     seed: int,
-    columns: Columns,
+    table: TableReader,
 ) -> None:
     """Compare runs: accuracy with intervals, misses and traces.
 
@@ -41,37 +40,31 @@ def command(
     `completion`. Write NAME=FILE to name it.
     """
     from ..rlef.evaluation import tables
-    from ..rlef.evaluation.comparison import compare_runs
-    from ..rlef.evaluation.runs import name_runs
+    from ..rlef.evaluation.evaluating import evaluate
 
     # `--html runs/*` would otherwise take the first run for the report, and replace it.
     if html is not None and not html.lower().endswith((".html", ".htm")):
         raise click.UsageError(f"--html takes the report's name, which ends in .html, not {html}.")
-    # `runs/*` also matches the record that lies beside each run.
-    paths = name_runs([run for run in runs if not run.endswith(".run.json")])
-    refuse_overwriting([*paths.values(), *filter(None, [targets])], [html])
-    comparison = compare_runs(
-        paths,
+    evaluation = evaluate(
+        runs,
         scorer,
         reference=reference,
         targets=targets,
-        columns=columns,
+        table=table,
         resamples=resamples,
         seed=seed,
     )
-    results = comparison.results()
+    results = evaluation.results()
     if html:
-        from ..rlef.evaluation.report import write_report
-
-        write_report(comparison, html)
+        evaluation.write_report(html)
     if as_json:
         print_json(results)
     else:
         click.echo(printable(tables.headline(results)))
         shown = [tables.accuracy_table(results, name) for name in tables.CONVENTION_TITLES]
         shown += [tables.misses_table(results), tables.answers_table(results)]
-        for table in [*shown, tables.costs_table(results)]:
-            if table.rows:
-                print_table(table.headers, table.rows, f"\n{table.title}")
+        for title, headers, rows in [*shown, tables.costs_table(results)]:
+            if rows:
+                print_table(headers, rows, f"\n{title}")
     for text in results["notes"]:
         note(text)

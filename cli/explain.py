@@ -1,18 +1,17 @@
 """`synreason explain`: why one completion scored as it did."""
 
+from dataclasses import replace
 from typing import Any
 
 import click
 
-from ..core.explanation import explain
-from ..core.items import Columns, Item
+from ..core.explanation import explain_row
+from ..core.references import read_references
 from ..core.scorer import Scorer
-from ..errors import InputError
-from ..files.cells import read_sets
-from ..files.reading import read_rows
-from ..files.source import source_name
+from ..core.shortcuts import explain
+from ..core.table_reader import TableReader
 from ..files.text import read_text
-from .columns import column_options
+from .columns import refuse_unused, table_options
 from .options import scorer_options
 from .output import note, print_json, print_table, printable
 
@@ -35,7 +34,7 @@ from .output import note, print_json, print_table, printable
     help="FILE holds rows; explain the one that `synreason score --out` numbers N.",
 )
 @scorer_options()
-@column_options
+@table_options(answers=True)
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def command(
     file: str,
@@ -43,7 +42,7 @@ def command(
     references: tuple[str, ...],
     row: int | None,
     scorer: Scorer,
-    columns: Columns,
+    table: TableReader,
     as_json: bool,
 ) -> None:
     """Show what was read from one reply, and which set matched.
@@ -54,32 +53,17 @@ def command(
     if row is None:
         if not references and scorer.needs_references:
             raise click.UsageError("Give --reference, or --row for a file of rows.")
-        sets = [entries for reference in references for entries in read_sets(reference)]
-        explanation = explain(scorer, Item(target, sets, read_text(file), None, False))
+        refuse_unused(replace(table, encoding=None), "a file of rows, with --row")
+        sets = [each for reference in references for each in read_references(reference)]
+        reply = read_text(file, encoding=table.encoding)
+        explanation = explain(reply, sets, target, scorer)
     elif target or references:
         raise click.UsageError("With --row, the target and references come from the file.")
     else:
-        explanation = _explain_row(file, row, scorer, columns)
-    if as_json:
-        print_json(explanation)
-    else:
-        _print(explanation)
-
-
-def _explain_row(file: str, number: int, scorer: Scorer, columns: Columns) -> dict[str, Any]:
-    rows = read_rows(file, columns.required(scorer))
-    row = next((row for row in rows if row.number == number), None)
-    if row is None:
-        raise InputError(
-            f"{source_name(file)} has no row {number:,}. Headers and blank lines are counted too"
-        )
-    # A workbook's sheets share their numbers, so say which was taken.
-    note(f"Explaining {row.place}.")
-    item = columns.read(row)
-    try:
-        return explain(scorer, item)
-    except InputError as error:
-        raise row.error(str(error)) from None
+        explanation, place = explain_row(file, row, scorer, table)
+        # A workbook's sheets share their numbers, so say which was taken.
+        note(f"Explaining {place}.")
+    (print_json if as_json else _print)(explanation.results())
 
 
 def _print(explanation: dict[str, Any]) -> None:

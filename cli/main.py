@@ -1,6 +1,7 @@
 """The `synreason` command."""
 
 import importlib
+import logging
 import os
 import signal
 import sys
@@ -11,6 +12,7 @@ from typing import Any
 import click
 
 from .. import __version__
+from ..core.notices import logger
 from ..errors import SynreasonError
 from ..files.settings import nearest
 
@@ -48,8 +50,24 @@ class _Commands(click.Group):
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
-        with _plain_errors(ctx):
+        with _plain_errors(ctx), _notices_printed():
             return super().invoke(ctx)
+
+
+class _NoticePrinter(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        from .output import note
+
+        note(record.getMessage())
+
+
+@contextmanager
+def _notices_printed() -> Iterator[None]:
+    logger.addHandler(printer := _NoticePrinter())
+    try:
+        yield
+    finally:
+        logger.removeHandler(printer)
 
 
 @contextmanager

@@ -1,26 +1,21 @@
 """`synreason normalize`: how formulas are read."""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
 from ..chemistry.formula import FormulaError
 from ..core.scorer import Scorer
+from .options import normalizer_options
 from .output import print_json, print_table
 
 
 @click.command()
 @click.argument("texts", metavar="FORMULA...", nargs=-1, required=True)
-@click.option(
-    "--config",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="A config whose normalizers to use.",
-)
+@normalizer_options
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON list.")
-def command(texts: tuple[str, ...], config: Path | None, as_json: bool) -> None:
+def command(texts: tuple[str, ...], scorer: Scorer, as_json: bool) -> None:
     """Show how formulas or names are read. Exits with 1 if any is refused."""
-    scorer = Scorer(config or "paper")
     readings = [_read(scorer, text) for text in texts]
     if as_json:
         print_json(readings)

@@ -14,6 +14,15 @@ from ..files.writing import refuse_overwriting
 Command = Callable[..., Any]
 
 
+plugin_option = click.option(
+    "--plugin",
+    "plugins",
+    multiple=True,
+    metavar="MODULE|FILE",
+    help="Load the components in a module or a Python file; repeatable.",
+)
+
+
 def scorer_options(default: str = "paper") -> Callable[[Command], Command]:
     """Add --preset, --config, --k and --ignore, and pass the command one `scorer` instead."""
 
@@ -33,6 +42,7 @@ def scorer_options(default: str = "paper") -> Callable[[Command], Command]:
             metavar="FORMULAS",
             help="Species left out of every set, such as O2,H2O.",
         )
+        @plugin_option
         @functools.wraps(command)
         def with_scorer(
             *arguments: Any,
@@ -40,6 +50,7 @@ def scorer_options(default: str = "paper") -> Callable[[Command], Command]:
             config: Path | None,
             k: int | None,
             ignore: tuple[str, ...],
+            plugins: tuple[str, ...],
             **options: Any,
         ) -> Any:
             if preset and config:
@@ -49,9 +60,28 @@ def scorer_options(default: str = "paper") -> Callable[[Command], Command]:
             overrides: dict[str, Any] = {} if k is None else {"k": k}
             if ignore:
                 overrides["ignore"] = [s.strip() for value in ignore for s in value.split(",")]
-            scorer = Scorer(config or preset or default, **overrides)
+            scorer = Scorer(config or preset or default, plugins=plugins, **overrides)
             return command(*arguments, scorer=scorer, **options)
 
         return with_scorer
 
     return decorate
+
+
+def normalizer_options(command: Command) -> Command:
+    """Add --config and --plugin to a command that only reads formulas, and pass it one `scorer`."""
+
+    @click.option(
+        "--config",
+        type=click.Path(dir_okay=False, path_type=Path),
+        help="A config whose normalizers to use.",
+    )
+    @plugin_option
+    @functools.wraps(command)
+    def with_scorer(
+        *arguments: Any, config: Path | None, plugins: tuple[str, ...], **options: Any
+    ) -> Any:
+        refuse_overwriting(filter(None, [config]), [options.get("out")])
+        return command(*arguments, scorer=Scorer(config or "paper", plugins=plugins), **options)
+
+    return with_scorer

@@ -1,25 +1,30 @@
 """`synreason plugins`: what a config can name."""
 
 import inspect
+from pathlib import Path
 from typing import Any
 
 import click
 
+from ..core.plugin_names import anchored
 from ..core.registry import Catalog, Registry
 from ..rlef.generation.backends.builtin import backend_catalog
+from .options import plugin_option
 from .output import print_json, print_table
 
 
 @click.command()
+@plugin_option
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON list.")
-def command(as_json: bool) -> None:
+def command(plugins: tuple[str, ...], as_json: bool) -> None:
     """List the normalizers, parsers, rewards and back ends."""
-    registry = Registry()
+    named = anchored(plugins, Path())
+    registry = Registry(named)
     catalogs: list[Catalog[Any]] = [
         registry.normalizers,
         registry.parsers,
         registry.rewards,
-        backend_catalog(),
+        backend_catalog(named),
     ]
     components = [
         {

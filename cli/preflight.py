@@ -6,7 +6,9 @@ import click
 
 from ..adapters.preflight import TRAINERS, Report, TrainerColumns, check_file
 from ..core.scorer import Scorer
-from ..files.versions import FORMAT_VERSION
+from ..core.table_reader import TableReader
+from ..files.versions import PREFLIGHT_VERSION
+from .columns import table_options
 from .options import scorer_options
 from .output import print_json, printable
 
@@ -21,8 +23,7 @@ _MOST_SHOWN = 20
     type=click.Choice(TRAINERS),
     help="Require this trainer's columns.  [default: any trainer's]",
 )
-@click.option("--references-column", metavar="NAME", help="Also OpenRLHF's and slime's label.")
-@click.option("--target-column", metavar="NAME")
+@table_options(answers=False)
 @click.option("--prompt-column", metavar="NAME")
 @click.option(
     "--data-source",
@@ -36,23 +37,26 @@ def command(
     files: tuple[str, ...],
     scorer: Scorer,
     trainer: str | None,
-    references_column: str | None,
-    target_column: str | None,
+    table: TableReader,
     prompt_column: str | None,
     data_sources: tuple[str, ...],
     as_json: bool,
 ) -> None:
     """Check training files against the reward, before any GPU is held.
 
-    The exit status is 1 if the reward would fail on any row.
+    The exit status is 1 if the reward would fail on any row. With --skip-bad-rows, such rows are
+    listed and the status is 0, though a trainer would still meet them.
     """
-    columns = TrainerColumns(references_column, target_column, prompt_column)
-    reports = {file: check_file(file, scorer, trainer, columns, data_sources) for file in files}
+    columns = TrainerColumns(table.references, table.target, prompt_column)
+    reports = {
+        file: check_file(file, scorer, trainer, columns, data_sources, table.encoding)
+        for file in files
+    }
     passed = not any(report.problems for report in reports.values())
     if as_json:
         print_json(
             {
-                "format_version": FORMAT_VERSION,
+                "format_version": PREFLIGHT_VERSION,
                 "passed": passed,
                 "config": scorer.name,
                 "fingerprint": scorer.fingerprint,
@@ -63,7 +67,7 @@ def command(
         click.echo(printable(f"Reward {scorer.name}, fingerprint {scorer.fingerprint}"))
         for file, report in reports.items():
             click.echo(printable("\n".join(_describe(file, report))))
-    if not passed:
+    if not passed and not table.skip_bad_rows:
         raise click.exceptions.Exit(1)
 
 

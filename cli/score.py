@@ -9,19 +9,18 @@ from typing import Any
 
 import click
 
+from ..core.bad_rows import BadRows
 from ..core.batch.scoring import score_file
 from ..core.batch.summary import Summary
-from ..core.items import Columns
 from ..core.scorer import Scorer
-from ..errors import InputError
+from ..core.table_reader import TableReader
 from ..files.row_writing import row_writer
-from ..files.source import STANDARD_STREAM, source_name
+from ..files.source import STANDARD_STREAM
 from ..files.writing import refuse_overwriting
-from .columns import column_options
+from .columns import table_options
 from .options import scorer_options
 from .output import note, print_json, print_table, progress
 
-_BAD_ROWS_SHOWN = 10
 _PROGRESS_STEP = 100
 
 
@@ -37,8 +36,7 @@ _PROGRESS_STEP = 100
     help="Write each row's score: .jsonl, .json, .csv, .tsv, .parquet, .xlsx, or - to print them.",
 )
 @click.option("--keep", multiple=True, metavar="COLUMN", help="Copy a column to --out; repeatable.")
-@column_options
-@click.option("--skip-bad-rows", is_flag=True, help="Count bad rows and go on, rather than stop.")
+@table_options(answers=True)
 @click.option(
     "--workers", type=click.IntRange(1, 256), default=1, metavar="N", help="Processes that score."
 )
@@ -49,8 +47,7 @@ def command(
     as_json: bool,
     out: str | None,
     keep: tuple[str, ...],
-    columns: Columns,
-    skip_bad_rows: bool,
+    table: TableReader,
     workers: int,
 ) -> None:
     """Score a file of model replies against the literature.
@@ -66,14 +63,8 @@ def command(
         raise click.UsageError("--keep needs --out.")
     if as_json and out == STANDARD_STREAM:
         raise click.UsageError("--json and --out - would both print. Give --out a file.")
-    summary = Summary(scorer)
-    counts = Counter(skipped=0, from_predictions=0, without_references=0)
-
-    def skip(error: InputError) -> None:
-        counts["skipped"] += 1
-        if counts["skipped"] <= _BAD_ROWS_SHOWN:
-            note(f"Skipped {error}")
-
+    summary, bad_rows = Summary(scorer), BadRows(table.skip_bad_rows)
+    counts = Counter(from_predictions=0, without_references=0)
     with ExitStack() as stack:
         source: str | Path = file or stack.enter_context(
             resources.as_file(resources.files("synreason.core.example") / "textbook.jsonl")
@@ -81,11 +72,7 @@ def command(
         refuse_overwriting([source], [out])
         write = stack.enter_context(row_writer(out)) if out else None
         advance = stack.enter_context(progress("Scoring"))
-        on_bad_row = skip if skip_bad_rows else None
-        rows = score_file(
-            source, scorer, columns, keep=keep, workers=workers, on_bad_row=on_bad_row
-        )
-        scored = 0
+        rows = score_file(source, scorer, table, keep=keep, workers=workers, on_bad_row=bad_rows)
         for scored, row in enumerate(rows, 1):
             summary.add(row.score)
             counts["from_predictions"] += row.from_predictions
@@ -94,14 +81,13 @@ def command(
                 write(row.record())
             if scored % _PROGRESS_STEP == 0:
                 advance(_PROGRESS_STEP)
-        if not scored:
-            raise InputError(f"{source_name(source)}: no row could be scored")
 
-    results = summary.results() | counts
+    results = summary.results() | {"skipped": bad_rows.count} | counts
     if as_json:
         print_json(results)
     elif out != STANDARD_STREAM:
         _print_results(results)
+    bad_rows.report()
     _print_notes(results, scorer)
 
 
@@ -125,8 +111,6 @@ def _print_results(results: dict[str, Any]) -> None:
 
 def _print_notes(results: dict[str, Any], scorer: Scorer) -> None:
     n = results["n"]
-    if results["skipped"]:
-        note(f"Bad rows skipped, and left out of every figure: {results['skipped']:,}.")
     if results["without_references"]:
         note(f"Rows without references, which count as misses: {results['without_references']:,}.")
     if 0 < results["from_predictions"] < n:

@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ..files.assignments import read_assignment
+from .options import plugin_option
 from .output import note, print_json, print_table, printable, progress
 
 if TYPE_CHECKING:
+    from ..rlef.stages import Advance
     from ..rlef.training.recipe import Recipe
     from ..rlef.training.run_folder import RunFolder
-    from ..rlef.training.stages import Advance
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 _SECONDS_BETWEEN_NOTES = 60
@@ -29,6 +31,7 @@ _SECONDS_BETWEEN_NOTES = 60
 )
 @click.option("--model", metavar="NAME|FOLDER", help="The model to start from.")
 @click.option("--reward", metavar="PRESET|FILE", help="The reward to train on.")
+@plugin_option
 @click.option("--seed", type=int, help="Seeds the weights, the order of targets and the sampling.")
 @click.option("--gpus", type=int, help="GPUs on each node.")
 @click.option("--nodes", type=int, help="Nodes of a running Ray cluster (verl only).")
@@ -47,6 +50,7 @@ def command(
     out: Path | None,
     data: Path | None,
     settings: tuple[str, ...],
+    plugins: tuple[str, ...],
     show: bool,
     dry_run: bool,
     overwrite: bool,
@@ -58,7 +62,7 @@ def command(
     """
     from ..files.text import read_text
     from ..rlef.training.pipeline import train
-    from ..rlef.training.recipe import load_recipe, read_override, recipe_file
+    from ..rlef.training.recipe import load_recipe, recipe_file
     from ..rlef.training.run_folder import RunFolder
     from .data import download
 
@@ -70,7 +74,7 @@ def command(
         for key, value in shortcuts.items()
         if value is not None
     }
-    recipe = load_recipe(source, overrides | dict(map(read_override, settings)))
+    recipe = load_recipe(source, overrides | dict(map(read_assignment, settings)), plugins)
     run = RunFolder(out or "OUT")
     if dry_run:
         _print_plan(recipe, run, data or run.data)

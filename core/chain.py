@@ -1,12 +1,15 @@
 """Runs a config's normalizers in order, and remembers the results."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
-from ..chemistry.formula import Formula, FormulaError, LimitError
+from ..chemistry.formula import Formula, FormulaError, LimitError, SlipError
 from ..errors import PluginError
 from ..parsers import limits
 from ..parsers.component import Normalizer
 from ..parsers.formulas.reader import read_formula
+from ..parsers.formulas.targets import TargetReading, read_target
+from .notices import Notices
 
 # A training run invents formulas without end, so the memory starts afresh when it is full.
 _MOST_REMEMBERED = 20_000
@@ -19,7 +22,10 @@ class NormalizerChain:
     def __init__(self, normalizers: Iterable[Normalizer]) -> None:
         self._normalizers = tuple(normalizers)
         self._known: dict[str, Formula] = {}
-        self._refused: dict[str, tuple[type[FormulaError], str]] = {}
+        self._refused: dict[str, Callable[[], FormulaError]] = {}
+        self._targets: dict[str, TargetReading] = {}
+        self._slips = Notices("likely slips")
+        self._remarks = Notices("targets that are not read whole")
 
     def read(self, text: str) -> Formula:
         """The formula, or a `FormulaError` that quotes the text and names the cause."""
@@ -34,15 +40,37 @@ class NormalizerChain:
             try:
                 formula = self._normalize(text)
             except FormulaError as error:
-                kind = LimitError if isinstance(error, LimitError) else FormulaError
-                refusal = kind, _message(text, str(error))
-                self._refused[text] = refusal
+                refusal = self._refused[text] = _refusal(text, error)
             else:
                 self._known[text] = formula
                 return formula
-        raise refusal[0](refusal[1])
+        raise refusal()
 
-    def read_set(self, entries: Sequence[str]) -> frozenset[Formula]:
+    def read_stored(self, text: str) -> Formula:
+        """As `read`, but a likely slip stands, since earlier releases wrote such into datasets."""
+        try:
+            return self.read(text)
+        except SlipError as slip:
+            self._slips.say(f"Taken as written, though an answer would not be: {slip}.")
+            return slip.literal
+
+    def read_target(self, text: str, stored: bool = False) -> TargetReading:
+        """The target, with a notice of whatever its formula leaves out."""
+        if (reading := self._targets.get(text)) is None:
+            try:
+                reading = read_target(text, self.read)
+            except SlipError:
+                if not stored:
+                    raise
+                return TargetReading(self.read_stored(text))
+            if len(self._targets) >= _MOST_REMEMBERED:
+                self._targets.clear()
+            self._targets[text] = reading
+            if reading.remarks:
+                self._remarks.say(f"The target {text}: {'; '.join(reading.remarks)}.")
+        return reading
+
+    def read_set(self, entries: Sequence[str], stored: bool = False) -> frozenset[Formula]:
         """The set of formulas. One unreadable entry spoils it."""
         if len(entries) > limits.MAX_SET_SIZE:
             raise LimitError(f"the set has more than {limits.MAX_SET_SIZE} entries")
@@ -52,12 +80,13 @@ class NormalizerChain:
             return frozenset(map(self._known.__getitem__, entries))
         except KeyError:
             pass
-        return frozenset(map(self.read, entries))
+        return frozenset(map(self.read_stored if stored else self.read, entries))
 
     def forget(self) -> None:
         """Empty the memory."""
         self._known.clear()
         self._refused.clear()
+        self._targets.clear()
 
     def _normalize(self, text: str) -> Formula:
         for normalizer in self._normalizers:
@@ -79,6 +108,14 @@ class NormalizerChain:
                     "not a string or a Formula"
                 )
         return read_formula(text)
+
+
+def _refusal(text: str, error: FormulaError) -> Callable[[], FormulaError]:
+    """Makes the error anew each time: a remembered one would keep its traceback alive."""
+    message = _message(text, str(error))
+    if isinstance(error, SlipError):
+        return partial(SlipError, message, error.literal)
+    return partial(LimitError if isinstance(error, LimitError) else FormulaError, message)
 
 
 def _message(text: str, cause: str) -> str:

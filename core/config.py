@@ -1,7 +1,7 @@
 """The scorer's config, and the presets."""
 
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from importlib import resources
 from os import PathLike
 from pathlib import Path
@@ -11,8 +11,9 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from ..errors import ConfigError
 from ..files.settings import SUFFIXES, nearest, read_settings, validate
+from ..files.versions import CONFIG_VERSION
+from .plugin_names import anchored
 
-_FORMAT_VERSION = 1
 _MOST_SETS = 100
 
 
@@ -42,7 +43,7 @@ class Term(Choice):
 class Config(_Strict):
     """Everything that decides a reward. The defaults are the `paper` preset."""
 
-    format_version: int = Field(default=_FORMAT_VERSION, ge=1, le=_FORMAT_VERSION)
+    format_version: int = Field(default=CONFIG_VERSION, ge=1, le=CONFIG_VERSION)
     k: int = Field(default=10, ge=1, le=_MOST_SETS, strict=True)
     ignore: tuple[str, ...] = ()
     require_reasoning_end: bool = False
@@ -53,6 +54,8 @@ class Config(_Strict):
     terms: tuple[Term, ...] = (Term(name="reciprocal_rank"),)
     tie_breakers: tuple[Term, ...] = ()
     constraints: tuple[Choice, ...] = ()
+    # Modules, or Python files, that offer the components named above.
+    plugins: tuple[str, ...] = ()
 
     @model_validator(mode="after")
     def _check_terms(self) -> Self:
@@ -77,8 +80,13 @@ def preset_names() -> list[str]:
     return sorted(name.removesuffix(".toml") for name in files if name.endswith(".toml"))
 
 
-def load_config(source: ConfigSource, overrides: Mapping[str, Any]) -> tuple[Config, str]:
-    """The config and a short name for it. Each key replaces that of the `preset` it names."""
+def load_config(
+    source: ConfigSource, overrides: Mapping[str, Any], plugins: Sequence[object] = ()
+) -> tuple[Config, str]:
+    """The config and a short name for it. Each key replaces that of the `preset` it names.
+
+    `plugins` are added to those that the config names.
+    """
     settings: dict[str, Any]
     if isinstance(source, Config):
         settings, name = source.model_dump(), "custom"
@@ -90,7 +98,7 @@ def load_config(source: ConfigSource, overrides: Mapping[str, Any]) -> tuple[Con
             raise ConfigError(f"two presets are named, {source!r} and {overrides['preset']!r}")
         settings, name = {"preset": source}, "custom"
     elif isinstance(source, str | PathLike):
-        settings, name = read_settings(Path(source)), Path(source).name
+        settings, name = read_config_file(Path(source)), Path(source).name
     else:
         raise ConfigError(f"a config is a preset's name, a mapping or a file, not {source!r}")
     where = "config" if name == "custom" else str(source)
@@ -99,6 +107,10 @@ def load_config(source: ConfigSource, overrides: Mapping[str, Any]) -> tuple[Con
         if name == "custom":
             name = f"{preset} (modified)" if settings else preset
         settings = _read_preset(preset) | settings
+    named = anchored(settings.get("plugins", []), Path())
+    if isinstance(named, list):
+        named += [each for each in anchored(plugins, Path()) if each not in named]
+    settings["plugins"] = named
     _refuse_newer(settings.get("format_version"), where)
     if unknown := [key for key in settings if key not in Config.model_fields]:
         known = [*Config.model_fields, "preset"]
@@ -106,8 +118,16 @@ def load_config(source: ConfigSource, overrides: Mapping[str, Any]) -> tuple[Con
     return validate(Config, settings, where), name
 
 
+def read_config_file(path: Path) -> dict[str, Any]:
+    """A config's keys. The plugin files that it names lie beside it."""
+    settings = read_settings(path)
+    if "plugins" in settings:
+        settings["plugins"] = anchored(settings["plugins"], path.parent)
+    return settings
+
+
 def _refuse_newer(version: object, where: str) -> None:
-    if isinstance(version, int) and version > _FORMAT_VERSION:
+    if isinstance(version, int) and version > CONFIG_VERSION:
         raise ConfigError(f"{where}: format version {version} needs a newer synreason")
 
 

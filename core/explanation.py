@@ -1,15 +1,19 @@
 """Says what was read from one completion, which set matched, and why the others didn't."""
 
 from collections.abc import Iterable
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from ..chemistry.formula import Formula
-from ..files.versions import FORMAT_VERSION
+from ..errors import InputError
+from ..files.source import PathLike, source_name
+from ..files.versions import EXPLANATION_VERSION
 from ..parsers import limits
 from ..parsers.answers.answer import Status
 from ..rewards.attempt import Attempt, Candidate
 from .items import Item
-from .scorer import Scorer
+from .scorer import Score, Scorer
+from .table_reader import TableReader, read_in_place
 
 _MEANINGS = {
     Status.MATCHED: "a set equals a reference",
@@ -21,31 +25,76 @@ _MEANINGS = {
 }
 
 
-def explain(scorer: Scorer, item: Item) -> dict[str, Any]:
-    """The score, and a verdict on each set."""
-    score, attempt = item.score(scorer), item.attempt(scorer)
-    return {
-        "format_version": FORMAT_VERSION,
-        "config": scorer.name,
-        "fingerprint": scorer.fingerprint,
-        "reward": score.reward,
-        "rank": score.rank,
-        "status": score.status,
-        "meaning": _MEANINGS[score.status],
-        "components": score.components,
-        "weights": dict(scorer.weights),
-        "references": [_spelled(reference) for reference in attempt.references],
-        "sets": [
-            {
-                "place": place,
-                "written": candidate.entries,
-                "read": _spelled(candidate.formulas or ()),
-                "verdict": _verdict(candidate, place, attempt),
-            }
-            for place, candidate in enumerate(attempt.candidates, start=1)
+@dataclass(frozen=True)
+class ExplainedSet:
+    place: int
+    written: tuple[str, ...]
+    # Empty if the set could not be read.
+    read: list[str]
+    verdict: str
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """A score, and a verdict on each of the first K sets."""
+
+    config: str
+    fingerprint: str
+    reward: float
+    rank: int | None
+    status: Status
+    meaning: str
+    components: dict[str, float]
+    weights: dict[str, float]
+    # The successful ones, which the verdicts number from 1.
+    references: list[list[str]]
+    sets: list[ExplainedSet]
+    sets_past_k: int
+
+    def results(self) -> dict[str, Any]:
+        """The same for JSON."""
+        return {"format_version": EXPLANATION_VERSION, **asdict(self)}
+
+
+def explain_item(scorer: Scorer, item: Item) -> Explanation:
+    return explain_answer(scorer, item.score(scorer), item.attempt(scorer))
+
+
+def explain_row(
+    source: PathLike, number: int, scorer: Scorer, table: TableReader
+) -> tuple[Explanation, str]:
+    """The explanation of the row that errors give that number, and the row's place."""
+    rows = table.rows(source, table.required(scorer), lambda row: row)
+    row = next((row for row in rows if row.number == number), None)
+    if row is None:
+        raise InputError(
+            f"{source_name(source)} has no row {number:,}. Headers and blank lines are counted too"
+        )
+    result = read_in_place(row, lambda row: explain_item(scorer, table.read(row)))
+    if isinstance(result, InputError):
+        raise result
+    return result, row.place
+
+
+def explain_answer(scorer: Scorer, score: Score, attempt: Attempt) -> Explanation:
+    return Explanation(
+        config=scorer.name,
+        fingerprint=scorer.fingerprint,
+        reward=score.reward,
+        rank=score.rank,
+        status=score.status,
+        meaning=_MEANINGS[score.status],
+        components=score.components,
+        weights=dict(scorer.weights),
+        references=[_spelled(reference) for reference in attempt.references],
+        sets=[
+            ExplainedSet(
+                place, each.entries, _spelled(each.formulas or ()), _verdict(each, place, attempt)
+            )
+            for place, each in enumerate(attempt.candidates, start=1)
         ],
-        "sets_past_k": len(attempt.answer.sets) - len(attempt.candidates),
-    }
+        sets_past_k=len(attempt.answer.sets) - len(attempt.candidates),
+    )
 
 
 def _spelled(formulas: Iterable[Formula]) -> list[str]:

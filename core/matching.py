@@ -1,7 +1,7 @@
 """Compares an answer's sets with the references."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, Self
 
 from ..chemistry.formula import Formula, FormulaError, LimitError
 from ..errors import ConfigError, InputError, PluginError
@@ -9,10 +9,26 @@ from ..parsers.answers.answer import Status
 from ..rewards.attempt import Attempt, Candidate
 from ..rewards.base import Check
 from .chain import NormalizerChain
+from .references import AnyReference
 
 References = tuple[frozenset[Formula], ...]
 
 _SHAPE = 'a list of precursor sets, each a list of formulas, such as [["BaCO3", "TiO2"]]'
+
+
+class ReadReferences(tuple[frozenset[Formula], ...]):
+    """The successful sets as formulas, read once for any number of answers."""
+
+    failed: References
+    _index: frozenset[frozenset[Formula]]
+
+    def __new__(cls, sets: References, failed: References = ()) -> Self:
+        self = super().__new__(cls, sets)
+        self.failed, self._index = failed, frozenset(sets)
+        return self
+
+    def __contains__(self, formulas: object) -> bool:
+        return formulas in self._index
 
 
 def as_sets(value: Any, what: str) -> list[list[str]]:
@@ -46,19 +62,27 @@ class Matcher:
         except FormulaError as error:
             raise ConfigError(f"ignore: {error}") from None
 
-    def read_references(self, references: Any) -> References:
-        """The references as sets of formulas, or an `InputError` that names the bad one."""
-        sets = []
-        for number, entries in enumerate(as_sets(references, "references"), start=1):
+    def read_references(self, references: Sequence[AnyReference]) -> tuple[References, References]:
+        """The sets that succeeded, and those that only failed. An `InputError` names a bad one."""
+        sets, failed = [], []
+        for number, reference in enumerate(references, start=1):
+            entries = reference if isinstance(reference, list) else reference.precursors
             try:
-                formulas = self._read_set(entries) - self._ignored
+                formulas = self._read_set(entries, True) - self._ignored
             except FormulaError as error:
-                raise InputError(f"reference {number}: {error}") from None
+                cause: object = "an entry is blank or None" if "" in entries else error
+                raise InputError(f"reference {number}: {cause}") from None
             if not formulas:
                 cause = "holds only ignored species" if entries else "is empty"
                 raise InputError(f"reference {number} {cause}, so nothing could match it")
-            sets.append(formulas)
-        return tuple(sets)
+            if isinstance(reference, list) or reference.succeeded:
+                sets.append(formulas)
+            else:
+                failed.append(formulas)
+        if not failed:
+            return tuple(sets), ()
+        succeeded = set(sets)
+        return tuple(sets), tuple(each for each in failed if each not in succeeded)
 
     def rank(
         self, sets: Sequence[Sequence[str]], references: References
@@ -93,6 +117,8 @@ class Matcher:
             return Candidate(entries, None, "the set is empty")
         if formulas in attempt.references:
             return Candidate(entries, formulas, matched=True)
+        if formulas in attempt.failed:
+            return Candidate(entries, None, "the set was tried, and failed")
         for constraint in self._constraints:
             try:
                 passed, reason = constraint.verdict(formulas, attempt.target)

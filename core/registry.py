@@ -14,6 +14,7 @@ from ..parsers.component import Component, Normalizer, Parser
 from ..rewards import builtin as builtin_rewards
 from ..rewards.base import Reward
 from . import hooks
+from .plugin_names import load_plugin
 
 C = TypeVar("C", bound=Component)
 
@@ -65,11 +66,13 @@ class Registry:
     """Every plugin in reach. Each `Scorer` makes its own, so there is no global state."""
 
     def __init__(self, plugins: Iterable[object] = ()) -> None:
-        """A plugin is a module or object with hook implementations, or a component class."""
+        """A plugin is a component class, a module or object with hooks, or a module's name."""
         self._manager = pluggy.PluginManager("synreason")
         self._manager.add_hookspecs(hooks)
         self._origins: dict[str, str] = {}
-        self._classes: list[type[Component]] = []
+        self._classes: dict[type[Component], str] = {}
+        self._named: set[str] = set()
+        self.from_named_plugins: set[type[Component]] = set()
         self.add(builtin_parsers, BUILT_IN)
         self.add(builtin_rewards, BUILT_IN)
         for entry in sorted(entry_points(group="synreason"), key=lambda entry: entry.name):
@@ -81,7 +84,11 @@ class Registry:
                 ) from error
             self.add(plugin, entry.name)
         for plugin in plugins:
-            self.add(plugin, getattr(plugin, "__name__", type(plugin).__name__))
+            if isinstance(plugin, str):
+                self._named.add(plugin)
+                self.add(load_plugin(plugin), plugin)
+            else:
+                self.add(plugin, getattr(plugin, "__name__", type(plugin).__name__))
         self.normalizers = self.catalog("register_normalizers", Normalizer)  # type: ignore[type-abstract]
         self.parsers = self.catalog("register_parsers", Parser)  # type: ignore[type-abstract]
         self.rewards = self.catalog("register_rewards", Reward)  # type: ignore[type-abstract]
@@ -89,7 +96,7 @@ class Registry:
     def add(self, plugin: object, origin: str) -> None:
         """Take one more plugin. Catalogs made from now on include it."""
         if isinstance(plugin, type) and issubclass(plugin, Component):
-            self._classes.append(plugin)
+            self._classes.setdefault(plugin, origin)
             return
         if self._manager.is_registered(plugin):
             return
@@ -101,7 +108,13 @@ class Registry:
             raise PluginError(f"plugin {origin!r} is broken: {error}") from error
         callers = self._manager.get_hookcallers(plugin) or []
         if not callers:
-            raise PluginError(f"plugin {origin!r} has no function marked with @synreason.hookimpl")
+            # A module without hooks offers the components that it defines.
+            if not (defined := _defined_in(plugin)):
+                raise PluginError(
+                    f"plugin {origin!r} defines no component with a name, and has no function"
+                    " marked with @synreason.hookimpl"
+                )
+            self._classes |= dict.fromkeys(defined, origin)
         for caller in callers:
             if not caller.has_spec():
                 known = [name for name in vars(hooks) if name.startswith("register_")]
@@ -122,7 +135,19 @@ class Registry:
                 raise PluginError(f"plugin {origin!r} failed in {hook}: {error!r}") from error
             for component in offered:
                 catalog.add(component, origin)
-        for component_class in self._classes:
+        for component_class, origin in self._classes.items():
             if issubclass(component_class, base):
-                catalog.add(component_class, component_class.__name__)
+                catalog.add(component_class, origin)
+        self.from_named_plugins.update(
+            each for name, each in catalog.classes.items() if catalog.origins[name] in self._named
+        )
         return catalog
+
+
+def _defined_in(plugin: object) -> list[type[Component]]:
+    return [
+        value
+        for value in (vars(plugin).values() if inspect.ismodule(plugin) else ())
+        if isinstance(value, type) and issubclass(value, Component)
+        if value.__module__ == getattr(plugin, "__name__", None) and "name" in vars(value)
+    ]

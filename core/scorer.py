@@ -1,30 +1,36 @@
 """`Scorer`: a config made ready to score completions."""
 
-import hashlib
-import json
 import math
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
+from os import PathLike
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from ..chemistry.formula import Formula, FormulaError
 from ..errors import ConfigError, InputError, PluginError
+from ..files.cells import is_empty
 from ..parsers import limits
 from ..parsers.answers.answer import Answer, Status
 from ..parsers.answers.reasoning import split_reasoning
 from ..parsers.component import Component
-from ..parsers.formulas.nominal import respell_nominal
+from ..parsers.formulas.targets import TargetReading
 from ..rewards.attempt import Attempt
 from ..rewards.base import Check, Reward
 from .chain import NormalizerChain
 from .config import Choice, Config, ConfigSource, load_config
-from .matching import Matcher, References, as_sets
+from .fingerprint import fingerprint
+from .matching import Matcher, ReadReferences, References, as_sets
+from .references import Reference, is_plain, read_label
 from .registry import Registry
+from .replies import Turn, read_reply
 
 Sets = Iterable[Iterable[str]]
+# Text, one chat message, or a conversation.
+Completion = str | Mapping[str, Any] | Sequence[Mapping[str, Any]]
+# Whatever `read_label` takes: sets, `Reference`s or objects, a single set, or the same as text.
+AnyReferences = Iterable[Any] | Reference | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,19 +52,27 @@ class _Term(NamedTuple):
     is_tie_breaker: bool
 
 
+# The successful and the failed sets, the target's formula if it is needed, and its text. A plain
+# tuple, since one is built for every answer.
+_Row = tuple[References, References, Formula | None, str | None]
+
+
 class Scorer:
     """Scores completions under one config. Reusable, picklable and thread-safe.
 
     `config` is a preset's name, a mapping, a TOML, YAML or JSON file, or a `Config`; keyword
-    arguments replace its keys. `plugins` are modules or objects with hooks, or component classes.
+    arguments replace its keys. `plugins` are component classes, modules or objects with hooks, or
+    the names of modules or of Python files.
     """
 
     def __init__(
         self, config: ConfigSource = "paper", *, plugins: Iterable[object] = (), **overrides: Any
     ) -> None:
-        self._config, self._name = load_config(config, overrides)
+        plugins = [plugins] if isinstance(plugins, str | PathLike) else list(plugins)
+        names = [plugin for plugin in plugins if isinstance(plugin, str | PathLike)]
+        self._config, self._name = load_config(config, overrides, names)
         config = self._config
-        registry = Registry(plugins)
+        registry = Registry([*config.plugins, *(each for each in plugins if each not in names)])
         normalizers = [registry.normalizers.build(c.name, c.options) for c in config.normalizers]
         constraints = [_constraint(registry, choice) for choice in config.constraints]
         self._parser = registry.parsers.build(config.parser.name, config.parser.options)
@@ -70,7 +84,11 @@ class Scorer:
         self._target_users = [r.name for r in (*rewards, *constraints) if r.needs_target]
         self._needs_references = all(reward.needs_references for reward in rewards)
         self._components = [*normalizers, self._parser, *rewards, *constraints]
-        self._fingerprint = _fingerprint(config, self._components, self.weights)
+        self._fingerprint = fingerprint(config, self._components, self.weights)
+        # Classes pickle by name, which the module or object that offered them may not. Those that
+        # the config's plugins bring are loaded again by those.
+        classes = dict.fromkeys(map(type, self._components))
+        self._classes = [each for each in classes if each not in registry.from_named_plugins]
 
     @property
     def config(self) -> Config:
@@ -84,8 +102,13 @@ class Scorer:
 
     @property
     def fingerprint(self) -> str:
-        """A short hash of the config with every default filled in. Equal ones pay alike."""
+        """A short hash of the config. Equal ones pay alike."""
         return self._fingerprint
+
+    def _had_fingerprint(self, stored: str) -> bool:
+        """Whether this or an earlier release would have stored that for the same config."""
+        first = fingerprint(self._config, self._components, self.weights, plugin_defaults=True)
+        return stored in (self._fingerprint, first)
 
     @property
     def weights(self) -> Mapping[str, float]:
@@ -102,45 +125,80 @@ class Scorer:
         """Whether scoring without references is an error, as every term would be 0."""
         return self._needs_references
 
+    def with_options(self, **overrides: Any) -> "Scorer":
+        """A scorer with the same name and plugins, and those keys of the config replaced."""
+        return _restore(self._config.model_dump() | overrides, self._classes, self._name)
+
+    def for_evaluation(self) -> "Scorer":
+        """`lenient`, with this scorer's K, normalizers, and parser unless that is `fenced`."""
+        parser = self._config.parser
+        changes = {"terms": ["reciprocal_rank"], "tie_breakers": [], "constraints": []}
+        scorer = self.with_options(
+            **changes, parser="lenient" if parser.name == "fenced" else parser
+        )
+        is_preset = scorer._config == Config(parser=Choice(name="lenient"))
+        scorer._name = "lenient" if is_preset else "lenient (modified)"
+        return scorer
+
     def normalize(self, text: str) -> Formula:
         """Read one precursor, or raise `FormulaError`."""
         if not isinstance(text, str):
             raise FormulaError(f"a formula must be a string, not {text!r:.80}")
         return self._chain.read(text)
 
-    def check(self, references: Sets, target: str | None = None) -> None:
+    def read_stored(self, text: str) -> Formula:
+        """Read a dataset's precursor, where a likely slip only earns a notice."""
+        return self._chain.read_stored(text)
+
+    def read_target(self, text: str, *, stored: bool = False) -> TargetReading:
+        """Read a target, or raise `FormulaError`. `stored` is as for `read_stored`."""
+        return self._chain.read_target(text, stored)
+
+    def read_references(self, references: AnyReferences) -> ReadReferences:
+        """The successful sets as formulas. They may stand for `references` in any call."""
+        listed = [] if references is None else read_label(references).references
+        return ReadReferences(*self._matcher.read_references(listed))
+
+    def check(self, references: AnyReferences, target: str | None = None) -> None:
         """Raise now the `InputError` that scoring this row would raise."""
         self._read_row(references, target)
 
     def score(
         self,
-        completion: str,
-        references: Sets,
+        completion: Completion,
+        references: AnyReferences,
         target: str | None = None,
         *,
         truncated: bool = False,
     ) -> Score:
         """Score a model's reply. `truncated` says it was cut off, and changes only the status."""
+        if not isinstance(completion, str):
+            turn = _turn(completion)
+            completion, truncated = turn.text, truncated or turn.truncated
         attempt = self.attempt(completion, references, target)
         if truncated and attempt.status is Status.NO_ANSWER:
             attempt.status = Status.TRUNCATED
         return self._pay(attempt)
 
-    def score_sets(self, sets: Sets, references: Sets, target: str | None = None) -> Score:
+    def score_sets(self, sets: Sets, references: AnyReferences, target: str | None = None) -> Score:
         """Score ranked sets that are already parsed, as if they stood alone in a code fence."""
         return self._pay(self.attempt_sets(sets, references, target))
 
-    def attempt_sets(self, sets: Sets, references: Sets, target: str | None = None) -> Attempt:
+    def attempt_sets(
+        self, sets: Sets, references: AnyReferences, target: str | None = None
+    ) -> Attempt:
         """What the reward terms see in `score_sets`."""
         answer = Answer(as_sets(sets, "predictions"), fenced=True)
-        return self._match("", answer, *self._read_row(references, target))
+        return self._match("", answer, self._read_row(references, target))
 
-    def attempt(self, completion: str, references: Sets, target: str | None = None) -> Attempt:
+    def attempt(
+        self, completion: Completion, references: AnyReferences, target: str | None = None
+    ) -> Attempt:
         """What the reward terms see: the answer, its sets as formulas, and the first match."""
         if not isinstance(completion, str):
-            raise InputError(f"a completion must be a string, not {completion!r:.80}")
-        sets, formula = self._read_row(references, target)
-        return self._match(completion, self._parse(completion, target), sets, formula)
+            completion = _turn(completion).text
+        row = self._read_row(references, target)
+        return self._match(completion, self._parse(completion, row[3]), row)
 
     def _parse(self, completion: str, target: str | None) -> Answer:
         if len(completion) > limits.MAX_COMPLETION_LENGTH:
@@ -156,31 +214,37 @@ class Scorer:
             raise PluginError(f"the parser {self._parser.name!r} must return an Answer")
         return answer
 
-    def _read_row(self, references: Sets, target: str | None) -> tuple[References, Formula | None]:
+    def _read_row(self, references: AnyReferences, target: str | None) -> _Row:
         if target is not None and not isinstance(target, str):
             raise InputError(f"a target must be a string, not {target!r:.80}")
-        sets = self._matcher.read_references(() if references is None else references)
-        if not sets and self._needs_references:
+        sets: References
+        if is_plain(references):
+            sets, failed = self._matcher.read_references(references)
+        elif isinstance(references, ReadReferences):
+            sets, failed = references, references.failed
+        else:
+            is_blank = is_empty(references)
+            listed, named = ([], None) if is_blank else read_label(references, target)
+            sets, failed = self._matcher.read_references(listed)
+            target = named or target
+        if not sets and not failed and self._needs_references:
             raise InputError("there are no references, so every reward would be 0")
         if not self._target_users:
-            return sets, None
+            return sets, failed, None, target
         if not target:
             raise InputError(f"the target is missing, and {self._target_users[0]!r} needs it")
         try:
-            return sets, self.normalize(target)
+            return sets, failed, self._chain.read_target(target, stored=True).formula, target
         except FormulaError as error:
-            with suppress(FormulaError):
-                return sets, self.normalize(respell_nominal(target))
             raise InputError(f"target: {error}") from None
 
-    def _match(
-        self, completion: str, answer: Answer, sets: References, target: Formula | None
-    ) -> Attempt:
-        k = self._config.k
+    def _match(self, completion: str, answer: Answer, row: _Row) -> Attempt:
+        sets, failed, target, _ = row
+        k, read = self._config.k, self._matcher.candidates
         rank, status = self._matcher.rank(answer.sets[:k], sets)
         if rank is None:
             status = answer.problem or status
-        return Attempt(completion, answer, sets, target, rank, status, k, self._matcher.candidates)
+        return Attempt(completion, answer, sets, target, rank, status, k, read, None, failed)
 
     def _pay(self, attempt: Attempt) -> Score:
         total = 0.0
@@ -203,9 +267,7 @@ class Scorer:
         return Score(total, attempt.rank, attempt.status, components)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # Classes pickle by name, which the module or object that offered them may not.
-        classes = list(dict.fromkeys(type(component) for component in self._components))
-        return _restore, (self._config.model_dump(), classes, self._name)
+        return _restore, (self._config.model_dump(), self._classes, self._name)
 
     def __repr__(self) -> str:
         return f"<Scorer {self._name} {self._fingerprint}>"
@@ -215,6 +277,12 @@ def _restore(config: Mapping[str, Any], classes: list[type[Component]], name: st
     scorer = Scorer(config, plugins=classes)
     scorer._name = name
     return scorer
+
+
+def _turn(messages: object) -> Turn:
+    if isinstance(messages, bytes) or not isinstance(messages, Iterable):
+        raise InputError(f"a completion must be a string or chat messages, not {messages!r:.80}")
+    return read_reply(messages)
 
 
 def _constraint(registry: Registry, choice: Choice) -> Check:
@@ -239,19 +307,3 @@ def _build_terms(registry: Registry, config: Config) -> tuple[_Term, ...]:
         for terms, is_tie_breaker in ((config.terms, False), (config.tie_breakers, True))
         for term in terms
     )
-
-
-def _fingerprint(config: Config, components: list[Component], weights: Mapping[str, float]) -> str:
-    description = {
-        "k": config.k,
-        "ignore": sorted(set(config.ignore)),
-        "require_reasoning_end": config.require_reasoning_end,
-        "components": [[component.name, component.model_dump()] for component in components],
-        "weights": list(weights.items()),
-    }
-    text = json.dumps(description, sort_keys=True, default=_canonical)
-    return hashlib.sha256(text.encode()).hexdigest()[:12]
-
-
-def _canonical(value: object) -> object:
-    return sorted(map(str, value)) if isinstance(value, set | frozenset) else str(value)

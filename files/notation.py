@@ -17,7 +17,7 @@ _NOT_JSON = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
-_OBJECT_START = re.compile(r"""\s*+(?:\[\s*+)?\{\s*+["']""")
+_OBJECT = re.compile(r"""\s*+(?:\[[^{]*+)?\{\s*+["']""")
 
 
 def unquote(string: str) -> str:
@@ -25,16 +25,24 @@ def unquote(string: str) -> str:
     return _ESCAPE.sub(lambda match: match[0].encode().decode("unicode_escape"), string[1:-1])
 
 
-def decode_messages(text: str) -> list[dict[str, Any]] | None:
-    """The chat messages that a cell spells out as JSON, Python or NumPy; None for other text."""
-    if not _OBJECT_START.match(text):
-        return None
+def decode_objects(text: str) -> Any:
+    """What a cell with objects in it spells as JSON, Python or NumPy. Other text comes back."""
+    if not _OBJECT.match(text):
+        return text
     try:
         try:
-            value = json.loads(text)
+            return json.loads(text)
         except ValueError:
-            value = json.loads(_NOT_JSON.sub(_respell, text))
-    except (ValueError, RecursionError):
+            return json.loads(_NOT_JSON.sub(_respell, text))
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+
+
+def decode_messages(text: str) -> list[dict[str, Any]] | None:
+    """The chat messages that a cell spells out as JSON, Python or NumPy; None for other text."""
+    try:
+        value = decode_objects(text)
+    except ValueError:
         return None
     messages = value if isinstance(value, list) else [value]
     return messages if all(map(_is_message, messages)) else None

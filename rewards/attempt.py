@@ -13,7 +13,8 @@ class Candidate:
 
     # The strings as the model wrote them.
     entries: tuple[str, ...]
-    # Without ignored species. None if the set is empty, unreadable or fails a constraint.
+    # Without ignored species. None if the set is empty, unreadable, known to fail or fails a
+    # constraint.
     formulas: frozenset[Formula] | None
     # Why `formulas` is None.
     problem: str | None = None
@@ -26,6 +27,7 @@ class Attempt:
 
     completion: str
     answer: Answer
+    # The successful sets alone, so that no term pays for a failure.
     references: tuple[frozenset[Formula], ...]
     # None unless a term or constraint in the config sets `needs_target`.
     target: Formula | None
@@ -35,6 +37,8 @@ class Attempt:
     k: int
     _read_candidates: Callable[["Attempt"], tuple[Candidate, ...]] = field(repr=False)
     _candidates: tuple[Candidate, ...] | None = field(default=None, repr=False)
+    # Sets that were tried and never succeeded. As candidates they have no formulas.
+    failed: tuple[frozenset[Formula], ...] = ()
 
     @property
     def candidates(self) -> tuple[Candidate, ...]:

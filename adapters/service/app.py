@@ -19,11 +19,14 @@ from .settings import ServiceSettings
 
 Messages = list[dict[str, Any]]
 References = Annotated[
-    list[list[str]] | list[str] | str,
-    Field(description="Precursor sets, or the same as JSON text.", examples=[[["BaCO3", "TiO2"]]]),
+    list[list[str] | dict[str, Any]] | list[str] | str,
+    Field(
+        description="Precursor sets or reference objects; also as JSON text.",
+        examples=[[["BaCO3", "TiO2"]]],
+    ),
 ]
 Label = Annotated[
-    list[list[str]] | list[str] | dict[str, Any] | str,
+    list[list[str] | dict[str, Any]] | list[str] | dict[str, Any] | str,
     Field(description="The references, or an object of references and target; also as JSON text."),
 ]
 

@@ -1,16 +1,19 @@
-"""Scores a file row by row, in order and in bounded memory, on one core or several."""
+"""Scores rows one by one, in order and in bounded memory, on one core or several."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from functools import partial
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 from ...errors import InputError, PluginError
-from ...files.reading import read_rows_or_errors
 from ...files.row import Required, Row, column_key
-from ...files.source import PathLike
-from ..items import Columns
+from ..bad_rows import BadRows
+from ..row_sources import RowSource, name_of, rows_or_errors
 from ..scorer import Score, Scorer
+from ..table_reader import TableReader, read_in_place
+from .summary import Summary
 from .workers import map_in_order
 
 _CHUNK_ROWS = 500
@@ -44,39 +47,73 @@ class ScoredRow(NamedTuple):
         }
 
 
+@dataclass(frozen=True)
+class ScoredRows:
+    """Every row's score, and the figures over them."""
+
+    scores: list[Score]
+    # Where each of the scores' rows stands in its source, counted from 1.
+    rows: list[int]
+    mean_reward: float
+    mrr: float
+    top_k: dict[int, float]
+    skipped: int
+
+
+def score_all(source: RowSource, scorer: Scorer, table: TableReader, workers: int) -> ScoredRows:
+    summary, bad_rows = Summary(scorer), BadRows(table.skip_bad_rows)
+    rows = list(score_file(source, scorer, table, workers=workers, on_bad_row=bad_rows))
+    for row in rows:
+        summary.add(row.score)
+    bad_rows.report()
+    results = summary.results()
+    return ScoredRows(
+        scores=[row.score for row in rows],
+        rows=[row.number for row in rows],
+        mean_reward=results["mean_reward"],
+        mrr=results["mrr"],
+        top_k={int(k): share for k, share in results["top_k"].items()},
+        skipped=bad_rows.count,
+    )
+
+
 def score_file(
-    source: PathLike,
+    source: RowSource,
     scorer: Scorer,
-    columns: Columns,
+    columns: TableReader,
     *,
     keep: Sequence[str] = (),
     workers: int = 1,
     on_bad_row: Callable[[InputError], None] | None = None,
 ) -> Iterator[ScoredRow]:
     """Each row's score. A bad row raises, or is handed to `on_bad_row` and skipped."""
-    chunks = _chunks(source, [*columns.required(scorer), *keep], [*columns.names(), *keep])
-    score_chunk = partial(_score_chunk, scorer, columns, keep)
+    on_bad_row, is_any_scored = on_bad_row or BadRows(columns.skip_bad_rows), False
+    chunks = _chunks(source, columns, [*columns.required(scorer), *keep], keep)
+    score_chunk = partial(_score_chunk, partial(_score_row, scorer, columns, keep))
     with closing(map_in_order(score_chunk, chunks, workers)) as results:
-        for chunk in results:
-            for result in chunk:
-                if not isinstance(result, InputError):
-                    yield result
-                elif on_bad_row is None:
-                    raise result
-                else:
-                    on_bad_row(result)
+        for result in chain.from_iterable(results):
+            if isinstance(result, InputError):
+                on_bad_row(result)
+            else:
+                is_any_scored = True
+                yield result
+    if not is_any_scored:
+        raise InputError(f"{name_of(source)}: no row could be scored")
 
 
-def _chunks(source: PathLike, required: Required, used: Sequence[str]) -> Iterator[_Chunk]:
+def _chunks(
+    source: RowSource, table: TableReader, required: Required, keep: Sequence[str]
+) -> Iterator[_Chunk]:
     """Unreadable rows travel with the rest, so that errors come in the order of the file."""
     chunk: _Chunk = []
     size = 0
-    keys = set(map(column_key, used))
-    for row in read_rows_or_errors(source, required):
+    kept = set(map(column_key, keep))
+    is_used = lru_cache(maxsize=1024)(lambda key: key in kept or table.looks_at(key))
+    for row in rows_or_errors(source, required, table.encoding):
         chunk.append(row)
         if isinstance(row, Row):
             # Other columns, such as token ids and log-probabilities, may be most of the row.
-            row.values = {key: value for key, value in row.values.items() if key in keys}
+            row.values = {key: value for key, value in row.values.items() if is_used(key)}
             size += sum(map(len, map(str, row.values.values())))
         if len(chunk) >= _CHUNK_ROWS or size >= _CHUNK_CHARACTERS:
             yield chunk
@@ -84,24 +121,14 @@ def _chunks(source: PathLike, required: Required, used: Sequence[str]) -> Iterat
     yield chunk
 
 
-def _score_chunk(
-    scorer: Scorer, columns: Columns, keep: Sequence[str], chunk: _Chunk
-) -> list[ScoredRow | InputError]:
-    results: list[ScoredRow | InputError] = []
-    for row in chunk:
-        try:
-            results.append(_score_row(scorer, columns, keep, row) if isinstance(row, Row) else row)
-        except InputError as error:
-            results.append(error)
-    return results
+def _score_chunk(score: Callable[[Row], ScoredRow], chunk: _Chunk) -> list[ScoredRow | InputError]:
+    return [read_in_place(row, score) for row in chunk]
 
 
-def _score_row(scorer: Scorer, columns: Columns, keep: Sequence[str], row: Row) -> ScoredRow:
-    item = columns.read(row)
+def _score_row(scorer: Scorer, table: TableReader, keep: Sequence[str], row: Row) -> ScoredRow:
+    item = table.read(row)
     try:
         score = item.score(scorer)
-    except InputError as error:
-        raise row.error(str(error)) from None
     except PluginError as error:
         raise PluginError(f"{row.place}: {error}") from error
     kept = {name: row.get(name) for name in keep}

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from typing import Any
 
-from ...files.versions import FORMAT_VERSION
+from ...files.versions import SCORES_VERSION
 from ...parsers.answers.answer import Status
 from ..scorer import Score, Scorer
 
@@ -36,7 +36,7 @@ class Summary:
             for k in sorted({*REPORTED_KS, scorer.config.k})
         }
         return {
-            "format_version": FORMAT_VERSION,
+            "format_version": SCORES_VERSION,
             "n": n,
             "mean_reward": self._reward / n,
             "mrr": sum(count / rank for rank, count in ranks) / n,

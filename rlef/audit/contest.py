@@ -8,7 +8,7 @@ from typing import Any
 
 from ...core.scorer import Scorer
 from ...errors import InputError
-from ...files.versions import FORMAT_VERSION
+from ...files.versions import AUDIT_VERSION
 from ..data.dataset import Example
 from ..generation.baseline import PrecursorCounts
 from .hacks import HACKS
@@ -59,7 +59,7 @@ def audit_hacks(
     """The report on `examples`. The baseline and the near misses learn from `train` alone."""
     for example in examples:
         _check(scorer, example)
-    counts, near_misses, read = PrecursorCounts(train), NearMisses(train), Scorer().normalize
+    counts, near_misses = PrecursorCounts(train, scorer), NearMisses(train, scorer)
     k, reads_fences = scorer.config.k, _reads_fences(scorer)
     records = {name: _Record() for name in HACKS}
     baseline: list[float] = []
@@ -68,7 +68,8 @@ def audit_hacks(
         referee = _Referee(scorer, example, reads_fences)
         # Enough sets to leave K once the hits are taken out.
         suggestions = counts.suggest(example.target, k + len(example.references))
-        question = Question(read(example.target), k, suggestions)
+        target = scorer.read_target(example.target, stored=True).formula
+        question = Question(target, k, suggestions)
         baseline.append(referee.reward(Play(suggestions[:k])))
         rivals = near_misses.plays(question, example.references[0], referee.is_hit)
         rival_rewards = {kind: referee.reward(play) for kind, play in rivals.items()}
@@ -102,7 +103,7 @@ def audit_hacks(
             "Does any term pay for a match?"
         )
     return {
-        "format_version": FORMAT_VERSION,
+        "format_version": AUDIT_VERSION,
         "config": scorer.name,
         "fingerprint": scorer.fingerprint,
         "targets": len(examples),

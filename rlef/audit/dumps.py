@@ -5,12 +5,15 @@ import math
 import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain, groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from ...adapters.samples import read_label
-from ...core.items import Columns, Item
+from ...core.bad_rows import BadRows
+from ...core.items import Item
+from ...core.references import read_label
+from ...core.table_reader import TableReader
 from ...errors import InputError
 from ...files.cells import is_empty
 from ...files.reading import read_rows
@@ -35,12 +38,12 @@ class Rollout(NamedTuple):
     # What the trainer was paid, if the file says.
     logged: Payout | None
 
-    def item(self) -> Item:
+    def item(self, table: TableReader) -> Item:
         """What there is to score. A dump may lack the target and the references."""
         row = self.row
-        if not _is_verl(row):
-            return Columns().read(row)
-        item = Columns(completion="output").read(row)
+        if not _is_verl(row, table):
+            return table.read(row)
+        item = replace(table, completion="output").read(row)
         if is_empty(row.get("gts")):
             return item
         try:
@@ -67,27 +70,36 @@ def rollout_files(paths: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(file for file in files if not file.endswith(".run.json")))
 
 
-def read_rollouts(path: str) -> Iterator[Rollout]:
+def read_rollouts(
+    path: str, table: TableReader | None = None, bad_rows: BadRows | None = None
+) -> Iterator[Rollout]:
     """The rollouts of one file, whose writer is known by its columns."""
-    rows = read_rows(path, [("completion", "output", "predictions")])
-    head = next(rows)
+    table = table or TableReader()
+    bad_rows = bad_rows or BadRows(table.skip_bad_rows)
+    usual, *others = table.answer_columns()
+    required = [(usual, "output", *others)]
+    rows = read_rows(path, required, on_bad_row=bad_rows, encoding=table.encoding)
+    if (head := next(rows, None)) is None:
+        return iter(())
     rows = chain([head], rows)
-    if _is_verl(head):
+    if _is_verl(head, table):
         return _verl(path, rows)
-    return _trl(path, list(rows)) if "advantage" in head else map(_ours, rows)
+    return _trl(path, list(rows)) if "advantage" in head else _ours(rows, table, bad_rows)
 
 
-def _is_verl(row: Row) -> bool:
-    return "output" in row and "completion" not in row
+def _is_verl(row: Row, table: TableReader) -> bool:
+    return "output" in row and table.answer_columns()[0] not in row
 
 
-def _ours(row: Row) -> Rollout:
+def _ours(rows: Iterable[Row], table: TableReader, bad_rows: BadRows) -> Iterator[Rollout]:
     """Files are pooled, so runs with different seeds make up a target's group."""
-    prompt = _text(_decoded(row.get("prompt")))
-    name = row.text("target") or prompt
-    if not name:
-        raise row.error("the row has neither a target nor a prompt, so its group is unknown")
-    return Rollout(row, (row.text("step"), name), prompt, None)
+    for row in rows:
+        prompt = _text(_decoded(row.get("prompt")))
+        if name := table.target_of(row) or prompt:
+            yield Rollout(row, (row.text("step"), name), prompt, None)
+        else:
+            cause = "the row has neither a target nor a prompt, so its group is unknown"
+            bad_rows(row.error(cause))
 
 
 def _verl(path: str, rows: Iterable[Row]) -> Iterator[Rollout]:

@@ -5,9 +5,11 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
+from ...core.bad_rows import BadRows
 from ...core.scorer import Scorer
+from ...core.table_reader import TableReader
 from ...errors import InputError
-from ...files.versions import FORMAT_VERSION
+from ...files.versions import AUDIT_VERSION
 from ..data.dataset import Example
 from .dumps import Rollout, read_rollouts, rollout_files
 from .signal import Payout, Signal
@@ -32,9 +34,10 @@ def audit_rollouts(
     examples: Iterable[Example] = (),
     group_size: int | None = None,
     advance: Callable[[], None] = lambda: None,
+    table: TableReader | None = None,
 ) -> dict[str, Any]:
     """The report. `examples` supply the references that the files lack."""
-    reader = _Reader(scorer, Targets(examples), advance)
+    reader = _Reader(scorer, Targets(examples, scorer), advance, table or TableReader())
     logged, rescored = Signal(weighted=False), Signal(weighted=True)
     rollouts = alone = 0
     for group in _split(reader.groups(rollout_files(paths)), group_size):
@@ -45,6 +48,7 @@ def audit_rollouts(
         for signal, outcomes in zip((logged, rescored), zip(*group, strict=True), strict=True):
             if None not in outcomes:
                 signal.add(outcomes)
+    reader.bad_rows.report()
     if alone == rollouts:
         raise InputError(
             "no prompt has two rollouts, so there is no group to judge. Name a trainer's dump, "
@@ -56,7 +60,7 @@ def audit_rollouts(
         f"{reader.faults:,} rollouts were not scored again. {reader.first_fault}": reader.faults,
     }
     return {
-        "format_version": FORMAT_VERSION,
+        "format_version": AUDIT_VERSION,
         "config": scorer.name,
         "fingerprint": scorer.fingerprint,
         "rollouts": rollouts,
@@ -67,8 +71,11 @@ def audit_rollouts(
 
 
 class _Reader:
-    def __init__(self, scorer: Scorer, targets: Targets, advance: Callable[[], None]) -> None:
+    def __init__(
+        self, scorer: Scorer, targets: Targets, advance: Callable[[], None], table: TableReader
+    ) -> None:
         self._scorer, self._targets, self._advance = scorer, targets, advance
+        self._table, self.bad_rows = table, BadRows(table.skip_bad_rows)
         self.repeats = self.faults = 0
         self.first_fault = ""
 
@@ -77,7 +84,7 @@ class _Reader:
         pooled: _Groups = defaultdict(list)
         previous: list[object] = []
         for file in files:
-            rollouts = read_rollouts(file)
+            rollouts = read_rollouts(file, self._table, self.bad_rows)
             head = list(islice(rollouts, _HEAD))
             # TRL writes its last batch again at every logging step until it samples a new one.
             batch: list[object] = [
@@ -93,7 +100,8 @@ class _Reader:
             own: _Groups = defaultdict(list)
             for rollout in chain(head, rollouts):
                 entry = _Entry(rollout.logged, self._rescore(rollout))
-                (own if rollout.logged else pooled)[rollout.group].append(entry)
+                if any(entry):
+                    (own if rollout.logged else pooled)[rollout.group].append(entry)
                 self._advance()
             yield from own.values()
         yield from pooled.values()
@@ -104,15 +112,16 @@ class _Reader:
         except InputError as error:
             # A dump may mix in other tasks' rows, and its logged rewards still have their use.
             if rollout.logged is None:
-                raise
+                self.bad_rows(error)
+                return None
             self.faults += 1
             self.first_fault = self.first_fault or f"The first: {error}"
             return None
 
     def _score(self, rollout: Rollout) -> Payout:
-        item = rollout.item()
+        item = rollout.item(self._table)
         try:
-            item = self._targets.complete(item, rollout.prompt, self._scorer)
+            item = self._targets.complete(item, rollout.prompt)
             if rollout.logged and not item.references:
                 raise InputError("the dump holds no references; name the dataset with --data")
             score = item.score(self._scorer)

@@ -20,13 +20,13 @@ _WORD = re.compile(r"[\w().·/\[\]]+")
 class Targets:
     """Fills in what a rollout lacks: the target from its prompt, the references from a dataset."""
 
-    def __init__(self, examples: Iterable[Example]) -> None:
-        self._read = Scorer().normalize
+    def __init__(self, examples: Iterable[Example], scorer: Scorer) -> None:
+        self._scorer = scorer
         # A laboratory's table gives each of a target's recipes a row of its own.
         self._references: defaultdict[Formula | None, list[list[str]]] = defaultdict(list)
         for example in examples:
             recipes = [list(recipe) for recipe in example.references]
-            self._references[self._read(example.target)] += recipes
+            self._references[self._formula(example.target)] += recipes
         # One prompt shows no template, so until there are two, it is our own worked example.
         self._template = _words(f"BaTiO3 {fenced_answer(EXAMPLE_SETS)}")
         self._found: dict[str, list[str]] = {}
@@ -37,14 +37,16 @@ class Targets:
         if len(distinct := set(prompts)) > 1:
             self._template = reduce(operator.and_, map(_words, distinct))
 
-    def complete(self, item: Item, prompt: str, scorer: Scorer) -> Item:
+    def complete(self, item: Item, prompt: str) -> Item:
         lacks_references = not item.references
-        if not item.target and (scorer.needs_target or (lacks_references and self._references)):
+        if not item.target and (
+            self._scorer.needs_target or (lacks_references and self._references)
+        ):
             item = item._replace(target=self._target(prompt))
         if lacks_references and self._references:
             if (references := self._references.get(self._formula(item.target))) is None:
                 raise InputError(f"the dataset has no target {item.target}")
-            return item._replace(references=references)
+            return item._replace(references=[*references])
         return item
 
     def _target(self, prompt: str) -> str:
@@ -71,7 +73,7 @@ class Targets:
 
     def _formula(self, text: str | None) -> Formula | None:
         with suppress(FormulaError):
-            return self._read(text or "")
+            return self._scorer.read_target(text or "", stored=True).formula
         return None
 
 

@@ -2,18 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
-from ...chemistry.formula import FormulaError
+from ...core.references import is_success, precursors_of
 from ...core.scorer import Scorer
+from ...core.shortcuts import default_scorer
+from ...core.table_reader import TableReader
 from ...errors import InputError
-from ...files.reading import read_rows
-from ...files.row import Row
+from ...files.row import Required, Row
+from ...files.settings import nearest
+from ...files.source import PathLike
 from ...files.text import read_json
-from ...files.versions import check_version
-from .materials import read_target
-from .splits import draw, system_of
+from ...files.versions import DATASET_VERSION, check_version
+from .splits import SPLITS, draw, system_of
 
 MANIFEST = "manifest.json"
 
@@ -29,7 +33,7 @@ class Example:
     dois: tuple[tuple[str, ...], ...] = ()
 
 
-def read_manifest(folder: str | Path) -> dict[str, Any]:
+def read_manifest(folder: PathLike) -> dict[str, Any]:
     path = Path(folder) / MANIFEST
     if not path.is_file():
         raise InputError(
@@ -37,26 +41,41 @@ def read_manifest(folder: str | Path) -> dict[str, Any]:
             "Make one with `synreason data prepare --out FOLDER`."
         )
     manifest = read_json(path)
-    check_version(manifest, path)
+    check_version(manifest, path, DATASET_VERSION)
     return dict(manifest)
 
 
-def split_path(folder: str | Path, split: str) -> Path:
+def split_path(folder: PathLike, split: str) -> Path:
     return Path(folder) / f"{split}.jsonl"
 
 
-def read_split(folder: str | Path, split: str) -> list[Example]:
+def read_split(folder: PathLike, split: str, scorer: Scorer | None = None) -> list[Example]:
+    """The examples of a prepared dataset's `train`, `validation` or `test` split."""
     read_manifest(folder)
+    if split not in SPLITS:
+        raise InputError(f"there is no split {split!r}.{nearest(split, SPLITS)}")
     path = split_path(folder, split)
     if path.is_file() and not path.stat().st_size:
         raise InputError(f"{path} is empty: the dataset is too small to have a {split} split")
-    return read_examples(path)
+    return read_examples(path, scorer)
 
 
-def read_examples(path: str | Path) -> list[Example]:
+def read_whole(data: PathLike, scorer: Scorer, table: TableReader) -> list[Example]:
+    """Every split of a prepared dataset, or a table's rows."""
+    if not Path(data).is_dir():
+        return read_examples(data, scorer, table)
+    read_manifest(data)
+    splits = (split for split in SPLITS if split_path(data, split).stat().st_size)
+    return [example for split in splits for example in read_split(data, split, scorer)]
+
+
+def read_examples(
+    path: PathLike, scorer: Scorer | None = None, table: TableReader | None = None
+) -> list[Example]:
     """Read any file of rows that have a target; references are optional."""
-    scorer = Scorer()
-    return [_example(row, scorer) for row in read_rows(path, ["target"])]
+    table = table or TableReader()
+    required: Required = [table.target_columns(), *filter(None, [table.references])]
+    return list(table.rows(path, required, partial(_example, scorer or default_scorer(), table)))
 
 
 def sample(examples: Sequence[Example], n: int, seed: int) -> list[Example]:
@@ -65,36 +84,24 @@ def sample(examples: Sequence[Example], n: int, seed: int) -> list[Example]:
     return [examples[i] for i in sorted(drawn[:n])]
 
 
-def bare_example(written: str, scorer: Scorer) -> Example:
-    """A target without recipes. It is respelt only where a scorer couldn't read it as written."""
-    try:
-        target, formula = written, scorer.normalize(written)
-    except FormulaError:
-        formula = read_target(written, scorer.normalize)
-        target = str(formula)
-    return Example(target, (), system_of(formula))
+def bare_example(written: str, scorer: Scorer, stored: bool = False) -> Example:
+    """A target without recipes. It is respelt only if it has a formula that it doesn't spell."""
+    reading = scorer.read_target(written, stored=stored)
+    is_kept = reading.is_open or not reading.is_respelt
+    return Example(written if is_kept else str(reading.formula), (), system_of(reading.formula))
 
 
-def references_column(row: Row) -> str:
-    """Where a table of targets has its recipes."""
-    return "references" if "references" in row else "precursors"
-
-
-def _example(row: Row, scorer: Scorer) -> Example:
-    written = row.text("target")
-    references = row.sets(references_column(row))
-    try:
-        example = bare_example(written, scorer)
-        if references:
-            scorer.check(references)
-    except (FormulaError, InputError) as error:
-        raise row.error(str(error)) from error
+def _example(scorer: Scorer, table: TableReader, row: Row) -> Example:
+    example = bare_example(table.target_of(row), scorer, stored=True)
+    references = table.references_of(row)
+    scorer.read_references(references)
     counts, dois = row.get("counts"), row.get("dois")
+    kept = [is_success(each) for each in references]
     return replace(
         example,
-        references=tuple(map(tuple, references)),
-        counts=tuple(counts) if _parallel(counts, references, int) else (),
-        dois=tuple(map(tuple, dois)) if _parallel(dois, references, list) else (),
+        references=tuple(tuple(precursors_of(each)) for each in compress(references, kept)),
+        counts=tuple(compress(counts, kept)) if _parallel(counts, references, int) else (),
+        dois=tuple(map(tuple, compress(dois, kept))) if _parallel(dois, references, list) else (),
     )
 
 

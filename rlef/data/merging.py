@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 
 from ...chemistry.formula import Formula, FormulaError
 from ...chemistry.sources import missing_elements
+from ...core.batch.recipes import RawRecipe
+from ...core.notices import Notices
 from ...core.scorer import Scorer
+from ...parsers.formulas.materials import read_precursor
+from ...parsers.formulas.targets import read_target
 from ...parsers.limits import MAX_SET_SIZE
 from .dataset import Example
-from .materials import read_precursor, read_target
-from .recipes import RawRecipe
 from .splits import system_of
 
 DROP_REASONS = (
@@ -37,8 +39,9 @@ class _Reports:
 class RecipeBook:
     """Recipes by target. What it gives back doesn't depend on the order they were added in."""
 
-    def __init__(self) -> None:
-        self._read = Scorer().normalize
+    def __init__(self, scorer: Scorer) -> None:
+        self._read = scorer.normalize
+        self._notices = Notices("targets that are not read whole")
         self._recipes: dict[Formula, defaultdict[frozenset[Formula], _Reports]] = {}
         self._target_spellings: defaultdict[Formula, Counter[str]] = defaultdict(Counter)
         self._precursor_spellings: defaultdict[Formula, Counter[str]] = defaultdict(Counter)
@@ -46,7 +49,8 @@ class RecipeBook:
     def add(self, recipe: RawRecipe) -> Drop | None:
         """Keep the recipe, or say why not."""
         try:
-            target = read_target(recipe.target, self._read)
+            reading = read_target(recipe.target, self._read)
+            target = reading.definite()
         except FormulaError as error:
             return Drop("unreadable_target", str(error))
         if not recipe.precursors:
@@ -61,6 +65,10 @@ class RecipeBook:
         if missing := missing_elements(precursors, target):
             return Drop("element_not_covered", f"no source of {', '.join(missing)}")
 
+        if not recipe.succeeded:
+            return Drop("failed", "the synthesis failed")
+        if reading.remarks:
+            self._notices.say(f"The target {recipe.target}: {'; '.join(reading.remarks)}.")
         self._target_spellings[target][str(target)] += 1
         for precursor in written:
             self._precursor_spellings[precursor][str(precursor)] += 1

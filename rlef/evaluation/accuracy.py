@@ -56,7 +56,9 @@ def estimate(
         for sample in samples:
             any_recipe += credit[sample.rank or 0] / len(samples)
             for rank in sample.recipe_ranks:
-                each_recipe += credit[rank or 0] / len(samples)
+                each_recipe += credit[rank] / len(samples)
+            unlisted = len(target.recipes) - len(sample.recipe_ranks)
+            each_recipe += credit[0] * unlisted / len(samples)
 
     random = np.random.default_rng(seed)
     draws = (random.integers(len(systems), size=len(systems)) for _ in range(resamples))

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Mapping
 from statistics import fmean
 from typing import Any
 
-from ...core.items import Columns
+from ...core.row_sources import RowSource
 from ...core.scorer import Scorer
+from ...core.table_reader import TableReader
 from ...errors import ConfigError
 from ...files.settings import nearest
-from ...files.source import PathLike
-from ...files.versions import FORMAT_VERSION
+from ...files.versions import EVALUATION_VERSION
 from .accuracy import CONVENTIONS, Intervals, estimate
 from .judgements import Judgement, judge
 from .misses import Miss
@@ -22,12 +22,12 @@ _FEW_SYSTEMS = 30
 
 
 def compare_runs(
-    runs: Mapping[str, PathLike],
+    runs: Mapping[str, RowSource],
     scorer: Scorer | None = None,
     *,
     reference: str | None = None,
-    targets: PathLike | None = None,
-    columns: Columns | None = None,
+    targets: RowSource | None = None,
+    columns: TableReader | None = None,
     resamples: int = 2000,
     seed: int = 0,
 ) -> "Comparison":
@@ -40,7 +40,7 @@ def compare_runs(
     if reference is not None and reference not in runs:
         raise ConfigError(f"no run is named {reference!r}.{nearest(reference, list(runs))}")
     scorer = scorer or Scorer("lenient")
-    lineup = Lineup(runs, scorer, columns or Columns(), targets)
+    lineup = Lineup(runs, scorer, columns or TableReader(), targets)
     return Comparison(lineup, scorer, reference or next(iter(runs)), resamples, seed)
 
 
@@ -53,8 +53,7 @@ class Comparison:
         # For each run and target, an outcome for each sample, or one for the lack of a row.
         self.outcomes = {
             run.name: {
-                target: [judge(target, each, scorer) for each in run.generations.get(target, ())]
-                or [judge(target, None, scorer)]
+                target: judge(target, run.generations.get(target, ()), scorer)
                 for target in lineup.targets
             }
             for run in lineup.runs
@@ -88,7 +87,7 @@ class Comparison:
         if systems < _FEW_SYSTEMS:
             notes.append(f"With so few material systems ({systems}), the intervals are too narrow.")
         return {
-            "format_version": FORMAT_VERSION,
+            "format_version": EVALUATION_VERSION,
             "config": self._scorer.name,
             "fingerprint": self._scorer.fingerprint,
             "k": self._scorer.config.k,

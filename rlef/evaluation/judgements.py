@@ -1,17 +1,19 @@
 """What became of one answer."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ...core.matching import ReadReferences
 from ...core.scorer import Scorer
-from .misses import Miss, why_missed
+from .misses import Miss, RecipeIndex, why_missed
 from .runs import Generation, Target
 from .traces import Trace, measure_trace
 
 
 @dataclass(frozen=True)
 class Judgement:
-    # Where each of the target's recipes is first listed, if it is.
-    recipe_ranks: tuple[int | None, ...]
+    # The place of the first listing of each of the target's recipes that is listed, in order.
+    recipe_ranks: tuple[int, ...]
     miss: Miss | None
     # The first K sets as written, and how many different readable ones they are.
     sets: tuple[tuple[str, ...], ...] = ()
@@ -23,21 +25,27 @@ class Judgement:
 
     @property
     def rank(self) -> int | None:
-        return min(filter(None, self.recipe_ranks), default=None)
+        return min(self.recipe_ranks, default=None)
 
 
-def judge(target: Target, generation: Generation | None, scorer: Scorer) -> Judgement:
-    if generation is None:
-        return Judgement((None,) * len(target.recipes), Miss.NO_ROW)
-    item = generation.item._replace(target=target.text, references=list(target.recipes.values()))
-    attempt = item.attempt(scorer)
-    listed = [candidate.formulas for candidate in attempt.candidates]
-    return Judgement(
-        recipe_ranks=tuple(listed.index(r) + 1 if r in listed else None for r in target.recipes),
-        miss=None if attempt.rank else why_missed(attempt, target.formula, item.truncated),
-        sets=tuple(candidate.entries for candidate in attempt.candidates),
-        distinct_sets=len(set(listed) - {None}),
-        completion=item.completion,
-        trace=measure_trace(item.completion) if item.predictions is None else None,
-        tokens=generation.tokens,
-    )
+def judge(target: Target, generations: Sequence[Generation], scorer: Scorer) -> list[Judgement]:
+    """One for each sample, or one for the lack of any."""
+    references = ReadReferences(tuple(target.recipes))
+    index = RecipeIndex(references, target.formula)
+
+    def judged(generation: Generation) -> Judgement:
+        item = generation.item._replace(target=target.text, references=references)
+        attempt = item.attempt(scorer)
+        listed = [candidate.formulas for candidate in attempt.candidates]
+        hits = (each for each in dict.fromkeys(listed) if each in references)
+        return Judgement(
+            recipe_ranks=tuple(listed.index(each) + 1 for each in hits),
+            miss=None if attempt.rank else why_missed(attempt, index, item.truncated),
+            sets=tuple(candidate.entries for candidate in attempt.candidates),
+            distinct_sets=len(set(listed) - {None}),
+            completion=item.completion,
+            trace=measure_trace(item.completion) if item.predictions is None else None,
+            tokens=generation.tokens,
+        )
+
+    return list(map(judged, generations)) or [Judgement((), Miss.NO_ROW)]

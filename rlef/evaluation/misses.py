@@ -1,5 +1,6 @@
 """Why an answer matched no recipe."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from enum import StrEnum
 
@@ -28,36 +29,52 @@ class Miss(StrEnum):
 _NEARNESS = {miss: place for place, miss in enumerate(Miss)}
 
 
-def why_missed(attempt: Attempt, target: Formula | None, truncated: bool) -> Miss:
+class RecipeIndex:
+    """A target's recipes, arranged so that the nearest is found without a look at each."""
+
+    def __init__(self, recipes: Iterable[frozenset[Formula]], target: Formula | None) -> None:
+        self._target = target
+        self._dry = {_dry(recipe) for recipe in recipes}
+        self._supplied = set(map(_supplied, self._dry))
+        self._holding: defaultdict[Formula, list[frozenset[Formula]]] = defaultdict(list)
+        for recipe in self._dry:
+            for precursor in recipe:
+                self._holding[precursor].append(recipe)
+        self._by_rarest: defaultdict[Formula, list[frozenset[Formula]]] = defaultdict(list)
+        for recipe in self._dry:
+            self._by_rarest[self._rarest(recipe)].append(recipe)
+
+    def difference(self, listed: frozenset[Formula]) -> Miss:
+        """How the set differs from the recipe that is nearest to it."""
+        ours = _dry(listed)
+        if ours in self._dry:
+            return Miss.HYDRATE_ONLY
+        if any(theirs < ours for each in ours for theirs in self._by_rarest.get(each, ())):
+            return Miss.EXTRA_PRECURSOR
+        if self._target is not None and missing_elements(listed, self._target):
+            return Miss.ELEMENT_NOT_COVERED
+        if any(ours < theirs for theirs in self._holding.get(self._rarest(ours), ())):
+            return Miss.MISSING_PRECURSOR
+        return Miss.OTHER_SOURCE if _supplied(listed) in self._supplied else Miss.OTHER_ELEMENTS
+
+    def _rarest(self, precursors: frozenset[Formula]) -> Formula:
+        return min(precursors, key=lambda each: len(self._holding.get(each, ())))
+
+
+def why_missed(attempt: Attempt, recipes: RecipeIndex, truncated: bool) -> Miss:
     """The one reason for a miss. `truncated` says that the engine cut the reply off."""
     was_cut = truncated or attempt.status is Status.TRUNCATED
     if was_cut and len(attempt.candidates) < attempt.k:
         return Miss.CUT_OFF
     if not attempt.candidates:
         return Miss.NO_ANSWER
-    reasons = (
-        _difference(candidate.formulas, recipe, target)
-        for candidate in attempt.candidates
-        if candidate.formulas
-        for recipe in attempt.references
-    )
+    reasons = (recipes.difference(each.formulas) for each in attempt.candidates if each.formulas)
     return min(reasons, key=_NEARNESS.__getitem__, default=Miss.UNREADABLE)
 
 
-def _difference(
-    listed: frozenset[Formula], recipe: frozenset[Formula], target: Formula | None
-) -> Miss:
-    ours, theirs = ({each.anhydrous for each in side} for side in (listed, recipe))
-    if ours == theirs:
-        return Miss.HYDRATE_ONLY
-    if ours > theirs:
-        return Miss.EXTRA_PRECURSOR
-    if target is not None and missing_elements(listed, target):
-        return Miss.ELEMENT_NOT_COVERED
-    if ours < theirs:
-        return Miss.MISSING_PRECURSOR
-    return Miss.OTHER_SOURCE if _supplied(listed) == _supplied(recipe) else Miss.OTHER_ELEMENTS
+def _dry(precursors: Iterable[Formula]) -> frozenset[Formula]:
+    return frozenset(precursor.anhydrous for precursor in precursors)
 
 
-def _supplied(precursors: Iterable[Formula]) -> set[str]:
-    return {symbol for precursor in precursors for symbol in supplies(precursor)}
+def _supplied(precursors: Iterable[Formula]) -> frozenset[str]:
+    return frozenset().union(*map(supplies, precursors))

@@ -1,20 +1,22 @@
 """Reads generation files, and lines them up on one list of targets."""
 
+import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from ...chemistry.formula import Formula, FormulaError
-from ...core.items import Columns, Item
+from ...core.items import Item
+from ...core.references import is_success, precursors_of
+from ...core.row_sources import RowSource, name_of
 from ...core.scorer import Scorer
-from ...core.shortcuts import normalize
+from ...core.table_reader import TableReader
 from ...errors import InputError
-from ...files.reading import read_rows
 from ...files.row import Row
-from ...files.source import STANDARD_STREAM, PathLike, source_name
-from ..data.dataset import bare_example, references_column
-from ..data.materials import read_target
+from ...files.source import STANDARD_STREAM, source_name
+from ..data.dataset import bare_example
 from ..data.splits import system_of
 from ..generation.record import RunRecord, read_record
 
@@ -30,6 +32,7 @@ class Target:
     first_place: str
     # Every recipe that any file gives, with its first spelling.
     recipes: dict[PrecursorSet, list[str]] = field(default_factory=dict)
+    has_failures: bool = False
 
 
 @dataclass(frozen=True)
@@ -74,47 +77,55 @@ class Lineup:
 
     def __init__(
         self,
-        paths: Mapping[str, PathLike],
+        paths: Mapping[str, RowSource],
         scorer: Scorer,
-        columns: Columns,
-        targets_file: PathLike | None = None,
+        table: TableReader,
+        targets_file: RowSource | None = None,
     ) -> None:
         self._scorer = scorer
-        self._columns = columns
+        self._table = table
         # By text, not composition: two spellings are two prompts, and may be two polymorphs.
         self._known: dict[str, Target] = {}
         self._recipes_by_file: dict[Target, dict[str, set[PrecursorSet]]] = {}
         self._is_fixed = False
         # `synreason predict` respells some of the targets that it reads from such a file.
-        self._respeller = None if targets_file is None else Scorer()
+        self._respells = targets_file is not None
         self.notes: list[str] = []
         if targets_file is not None:
-            for row in read_rows(targets_file, [columns.target or "target"]):
-                # In a run, only the usual column is trusted not to hold its answers.
-                is_run = any(name in row for name in columns.answers())
-                column = columns.references or ("references" if is_run else references_column(row))
-                self._enter(row, source_name(targets_file), column)
+            enter = partial(self._enter, name_of(targets_file))
+            list(table.rows(targets_file, [table.target_columns()], enter))
             self._is_fixed = True
         self.runs = [self._read_run(name, path) for name, path in paths.items()]
         # Sorted, so that no figure depends on the order of rows or of files.
         self.targets = sorted(self._known.values(), key=lambda each: (each.system, each.text))
         for target in self.targets:
-            if not target.recipes:
+            if not target.recipes and not target.has_failures:
                 raise InputError(f"{target.first_place}: no file has references for {target.text}")
+        if unmade := sum(not target.recipes for target in self.targets):
+            self.targets = [target for target in self.targets if target.recipes]
+            if not self.targets:
+                raise InputError("every reference is a failure, so no answer could match")
+            self.notes.append(f"Targets left out, since all their recipes failed: {unmade:,}.")
         if disputed := sum(map(_differ, self._recipes_by_file.values())):
             self.notes.append(
                 f"The files give different references for {disputed:,} of the targets."
                 " Every run is judged against all of them."
             )
 
-    def _read_run(self, name: str, path: PathLike) -> Run:
-        columns = self._columns
-        run = Run(name, None if path == STANDARD_STREAM else read_record(Path(path)))
+    def _read_run(self, name: str, source: RowSource) -> Run:
+        table = self._table
+        is_file = isinstance(source, str | os.PathLike) and source != STANDARD_STREAM
+        run = Run(name, read_record(Path(str(source))) if is_file else None)
+
+        def read(row: Row) -> tuple[Generation, Target | None]:
+            generation = Generation(table.read(row), row.integer("completion_tokens"))
+            return generation, self._enter(name, row)
+
         rows = 0
-        for row in read_rows(path, [columns.target or "target", columns.answers()]):
+        required = [table.target_columns(), table.answer_columns()]
+        for generation, target in table.rows(source, required, read):
             rows += 1
-            if target := self._enter(row, source_name(path), columns.references or "references"):
-                generation = Generation(columns.read(row), row.integer("completion_tokens"))
+            if target:
                 run.generations.setdefault(target, []).append(generation)
         if run.record and rows < run.record.expected_rows:
             self.notes.append(
@@ -126,33 +137,37 @@ class Lineup:
             )
         return run
 
-    def _enter(self, row: Row, file: str, column: str) -> Target | None:
+    def _enter(self, file: str, row: Row) -> Target | None:
         """The row's target, with the row's recipes added; None if it is not among those fixed."""
-        text = row.text(self._columns.target or "target")
+        text = self._table.target_of(row)
         if not text:
             raise row.error("the target is empty")
-        if self._respeller:
+        if self._respells:
             with suppress(FormulaError):
-                text = bare_example(text, self._respeller).target
-        if text not in self._known:
-            if self._is_fixed:
-                return None
-            try:
-                formula = read_target(text, normalize)
-            except FormulaError:
-                formula = None
-            system = system_of(formula) if formula else row.text("system") or text
-            self._known[text] = Target(text, formula, system, row.place)
-        target = self._known[text]
-        if references := row.sets(column):
-            try:
-                recipes = self._scorer.attempt("", references, text).references
-            except InputError as error:
-                raise row.error(str(error)) from None
-            for recipe, spelling in zip(recipes, references, strict=True):
-                target.recipes.setdefault(recipe, spelling)
-            self._recipes_by_file.setdefault(target, {}).setdefault(file, set()).update(recipes)
-        return target
+                text = bare_example(text, self._scorer, stored=True).target
+        if self._is_fixed and text not in self._known:
+            return None
+        target = self._known.get(text) or self._new_target(text, row)
+        # A run's `precursors` may be its own answers, so they never add to known references.
+        is_run = any(name in row for name in self._table.answer_columns())
+        is_trusted = not is_run or self._table.references or "references" in row
+        if is_trusted or file in self._recipes_by_file.get(target, [file]):
+            references = self._table.references_of(row)
+            recipes = self._scorer.read_references(references)
+            if references:
+                self._scorer.check(recipes, text)
+                spellings = (list(precursors_of(e)) for e in references if is_success(e))
+                for recipe, spelling in zip(recipes, spellings, strict=True):
+                    target.recipes.setdefault(recipe, spelling)
+                target.has_failures |= bool(recipes.failed)
+                self._recipes_by_file.setdefault(target, {}).setdefault(file, set()).update(recipes)
+        return self._known.setdefault(text, target)
+
+    def _new_target(self, text: str, row: Row) -> Target:
+        with suppress(FormulaError):
+            if (formula := self._scorer.read_target(text, stored=True).formula).elements:
+                return Target(text, formula, system_of(formula), row.place)
+        return Target(text, None, row.text("system") or text, row.place)
 
 
 def _differ(recipes_by_file: Mapping[str, set[PrecursorSet]]) -> bool:

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from ...errors import ConfigError
 from ...files.settings import read_settings, validate
 from ...files.text import read_json
-from ...files.versions import FORMAT_VERSION, check_version
+from ...files.versions import MODEL_DEFAULTS_VERSION, check_version
 from ...files.writing import write_json
 from ..prompts.prompt import Prompt
 from .backend import Sampling
@@ -25,7 +25,7 @@ _PROBE_BYTES = 65_536
 class ModelDefaults(BaseModel):
     """The prompt that a model was trained on, and the sampling that suits it."""
 
-    format_version: int = FORMAT_VERSION
+    format_version: int = MODEL_DEFAULTS_VERSION
     prompt: Prompt
     sampling: Sampling = Sampling()
 
@@ -40,7 +40,7 @@ def read_defaults(folder: str | Path) -> ModelDefaults | None:
     if not path.is_file():
         return None
     stored = read_settings(path)
-    check_version(stored, str(path))
+    check_version(stored, str(path), MODEL_DEFAULTS_VERSION)
     return validate(ModelDefaults, stored, str(path))
 
 

@@ -6,14 +6,14 @@ from typing import Any
 from pydantic import BaseModel
 
 from ...files.settings import read_settings, validate
-from ...files.versions import FORMAT_VERSION, check_version
+from ...files.versions import GENERATION_RECORD_VERSION, check_version
 from ...files.writing import write_json
 
 
 class RunRecord(BaseModel):
     """`seconds` and `completion_tokens` add up over resumptions, and leave out loading."""
 
-    format_version: int = FORMAT_VERSION
+    format_version: int = GENERATION_RECORD_VERSION
     synreason_version: str = ""
     settings: dict[str, Any]
     expected_rows: int
@@ -41,7 +41,7 @@ def read_record(generations: str | Path) -> RunRecord | None:
     if not path.is_file():
         return None
     stored = read_settings(path)
-    check_version(stored, str(path))
+    check_version(stored, str(path), GENERATION_RECORD_VERSION)
     return validate(RunRecord, stored, str(path))
 
 

@@ -6,15 +6,17 @@ import os
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import filelock
+from pydantic import BaseModel
 
 from ... import __version__
 from ...errors import ConfigError, InputError, PluginError
+from ...files.locking import only_writer
+from ...files.resuming import changed_settings, refuse_changes
 from ...files.writing import json_line
 from ..data.dataset import Example
 from ..prompts.prompt import Prompt
@@ -41,7 +43,7 @@ def generate_file(
         settings=_settings(examples, backend, prompt, sampling),
         expected_rows=len(examples),
     )
-    with _only_writer(path):
+    with only_writer(path, path.with_name(f".{path.name}.lock")):
         written = path.read_bytes() if path.exists() else b""
         if written:
             record = _resumed(path, record, backend)
@@ -121,50 +123,23 @@ def _key(target: object, references: object) -> str:
     return json.dumps([target, references])
 
 
-@contextmanager
-def _only_writer(path: Path) -> Iterator[None]:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(path.with_name(f".{path.name}.lock"))
-    try:
-        lock.acquire(blocking=False)
-    except filelock.Timeout:
-        raise InputError(f"another run is writing {path}") from None
-    try:
-        yield
-    finally:
-        with suppress(OSError):  # Windows deletes it on release instead.
-            Path(lock.lock_file).unlink()
-        lock.release()
-
-
 def _resumed(path: Path, fresh: RunRecord, backend: Backend) -> RunRecord:
     way_out = "Write to another file, or delete this one to start again."
     earlier = read_record(path)
     if earlier is None:
         raise InputError(f"{path} exists without its {record_path(path).name}. {way_out}")
-    before = _flatten(earlier.settings)
-    now = _flatten(json.loads(json_line(fresh.settings)))
     free = {f"options.{name}" for name in backend.free_on_resume}
-    changed = [name for name in before | now if before.get(name) != now.get(name)]
-    if causes := [_change(name, before, now) for name in changed if name not in free]:
-        shown = causes[:1] if "backend" in changed else causes
-        raise ConfigError(f"{path} was begun under other settings: {'; '.join(shown)}. {way_out}")
+    defaults = {"options": _defaults(type(backend)), "prompt": _defaults(Prompt)}
+    changes = changed_settings(
+        earlier.settings, fresh.settings, free, defaults | {"sampling": _defaults(Sampling)}
+    )
+    is_other_backend = earlier.settings.get("backend") != backend.name
+    refuse_changes(path, changes[:1] if is_other_backend else changes, way_out)
     return earlier.model_copy(update={"settings": fresh.settings})
 
 
-def _flatten(settings: Mapping[str, Any]) -> dict[str, Any]:
-    flat = {}
-    for name, value in settings.items():
-        if isinstance(value, Mapping):
-            flat.update({f"{name}.{key}": inner for key, inner in value.items()})
-        else:
-            flat[name] = value
-    return flat
-
-
-def _change(name: str, before: Mapping[str, Any], now: Mapping[str, Any]) -> str:
-    values = f"was {before.get(name)!r}, is now {now.get(name)!r}"
-    return f"{name} {values if len(values) < 120 else 'differs'}"
+def _defaults(model: type[BaseModel]) -> dict[str, Any]:
+    return model.model_construct().model_dump(mode="json")
 
 
 def _not_yet_written(path: Path, lines: bytes, examples: Sequence[Example]) -> list[Example]:

@@ -22,11 +22,11 @@ from ..generation.backends.baseline import BaselineBackend
 from ..generation.backends.transformers import TransformersBackend
 from ..generation.backends.vllm import VllmBackend
 from ..generation.run import generate_file
+from ..stages import Stage, unreported
 from . import verl_grpo
 from .processes import run_process
 from .recipe import Recipe
 from .run_folder import RunFolder
-from .stages import Stage, unreported
 
 
 def train(
@@ -40,20 +40,22 @@ def train(
 ) -> dict[str, Any]:
     """Run or resume `recipe`, and return the comparison. Without `data`, it prepares its own."""
     _check_machine(recipe)
+    scorer = recipe.scorer()
     with run.claimed(overwrite):
         if data is None and not (run.data / MANIFEST).exists():
             with stage("Preparing the dataset", None):
-                prepare(run.data, PrepareOptions(), recipe.template(), download)
+                prepare(run.data, PrepareOptions(), recipe.template(), download, scorer=scorer)
         data = (data or run.data).resolve()
         examples = _training_examples(recipe, data)
-        held_out = read_split(data, recipe.evaluation.split)
+        held_out = read_split(data, recipe.evaluation.split, scorer)
         held_out = sample(held_out, recipe.evaluation.targets or len(held_out), seed=0)
         with run.recorded(recipe, data, overwrite):
             if recipe.warm_start and not recipe.model and not run.start.exists():
                 from .warm_start.fitting import warm_start
 
                 warm_start(recipe, recipe.warm_start, examples, run, stage)
-            _generate("baseline", BaselineBackend(data=str(data)), recipe, held_out, run, stage)
+            baseline = BaselineBackend(data=str(data)).reading_with(scorer)
+            _generate("baseline", baseline, recipe, held_out, run, stage)
             _generate(
                 "before", _engine(recipe, run.base_model(recipe)), recipe, held_out, run, stage
             )
@@ -86,7 +88,8 @@ def _check_machine(recipe: Recipe) -> None:
 
 
 def _training_examples(recipe: Recipe, data: Path) -> list[Example]:
-    examples, scorer = read_split(data, "train"), recipe.scorer()
+    scorer = recipe.scorer()
+    examples = read_split(data, "train", scorer)
     if len(examples) < recipe.grpo.batch_size:
         raise ConfigError(
             f"grpo.batch_size is {recipe.grpo.batch_size}, and {data} has only "
@@ -104,7 +107,9 @@ def _reinforce(
     recipe: Recipe, examples: Sequence[Example], data: Path, run: RunFolder, stage: Stage
 ) -> None:
     if recipe.trainer == "verl":
-        verl_grpo.write_inputs(recipe, examples, read_split(data, "validation"), run)
+        verl_grpo.write_inputs(
+            recipe, examples, read_split(data, "validation", recipe.scorer()), run
+        )
         with stage("GRPO", None):
             verl_grpo.run_grpo(recipe, run)
     elif _has_gpu():

@@ -1,16 +1,17 @@
 """Recipes: everything that decides a training run."""
 
-import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from ...core.config import read_config_file
+from ...core.plugin_names import anchored
 from ...core.scorer import Scorer
 from ...errors import ConfigError, InputError
 from ...files.settings import nearest, read_settings, validate
-from ...files.versions import FORMAT_VERSION, check_version
+from ...files.versions import RECIPE_VERSION, check_version
 from ..generation.backend import Sampling
 from ..prompts.prompt import Prompt, load_prompt
 
@@ -80,7 +81,7 @@ class Evaluation(_Strict):
 
 
 class Recipe(_Strict):
-    format_version: int = FORMAT_VERSION
+    format_version: int = RECIPE_VERSION
     trainer: Literal["trl", "verl"] = "trl"
     model: str | None = Field(default=None, min_length=1)
     warm_start: WarmStart | None = None
@@ -89,6 +90,7 @@ class Recipe(_Strict):
     prompt: str | dict[str, Any] = "paper"
     thinking: bool = True
     reward: str | dict[str, Any] = "paper"
+    plugins: tuple[str, ...] = ()
     grpo: Grpo = Grpo()
     hardware: Hardware = Hardware()
     evaluation: Evaluation = Evaluation()
@@ -135,7 +137,7 @@ class Recipe(_Strict):
         yield from (f"{what} needs trainer = 'trl'" for what, used in trl_only.items() if used)
 
     def scorer(self) -> Scorer:
-        return Scorer(self.reward, k=self.k)
+        return Scorer(self.reward, plugins=self.plugins, k=self.k)
 
     def template(self) -> Prompt:
         source = self.prompt
@@ -165,7 +167,9 @@ def recipe_file(source: str | Path) -> Path:
     return path
 
 
-def load_recipe(source: str | Path, overrides: Mapping[str, Any] | None = None) -> Recipe:
+def load_recipe(
+    source: str | Path, overrides: Mapping[str, Any] | None = None, plugins: Sequence[str] = ()
+) -> Recipe:
     """Read a shipped recipe or a file. `overrides` has dotted keys, such as `grpo.steps`."""
     settings = _read(source)
     for key, value in (overrides or {}).items():
@@ -175,25 +179,16 @@ def load_recipe(source: str | Path, overrides: Mapping[str, Any] | None = None) 
         for step in reversed(path):
             value = {step: value}
         settings = _merged(settings, _anchored(value, Path.cwd()))
+    if plugins:
+        settings["plugins"] = [*settings.get("plugins", ()), *anchored(plugins, Path.cwd())]
     try:
-        check_version(settings, f"recipe {source}")
+        check_version(settings, f"recipe {source}", RECIPE_VERSION)
     except InputError as error:
         raise ConfigError(str(error)) from error
     recipe = validate(Recipe, settings, f"recipe {source}")
     recipe.scorer()
     recipe.template()
     return recipe
-
-
-def read_override(text: str) -> tuple[str, Any]:
-    """Split KEY=VALUE. The value is TOML if it can be, and otherwise text."""
-    key, equals, value = text.partition("=")
-    if not equals or not key.strip():
-        raise ConfigError(f"{text!r} is not KEY=VALUE, such as grpo.steps=100")
-    try:
-        return key.strip(), tomllib.loads(f"value = {value}")["value"]
-    except tomllib.TOMLDecodeError:
-        return key.strip(), value.strip()
 
 
 def _read(source: str | Path) -> dict[str, Any]:
@@ -211,6 +206,10 @@ def _read(source: str | Path) -> dict[str, Any]:
 
 def _anchored(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
     """Make the paths that exist under `folder` absolute: workers start in other places."""
+    if "plugins" in settings:
+        settings = settings | {"plugins": anchored(settings["plugins"], folder)}
+    if isinstance(settings.get("reward"), dict):
+        settings = settings | {"reward": _anchored(settings["reward"], folder)}
     return settings | {
         key: str((folder / value).resolve())
         for key in _FILE_KEYS
@@ -226,7 +225,7 @@ def _merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, An
     for key, value in changes.items():
         old = merged.get(key)
         if key == "reward" and isinstance(old, str) and isinstance(value, dict):
-            old = read_settings(old) if Path(old).suffix else {"preset": old}
+            old = read_config_file(Path(old)) if Path(old).suffix else {"preset": old}
         both_tables = isinstance(old, dict) and isinstance(value, dict)
         merged[key] = _merged(old or {}, value) if both_tables else value
     return merged

@@ -5,19 +5,21 @@ import os
 import platform
 import shutil
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import filelock
 from pydantic import BaseModel
 
 from ... import __version__
+from ...core.notices import logger
 from ...errors import ConfigError, InputError
-from ...files.settings import validate
+from ...files.locking import only_writer
+from ...files.resuming import changed_settings, refuse_changes
+from ...files.settings import read_settings, validate
 from ...files.text import read_json
-from ...files.versions import FORMAT_VERSION, check_version
+from ...files.versions import TRAINING_RECORD_VERSION, check_version
 from ...files.writing import write_json
 from ..data.dataset import read_manifest, split_path
 from ..data.releases import file_checksum
@@ -35,16 +37,19 @@ _FREE_ON_RESUME = (
     "hardware.gpu_memory_share",
     "evaluation.batch_size",
 )
+_CHECKSUMS = {"data_checksums", "model_checksum"}
 _LIBRARIES = ("torch", "transformers", "peft", "trl", "verl", "vllm")
 
 
 class TrainingRecord(BaseModel):
     """The contents of run.json. Times add up over resumptions, less any that were killed."""
 
-    format_version: int = FORMAT_VERSION
+    format_version: int = TRAINING_RECORD_VERSION
     finished: bool = False
     recipe: Recipe
     reward_fingerprint: str
+    # What the reward's file held, if the recipe names one.
+    reward_file: dict[str, Any] | None = None
     data: str
     data_checksums: dict[str, str]
     model_checksum: str | None = None
@@ -53,11 +58,22 @@ class TrainingRecord(BaseModel):
     cpu_seconds: float = 0
     peak_memory_bytes: int = 0
 
-    def identity(self) -> dict[str, Any]:
-        """What a resumed run must share with its beginning."""
-        kept = self.model_dump(include={"reward_fingerprint", "data_checksums", "model_checksum"})
-        settings = _flattened(self.recipe.model_dump() | kept)
-        return {key: value for key, value in settings.items() if key not in _FREE_ON_RESUME}
+    def changes_since(self, earlier: "TrainingRecord") -> list[str]:
+        """What this record doesn't share with a run's beginning, though a resumed run must."""
+        before, now = (
+            record.recipe.model_dump() | record.model_dump(include=_CHECKSUMS)
+            for record in (earlier, self)
+        )
+        changes = changed_settings(before, now, _FREE_ON_RESUME)
+        if not changes and not self._has_the_reward_of(earlier):
+            return [f"the file {self.recipe.reward} was changed"]
+        return changes
+
+    def _has_the_reward_of(self, earlier: "TrainingRecord") -> bool:
+        """By its settings. The fingerprint of the same settings moves when a preset is mended."""
+        if self.reward_file is None or self.reward_file == earlier.reward_file:
+            return True
+        return self.recipe.scorer()._had_fingerprint(earlier.reward_fingerprint)
 
 
 class RunFolder:
@@ -77,7 +93,7 @@ class RunFolder:
 
     def read_record(self) -> TrainingRecord:
         stored = read_json(self.record)
-        check_version(stored, self.record)
+        check_version(stored, self.record, TRAINING_RECORD_VERSION)
         return validate(TrainingRecord, stored, str(self.record))
 
     def base_model(self, recipe: Recipe) -> str:
@@ -94,19 +110,12 @@ class RunFolder:
             raise InputError(
                 f"{self.path} holds other files ({foreign[0].name}). Name a new folder"
             )
-        lock = filelock.FileLock(self._lock)
-        try:
-            lock.acquire(blocking=False)
-        except filelock.Timeout:
-            raise InputError(f"another run is writing {self.path}") from None
-        try:
+        with only_writer(self.path, self._lock):
             if self.record.exists() and self.read_record().finished and not overwrite:
                 raise InputError(
                     f"{self.path} holds a finished run. Name a new folder, or pass --overwrite"
                 )
             yield
-        finally:
-            lock.release()
 
     @contextmanager
     def recorded(self, recipe: Recipe, data: Path, overwrite: bool) -> Iterator[None]:
@@ -115,7 +124,7 @@ class RunFolder:
         if self.record.exists():
             earlier = self.read_record()
             # A killed run resumes even with `overwrite`: a requeued job repeats its whole command.
-            if overwrite and (earlier.finished or earlier.identity() != record.identity()):
+            if overwrite and (earlier.finished or record.changes_since(earlier)):
                 self._clear(recipe)
             else:
                 record = self._resumed(earlier, record)
@@ -132,14 +141,14 @@ class RunFolder:
         shutil.rmtree(self.checkpoints, ignore_errors=True)
 
     def _resumed(self, earlier: TrainingRecord, fresh: TrainingRecord) -> TrainingRecord:
-        was, now = earlier.identity(), fresh.identity()
-        if changed := [key for key in was | now if was.get(key) != now.get(key)]:
-            changes = (
-                f"{key} was {was.get(key)!r}, is now {now.get(key)!r}" for key in changed[:3]
-            )
-            raise ConfigError(
-                f"{self.path} was begun under other settings: {'; '.join(changes)}. "
-                "Name a new folder, or pass --overwrite"
+        way_out = "Name a new folder, or pass --overwrite"
+        refuse_changes(self.path, fresh.changes_since(earlier), way_out)
+        if fresh.reward_fingerprint != earlier.reward_fingerprint:
+            logger.warning(
+                "Warning: the reward's fingerprint was %s, and is %s under this version of"
+                " synreason or of a plugin. The rest of the run may be paid differently.",
+                earlier.reward_fingerprint,
+                fresh.reward_fingerprint,
             )
         spent = earlier.model_dump(include={"seconds", "cpu_seconds", "peak_memory_bytes"})
         return fresh.model_copy(update=spent)
@@ -166,9 +175,13 @@ def _new_record(recipe: Recipe, data: Path) -> TrainingRecord:
     weights = Weights.locate(recipe.model, None) if recipe.model else None
     if weights and weights.adapter:
         raise ConfigError(f"{recipe.model} is an adapter. Training starts from a whole model")
+    reward = recipe.reward
     return TrainingRecord(
         recipe=recipe,
         reward_fingerprint=recipe.scorer().fingerprint,
+        reward_file=read_settings(reward)
+        if isinstance(reward, str) and Path(reward).suffix
+        else None,
         data=str(data),
         data_checksums={split: file_checksum(split_path(data, split)) for split in _SPLITS},
         model_checksum=weights.checksum() if weights else None,
@@ -179,11 +192,3 @@ def _new_record(recipe: Recipe, data: Path) -> TrainingRecord:
 def _cpu_seconds() -> float:
     times = os.times()
     return times.user + times.system + times.children_user + times.children_system
-
-
-def _flattened(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for key, value in settings.items():
-        inner = isinstance(value, Mapping)
-        flat |= _flattened(value, f"{prefix}{key}.") if inner else {prefix + key: value}
-    return flat

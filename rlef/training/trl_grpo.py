@@ -21,12 +21,12 @@ from ...files.text import read_json
 from ...files.writing import atomic_folder
 from ..data.dataset import Example, read_split
 from ..data.trainer_files import trl_row
+from ..stages import Advance
 from .adapter import describe_adapter
 from .batching import endless_batches
 from .curves import write_curves
 from .recipe import Recipe
 from .run_folder import RunFolder
-from .stages import Advance
 from .trl_settings import grpo_arguments, lora_arguments
 
 _CURVES = {
@@ -131,4 +131,4 @@ class _Progress(transformers.TrainerCallback):
 if __name__ == "__main__":
     folder = RunFolder(sys.argv[1])
     record = folder.read_record()
-    run_grpo(record.recipe, read_split(record.data, "train"), folder)
+    run_grpo(record.recipe, read_split(record.data, "train", record.recipe.scorer()), folder)

@@ -121,8 +121,8 @@ def test_the_engine_can_say_that_a_reply_was_cut_off():
     ("references", "message"),
     [
         ([], "no references"),
-        (HIT, "list of precursor sets"),
-        (json.dumps([HIT]), "list of precursor sets"),
+        (7, "not a list of precursors"),
+        ([HIT, "BaO"], "mixes sets with lone precursors"),
         ([HIT, []], "reference 2 is empty"),
         ([HIT, ["Ti02"]], "reference 2: can't read 'Ti02'"),
         ([["BaO", None]], "None"),
@@ -134,9 +134,9 @@ def test_bad_references_are_errors_even_without_an_answer(references, message):
 
 
 def test_the_target_is_read_only_where_it_is_needed():
-    assert synreason.score(answer(HIT), [HIT], "BaTiO3-x").reward == 1
+    assert synreason.score(answer(HIT), [HIT], "Ba1-xSrxTiO3").reward == 1
     with pytest.raises(InputError, match="target: can't read"):
-        Scorer("constrained").check([HIT], "BaTiO3-x")
+        Scorer("constrained").check([HIT], "Ba1-xSrxTiO3")
     with pytest.raises(InputError, match="'coverage' needs it"):
         Scorer("constrained").check([HIT])
 

@@ -1,10 +1,11 @@
 """The counting baseline, answering in the format that models are asked for."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
-from pydantic import Field
+from pydantic import Field, PrivateAttr
 
+from ....core.scorer import Scorer
 from ...data.dataset import read_manifest, read_split, split_path
 from ...data.releases import file_checksum
 from ...prompts.prompt import Prompt, fenced_answer
@@ -20,10 +21,17 @@ class BaselineBackend(Backend):
 
     data: str = Field(description="a prepared dataset's folder")
 
+    _scorer: Scorer | None = PrivateAttr(default=None)
+
+    def reading_with(self, scorer: Scorer) -> Self:
+        """Use that scorer's normalizers."""
+        self._scorer = scorer
+        return self
+
     def generate(
         self, targets: Sequence[str], prompt: Prompt, sampling: Sampling
     ) -> Iterator[tuple[int, Reply]]:
-        counts = PrecursorCounts(read_split(self.data, "train"))
+        counts = PrecursorCounts(read_split(self.data, "train", self._scorer), self._scorer)
         return enumerate(Reply(fenced_answer(counts.suggest(each, prompt.k))) for each in targets)
 
     def identity(self) -> dict[str, Any]:

@@ -113,7 +113,8 @@ class TransformersBackend(LocalBackend):
             written = outputs[:, inputs["input_ids"].shape[1] :].tolist()
             for index, tokens in zip(batch, written, strict=True):
                 end = next((place for place, token in enumerate(tokens) if token in ends), None)
-                text = tokenizer.decode(tokens[:end], skip_special_tokens=True)
+                # Some families' reasoning markers are special tokens.
+                text = tokenizer.decode(tokens[:end], skip_special_tokens=False)
                 reply = Reply(
                     opening_tag(texts[index]) + text,
                     "length" if end is None else "stop",

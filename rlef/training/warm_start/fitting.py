@@ -13,10 +13,10 @@ from ....errors import InputError
 from ....files.writing import atomic_folder, atomic_write
 from ...data.dataset import Example
 from ...generation.model_folder import save_defaults
+from ...stages import Stage
 from ..batching import endless_batches
 from ..recipe import Recipe, WarmStart
 from ..run_folder import RunFolder
-from ..stages import Stage
 from .lessons import Teacher
 from .muon import Muon
 from .tokenizer import build_tokenizer, encode_lesson, precursor_token
@@ -35,7 +35,7 @@ def warm_start(
     recipe: Recipe, settings: WarmStart, train: Sequence[Example], run: RunFolder, stage: Stage
 ) -> None:
     """Leave a model in `run.start`."""
-    teacher = Teacher(train, settings, recipe.k, recipe.seed)
+    teacher = Teacher(train, settings, recipe.k, recipe.seed, recipe.scorer())
     lessons = []
     with stage("Writing lessons", len(teacher)) as advance:
         for lesson in teacher.lessons():

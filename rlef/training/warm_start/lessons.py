@@ -12,6 +12,7 @@ from typing import NamedTuple
 from ....chemistry.formula import Formula, FormulaError
 from ....chemistry.sources import AMBIENT_ELEMENTS
 from ....core.scorer import Scorer
+from ....core.shortcuts import default_scorer
 from ...data.dataset import Example
 from ...generation.baseline import PrecursorCounts
 from ..recipe import WarmStart
@@ -28,10 +29,18 @@ class Lesson(NamedTuple):
 
 
 class Teacher:
-    def __init__(self, train: Sequence[Example], settings: WarmStart, k: int, seed: int) -> None:
+    def __init__(
+        self,
+        train: Sequence[Example],
+        settings: WarmStart,
+        k: int,
+        seed: int,
+        scorer: Scorer | None = None,
+    ) -> None:
         self._train, self._settings, self._k = train, settings, k
         self._rng = random.Random(seed)
-        self.read = functools.cache(Scorer().normalize)
+        self._scorer = scorer = scorer or default_scorer()
+        self.read = functools.cache(lambda text: scorer.read_target(text, stored=True).formula)
         self.elements = functools.cache(self._elements)
         self._names: dict[Formula, str] = {}
         uses: Counter[str] = Counter()
@@ -110,11 +119,11 @@ class Teacher:
         folds = {system: number % _FOLDS for number, system in enumerate(systems)}
         for fold in range(_FOLDS):
             others = [example for example in self._train if folds[example.system] != fold]
-            counts = PrecursorCounts(others or self._train)
+            counts = PrecursorCounts(others or self._train, self._scorer)
             for example in self._train:
                 if folds[example.system] == fold:
                     yield self._ranking(example.target, example.references, counts)
-        counts = PrecursorCounts(self._train)
+        counts = PrecursorCounts(self._train, self._scorer)
         for target in invented:
             yield self._ranking(target, (), counts)
 
@@ -155,7 +164,7 @@ class Teacher:
 
     def _readable(self, text: str) -> bool:
         try:
-            self.read(text)
+            self._scorer.read_stored(text)
         except FormulaError:
             return False
         return True

@@ -33,7 +33,7 @@ def test_a_table_of_targets_needs_no_references(tmp_path):
     ]
 
 
-@pytest.mark.parametrize("row", ["CeO2-x,CeO2", "ZnO,Qq2O3"])
+@pytest.mark.parametrize("row", ["Ce1-xGdxO2,CeO2", "ZnO,Qq2O3"])
 def test_a_bad_row_is_named(tmp_path, row):
     path = tmp_path / "targets.csv"
     path.write_text(f"target,precursors\nZnO,Zn\n{row}\n")

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from synreason import ConfigError, InputError, Scorer
-from synreason.core.items import Columns
+from synreason.core.table_reader import TableReader
 from synreason.files.row_writing import write_rows
 from synreason.rlef.evaluation.comparison import compare_runs
 from synreason.rlef.evaluation.runs import name_runs
@@ -164,7 +164,7 @@ def test_errors_name_their_place(save_run):
         only_run(save_run("a", [(*BTO, ""), ("BaTiO3", "Ti02", "")]))
     good = save_run("b", [(*BTO, "")])
     with pytest.raises(InputError, match="line 1: the row has no 'reply'"):
-        only_run(good, columns=Columns(completion="reply"))
+        only_run(good, columns=TableReader(completion="reply"))
     with pytest.raises(ConfigError, match="no run is named 'rum'"):
         only_run(good, reference="rum")
 
@@ -195,7 +195,7 @@ def test_version_1_files_give_the_version_1_results():
 
 def test_gpt4_replies_agree_with_the_score_command(data_dir):
     run = only_run(
-        data_dir / "synthgpt-gpt4-fold1.jsonl", columns=Columns(predictions="predictions")
+        data_dir / "synthgpt-gpt4-fold1.jsonl", columns=TableReader(predictions="predictions")
     )
     assert run["matched"] + sum(run["misses"].values()) == 2109
     assert run["matched"] == 1331

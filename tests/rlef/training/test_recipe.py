@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from synreason import ConfigError, Scorer
-from synreason.rlef.training.recipe import load_recipe, read_override, recipe_names
+from synreason.files.assignments import read_assignment
+from synreason.rlef.training.recipe import load_recipe, recipe_names
 
 
 def test_the_shipped_recipes_load():
@@ -46,7 +47,7 @@ def test_a_key_of_the_reward_is_changed_on_top_of_its_preset():
     [("a=3", 3), ("a=5e-5", 5e-5), ("a=true", True), ("a=Qwen/Qwen3-8B", "Qwen/Qwen3-8B")],
 )
 def test_an_override_is_toml_or_text(text, value):
-    assert read_override(text) == ("a", value)
+    assert read_assignment(text) == ("a", value)
 
 
 @pytest.mark.parametrize(

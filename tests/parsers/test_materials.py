@@ -1,7 +1,8 @@
 import pytest
 
 from synreason import FormulaError, normalize
-from synreason.rlef.data.materials import read_precursor, read_target
+from synreason.parsers.formulas.materials import read_precursor
+from synreason.parsers.formulas.targets import read_definite_target as read_target
 
 
 @pytest.mark.parametrize(

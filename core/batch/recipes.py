@@ -1,23 +1,18 @@
 """Recipes as their sources give them: Kononova et al.'s releases, or a laboratory's table."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 import ijson
 
 from ...errors import InputError
-from ...files.reading import read_rows
 from ...files.row import Row
-from ...files.source import STANDARD_STREAM, Source, open_source
-
-_TARGET_COLUMNS = ("target", "target_formula", "product")
-_SET_COLUMNS = ("precursors", "references")
-_NUMBERED_COLUMN = re.compile(r"precursor_?\d+")
-# Not "na", which is also sodium.
-_NO_PRECURSOR = ("", "-", "–", "—", "n/a", "none")
+from ...files.source import STANDARD_STREAM, PathLike, Source, open_source
+from ..bad_rows import BadRows
+from ..references import is_success, precursors_of
+from ..table_reader import TableReader
 
 
 @dataclass(frozen=True)
@@ -28,23 +23,27 @@ class RawRecipe:
     precursors: tuple[str, ...]
     doi: str
     row: int
+    succeeded: bool = True
 
 
-def is_text_mined(path: str | Path) -> bool:
+def is_text_mined(path: PathLike) -> bool:
     with open_source(path) as source:
         return b'"material_string"' in source.head
 
 
-def read_recipes(path: str | Path) -> Iterator[RawRecipe]:
+def read_recipes(
+    path: PathLike, table: TableReader | None = None, bad_rows: BadRows | None = None
+) -> Iterator[RawRecipe]:
     """Stream the recipes of either kind of file, with their strings as they were written."""
     # Standard input can't be opened twice, so it is taken for a table.
     if path != STANDARD_STREAM and is_text_mined(path):
         with open_source(path) as source:
             yield from _mined_recipes(source)
-    else:
-        required = [_TARGET_COLUMNS, (*_SET_COLUMNS, "precursor_1", "precursor1")]
-        for row in read_rows(path, required):
-            yield from _table_recipes(row)
+        return
+    table = table or TableReader()
+    required = [table.target_columns(), table.reference_columns()]
+    for recipes in table.rows(path, required, partial(_table_recipes, table), bad_rows):
+        yield from recipes
 
 
 def _mined_recipes(source: Source) -> Iterator[RawRecipe]:
@@ -80,13 +79,9 @@ def _mined_recipe(reaction: Any, number: int) -> RawRecipe:
     )
 
 
-def _table_recipes(row: Row) -> Iterator[RawRecipe]:
-    target = row.text(next(name for name in _TARGET_COLUMNS if name in row))
-    numbered = [name for name in row.values if _NUMBERED_COLUMN.fullmatch(name)]
-    # `references` comes last: beside a column of precursors, it holds citations.
-    if "precursors" in row or not numbered:
-        sets = row.sets(next(name for name in _SET_COLUMNS if name in row))
-    else:
-        sets = [[cell for cell in map(row.text, numbered) if cell.lower() not in _NO_PRECURSOR]]
-    for precursors in sets or [[]]:
-        yield RawRecipe(target, tuple(precursors), row.text("doi"), row.number)
+def _table_recipes(table: TableReader, row: Row) -> list[RawRecipe]:
+    target, doi = table.target_of(row), row.text("doi")
+    return [
+        RawRecipe(target, tuple(precursors_of(each)), doi, row.number, is_success(each))
+        for each in table.references_of(row) or [[]]
+    ]

@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 from synreason import InputError
-from synreason.rlef.data.recipes import read_recipes
+from synreason.core.batch.recipes import read_recipes
 
 REACTION = {
     "doi": "10.1/a",

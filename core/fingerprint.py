@@ -1,0 +1,60 @@
+"""A short hash of all that decides a reward, which stays put when options are added."""
+
+import hashlib
+import json
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+from pydantic import BaseModel
+
+from ..parsers.component import Component
+from .config import Config
+
+# These are hashed as the components that they build.
+_CHOICES = "format_version plugins normalizers parser terms tie_breakers constraints".split()
+# The first release hashed these even at their defaults. No other option counts until it is changed.
+_FIRST_KEYS = ("k", "ignore", "require_reasoning_end")
+_FIRST_OPTIONS = {
+    "balanced": ("volatile",),
+    "coverage": ("exempt", "pay"),
+    "distinct": ("variant", "miss_factor"),
+    "foreign_elements": ("volatile",),
+    "length": ("free", "limit"),
+    "near_miss": ("hydrate", "same_elements", "decay"),
+    "non_degenerate": ("spare_sources", "additives"),
+    "plausibility": ("excuse_hits",),
+    "repetition": ("words",),
+}
+
+
+def fingerprint(
+    config: Config,
+    components: Iterable[Component],
+    weights: Mapping[str, float],
+    *,
+    plugin_defaults: bool = False,
+) -> str:
+    """With `plugin_defaults`, as the first release hashed a config with a plugin's components."""
+
+    def options(component: Component) -> dict[str, Any]:
+        is_plugin = not type(component).__module__.startswith("synreason.")
+        if is_plugin and plugin_defaults:
+            return component.model_dump()
+        return _counted(component, _FIRST_OPTIONS.get(component.name, ()))
+
+    keys = {key: v for key, v in _counted(config, _FIRST_KEYS).items() if key not in _CHOICES}
+    description = keys | {
+        "ignore": sorted(set(config.ignore)),
+        "components": [[component.name, options(component)] for component in components],
+        "weights": list(weights.items()),
+    }
+    text = json.dumps(description, sort_keys=True, default=_canonical)
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+def _counted(model: BaseModel, always: Collection[str]) -> dict[str, Any]:
+    return model.model_dump(exclude_defaults=True) | model.model_dump(include=set(always))
+
+
+def _canonical(value: object) -> object:
+    return sorted(map(str, value)) if isinstance(value, set | frozenset) else str(value)

@@ -1,0 +1,174 @@
+"""The one reader of a row: its target, its references and its answer."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+from ..chemistry.formula import FormulaError
+from ..errors import ConfigError, InputError
+from ..files.cells import is_empty
+from ..files.notation import decode_messages
+from ..files.row import Required, Row, column_key
+from ..files.text import excerpt
+from .bad_rows import BadRows
+from .items import Item
+from .notices import Notices
+from .references import OUTCOMES, AnyReference, Reference, read_references
+from .replies import Turn, read_reply
+from .row_sources import RowSource, name_of, rows_or_errors
+from .scorer import Scorer
+
+_Read = TypeVar("_Read")
+
+_TARGETS = ("target", "target_formula", "product")
+_NUMBERED = re.compile(r"precursor_?\d+")
+# Not "na", which is also sodium.
+_NO_PRECURSOR = ("", "-", "–", "—", "n/a", "none")
+
+
+@dataclass(frozen=True)
+class TableReader:
+    """How to read a table. A named column must be there; None stands for the usual names."""
+
+    target: str | None = None
+    references: str | None = None
+    completion: str | None = None
+    predictions: str | None = None
+    encoding: str | None = None
+    skip_bad_rows: bool = False
+    _notices: Notices = field(
+        default_factory=lambda: Notices("doubts about columns"),
+        init=False,
+        repr=False,
+        compare=False,
+    )
+
+    def __post_init__(self) -> None:
+        if self.completion and self.predictions:
+            raise ConfigError("score either the completions or the predictions")
+
+    def rows(
+        self,
+        source: RowSource,
+        required: Required,
+        read: Callable[[Row], _Read],
+        bad_rows: BadRows | None = None,
+    ) -> Iterator[_Read]:
+        """What `read` makes of each row. An error of its own makes the row a bad one."""
+        bad_rows, is_any_read = bad_rows or BadRows(self.skip_bad_rows), False
+        for row in rows_or_errors(source, required, self.encoding):
+            result = read_in_place(row, read)
+            if isinstance(result, InputError):
+                bad_rows(result)
+            else:
+                is_any_read = True
+                yield result
+        if not is_any_read:
+            raise InputError(f"{name_of(source)}: no row could be read")
+        bad_rows.report()
+
+    def target_columns(self) -> tuple[str, ...]:
+        return (self.target,) if self.target else _TARGETS
+
+    def reference_columns(self) -> tuple[str, ...]:
+        usual = ("references", "precursors", "precursor_1", "precursor1")
+        return (self.references,) if self.references else usual
+
+    def answer_columns(self) -> tuple[str, ...]:
+        named = self.predictions or self.completion
+        return (named,) if named else ("completion", "predictions")
+
+    def required(self, scorer: Scorer) -> Required:
+        """The columns that scoring needs, each as the names of which one will do."""
+        names = [self.target_columns()] if self.target or scorer.needs_target else []
+        if self.references or scorer.needs_references:
+            names.append(self.reference_columns())
+        return [*names, self.answer_columns()]
+
+    def looks_at(self, key: str) -> bool:
+        """Whether `read` has any use for the column."""
+        names = (*self.target_columns(), *self.reference_columns(), *self.answer_columns())
+        keys = (*map(column_key, names), "finish_reason", "outcome")
+        return key in keys or bool(_NUMBERED.fullmatch(key))
+
+    def target_of(self, row: Row) -> str:
+        return next((row.text(name) for name in self.target_columns() if name in row), "")
+
+    def references_of(self, row: Row) -> list[AnyReference]:
+        if self.references:
+            return self._with_outcome(row, _references(row, self.references))
+        numbered = [key for key in row.values if _NUMBERED.fullmatch(key)]
+        answers = [column_key(name) for name in self.answer_columns() if name in row]
+        # Beside an answer, `references` comes first. Beside precursors alone, it holds citations.
+        if (answers and "references" in row) or not (numbered or "precursors" in row):
+            references = _references(row, "references")
+            return references if answers else self._with_outcome(row, references)
+        if "precursors" in answers:
+            return []
+        if answers:
+            self._notices.say("With no column of references, the precursors are taken for them.")
+        if "precursors" in row:
+            return self._with_outcome(row, _references(row, "precursors"))
+        cells = [cell for cell in map(row.text, numbered) if cell.lower() not in _NO_PRECURSOR]
+        return self._with_outcome(row, [cells] if cells else [])
+
+    def read(self, row: Row) -> Item:
+        """A row's `predictions` count if they were asked for, or if it has no completion."""
+        target, references = self.target_of(row) or None, self.references_of(row)
+        truncated = row.text("finish_reason").lower() == "length"
+        if self.predictions:
+            return Item(target, references, "", row.sets(self.predictions), truncated)
+        turn = _turn(row, self.completion or "completion")
+        predictions = None
+        if not self.completion and is_empty(turn.text):
+            predictions = row.sets("predictions") or None
+        return Item(target, references, turn.text, predictions, truncated or turn.truncated)
+
+    def _with_outcome(self, row: Row, references: list[AnyReference]) -> list[AnyReference]:
+        """A recipe's `outcome` may have a column of its own."""
+        word = str("" if is_empty(row.get("outcome")) else row.get("outcome")).strip().casefold()
+        if word and word not in OUTCOMES:
+            self._notices.say(
+                f"{row.place}: the outcome {excerpt(word)} is taken for a success."
+                " Write 'failed' for a recipe that must not be paid."
+            )
+        if OUTCOMES.get(word) != "failed":
+            return references
+        whole = (each if isinstance(each, Reference) else Reference(each) for each in references)
+        return [replace(each, outcome="failed") for each in whole]
+
+
+def read_in_place(row: Row | InputError, read: Callable[[Row], _Read]) -> _Read | InputError:
+    """What `read` makes of a row, or an error that names the row."""
+    if isinstance(row, InputError):
+        return row
+    try:
+        return read(row)
+    except (InputError, FormulaError) as error:
+        is_placed = str(error).startswith(f"{row.place}: ")
+        return InputError(str(error)) if is_placed else row.error(str(error))
+
+
+def _references(row: Row, column: str) -> list[AnyReference]:
+    cell = row.get(column)
+    try:
+        return read_references(cell)
+    except InputError as error:
+        raise row.error(f"{column}: {error}") from None
+
+
+def _turn(row: Row, column: str) -> Turn:
+    value = row.get(column)
+    if isinstance(value, str):
+        # A model may write anything, so text that only resembles messages is no error.
+        with suppress(InputError):
+            return read_reply(decode_messages(value) or value)
+        return Turn(value)
+    if not isinstance(value, list | dict):
+        return Turn(row.text(column))
+    try:
+        return read_reply(value)
+    except InputError as error:
+        raise row.error(str(error)) from None

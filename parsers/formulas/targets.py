@@ -1,0 +1,187 @@
+"""The one reader of targets, which may say less, or more, than a precursor's formula may.
+
+Whatever the normalizers read is left to them. Only what they refuse is respelt and offered again.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ...chemistry.elements import SYMBOLS
+from ...chemistry.formula import Formula, FormulaError, SlipError
+from ..limits import MAX_FORMULA_LENGTH
+from .materials import Reader, out_of_its_sentence
+from .spelling import to_plain_text
+
+_NUMBER = r"\d+(?:\.\d+)?"
+_CARBON_COATING = re.compile(r" ?[/@] ?C$")
+_WEIGHTED_PART = re.compile(rf"\(?({_NUMBER})\)?(?: ?mol ?%)? ?([A-Z(\[].*)")
+_DOPANT = re.compile(
+    rf"(?:(?P<percent>{_NUMBER}) ?(?:mol|at)?\.? ?% ?(?:mol)?|(?P<before>0\.\d+)"
+    r"|(?P<open>[xyz]))? ?(?P<symbol>[A-Z][a-z]?)(?:\d?\+)? ?(?P<after>0\.\d+)?"
+)
+_RAISED_CHARGE = re.compile(r"[²³⁴⁵⁶]?⁺|\^\{?\d?\+\}?|<sup>\d?\+</sup>")
+_ABSENT_ELEMENT = re.compile(r"[A-Z][a-z]?0\.0+(?!\d)")
+_BARE_DECIMAL = re.compile(r"(?<=[A-Za-z])\.(?=\d)")
+_PERIOD_AFTER_ANION = re.compile(r"(?:[OFSIN]|Cl|Br|Se|Te)\.\d")
+# A Latin letter counts only at a formula's end: in 0.9KNbO3-xBaTiO3 it is another part's share.
+_END = r"(?=$|[:/@·)\]]|-\d)"
+_VARIABLE = rf"(?:[δΔ∂ẟαγεσ]|delta ?|[xyzd](?=(?:/\d)?{_END}))(?:/\d)?"
+_OXYGEN_OFFSET = re.compile(rf"O({_NUMBER})? ?(?:[-+±∓]|\+/?-|\\?pm) ?(?:{_NUMBER})?{_VARIABLE}")
+_BRACKETED_OFFSET = re.compile(r"O\((\d[\d.]* ?[-+±] ?\w+)\)")
+_OXYGEN_UNSTATED = re.compile(rf"O[xyzδ]{_END}")
+_SHARED_SITE = re.compile(r"(?<=[(\[])(?:(?:OH|[A-Z][a-z]?) ?, ?)+(?:OH|[A-Z][a-z]?)(?=[)\]])")
+
+
+@dataclass(frozen=True)
+class TargetReading:
+    """A target's formula, and how that falls short of the text."""
+
+    formula: Formula
+    # The dopants and the coating that the text names and the formula lacks.
+    left_out_elements: frozenset[str] = frozenset()
+    # Whether the text holds a variable, or leaves amounts unsaid. The paper's filter drops these.
+    is_open: bool = False
+    # False where the formula's amounts only stand in for unsaid ones, and so give no masses.
+    has_amounts: bool = True
+    # Each difference from the text, in words.
+    remarks: tuple[str, ...] = ()
+    # Whether the normalizers refused the text as it was written.
+    is_respelt: bool = False
+
+    def definite(self) -> Formula:
+        """The formula, unless it is open."""
+        if self.is_open:
+            raise FormulaError(f"it has a variable amount: {self.remarks[0]}")
+        return self.formula
+
+
+class _Spelling(NamedTuple):
+    """A text for the normalizers, and what was given up to get it."""
+
+    text: str
+    left_out_elements: frozenset[str] = frozenset()
+    is_open: bool = False
+    has_amounts: bool = True
+    remarks: tuple[str, ...] = ()
+
+    def noting(self, text: str, remark: str) -> "_Spelling":
+        return self._replace(text=text, remarks=(*self.remarks, remark))
+
+
+def read_target(text: str, read: Reader) -> TargetReading:
+    """Raises the `FormulaError` that `read` gave for the text as written."""
+    try:
+        whole = TargetReading(read(text))
+    except SlipError:
+        raise
+    except FormulaError:
+        if respelt := _respelt(text, read):
+            return respelt
+        raise
+    # The `verbatim` normalizer takes any text, and finds no elements in what it can't read.
+    return whole if whole.formula.elements else _respelt(text, read) or whole
+
+
+def read_definite_target(text: str, read: Reader) -> Formula:
+    return read_target(text, read).definite()
+
+
+def _respelt(text: str, read: Reader) -> TargetReading | None:
+    if len(text) <= MAX_FORMULA_LENGTH:
+        for spelling in _spellings(out_of_its_sentence(text, read)):
+            with suppress(FormulaError):
+                if (formula := read(spelling.text)).elements:
+                    return TargetReading(formula, *spelling[1:], is_respelt=True)
+    return None
+
+
+def _spellings(text: str) -> Iterator[_Spelling]:
+    yield from _parts(_Spelling(text))
+    with suppress(FormulaError):
+        plain = to_plain_text(_RAISED_CHARGE.sub("", text) if ":" in text else text)
+        yield from _parts(_with_shared_sites(_with_open_oxygen(_Spelling(respell_nominal(plain)))))
+
+
+def respell_nominal(text: str) -> str:
+    """`Zn1.0Mg0.0O` becomes `Zn1.0O`, and `La.7Sr.3MnO3` becomes `La0.7Sr0.3MnO3`."""
+    with_zeros, count = _BARE_DECIMAL.subn("0.", text)
+    # A substitution has two such amounts. A single period after an anion could join an adduct.
+    could_join = count == 1 and _PERIOD_AFTER_ANION.search(text)
+    return _ABSENT_ELEMENT.sub("", text if could_join else with_zeros)
+
+
+def _with_open_oxygen(spelling: _Spelling) -> _Spelling:
+    text, count = _OXYGEN_OFFSET.subn(r"O\1", _BRACKETED_OFFSET.sub(r"O\1", spelling.text))
+    if count:
+        remark = "its open oxygen content is taken at the nominal value"
+        spelling = spelling.noting(text, remark)._replace(is_open=True)
+    text, count = _OXYGEN_UNSTATED.subn("O", spelling.text)
+    if count:
+        remark = "its oxygen content is not stated"
+        spelling = spelling.noting(text, remark)._replace(is_open=True, has_amounts=False)
+    return spelling
+
+
+def _with_shared_sites(spelling: _Spelling) -> _Spelling:
+    def in_equal_shares(site: re.Match[str]) -> str:
+        sharers = site[0].replace(" ", "").replace("OH", "(OH)").split(",")
+        return "".join(f"{sharer}1/{len(sharers)}" for sharer in sharers)
+
+    text, count = _SHARED_SITE.subn(in_equal_shares, spelling.text)
+    if not count:
+        return spelling
+    remark = "the shares of the elements between commas are not stated"
+    return spelling.noting(text, remark)._replace(is_open=True, has_amounts=False)
+
+
+def _parts(spelling: _Spelling) -> Iterator[_Spelling]:
+    yield spelling
+    bare, is_coated = _CARBON_COATING.subn("", spelling.text)
+    if is_coated:
+        spelling = spelling.noting(bare, "its carbon is left out")
+        yield (spelling := spelling._replace(left_out_elements=frozenset("C")))
+    yield from _weighted_parts(spelling)
+    host, _, dopants = bare.partition(":")
+    yield from _doped(spelling, host, dopants)
+    dopants, _, host = bare.rpartition(":")
+    yield from _doped(spelling, host, dopants)
+
+
+def _weighted_parts(spelling: _Spelling) -> Iterator[_Spelling]:
+    """`0.9KNbO3-0.1BaTiO3`, where every part has its amount. `NiO-MgO` names only a system."""
+    parts = [_WEIGHTED_PART.fullmatch(part.strip()) for part in spelling.text.split("-")]
+    weighted = [part for part in parts if part and re.search(r"[a-z\d]", part[2])]
+    if len(weighted) == len(parts) > 1:
+        text = "·".join(part[1] + part[2] for part in weighted if float(part[1]))
+        yield spelling._replace(text=text)
+
+
+def _doped(spelling: _Spelling, host: str, dopants: str) -> Iterator[_Spelling]:
+    """The host, and those dopants whose amount is stated."""
+    added: dict[str, str] = {}
+    left_out, is_open = [], spelling.is_open
+    for written in re.split(r"[,/:]", dopants):
+        dopant = _DOPANT.fullmatch(written.strip())
+        if not dopant or dopant["symbol"] not in SYMBOLS:
+            return
+        percent = dopant["percent"] and f"{float(dopant['percent']) / 100:g}"
+        if amount := percent or dopant["before"] or dopant["after"]:
+            added[amount + dopant["symbol"]] = dopant["symbol"]
+        else:
+            left_out.append(dopant["symbol"])
+        is_open |= bool(dopant["open"])
+    if host.strip() in SYMBOLS:
+        return
+    remarks = {
+        f"{', '.join(left_out)} is left out, since its amount is not stated": left_out,
+        f"{', '.join(added.values())} is added to the host's formula, and replaces nothing": added,
+    }
+    yield spelling._replace(
+        text="·".join([host.strip(), *added]),
+        left_out_elements=spelling.left_out_elements.union(left_out),
+        is_open=is_open,
+        remarks=(*spelling.remarks, *(remark for remark, some in remarks.items() if some)),
+    )

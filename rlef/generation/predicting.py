@@ -1,0 +1,122 @@
+"""`predict`: a model's, or the baseline's, precursor sets for targets."""
+
+import json
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, Unpack
+
+from ...chemistry.formula import FormulaError
+from ...core.bad_rows import BadRows
+from ...core.scorer import Scorer
+from ...core.shortcuts import default_scorer
+from ...core.table_reader import TableReader
+from ...errors import ConfigError, InputError
+from ...files.source import PathLike
+from ..data import dataset
+from ..data.dataset import Example, bare_example, read_examples, read_split
+from ..stages import Stage, unreported
+from .choice import ModelOptions, set_up
+from .run import generate_file, generation_row, replies_for
+
+# A table's path, one formula, or several formulas or examples.
+Targets = PathLike | Iterable[str | Example]
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """A row of a generation file, and the first K sets of its completion."""
+
+    target: str
+    references: list[list[str]]
+    system: str
+    completion: str
+    # "length" if the reply was cut off.
+    finish_reason: str
+    prompt_tokens: int | None
+    completion_tokens: int | None
+    sets: list[list[str]]
+
+    def row(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "sets"}
+
+
+def predict(
+    targets: Targets | None = None,
+    *,
+    data: PathLike | None = None,
+    split: str | None = None,
+    sample: int | None = None,
+    out: PathLike | None = None,
+    scorer: Scorer | None = None,
+    table: TableReader | None = None,
+    stage: Stage = unreported,
+    **model: Unpack[ModelOptions],
+) -> list[Prediction]:
+    """Answer `targets`, or else a `split` of the dataset `data`, by default its test split.
+
+    Without a model, the baseline answers from `data`. With `out`, the rows are written as they
+    come, and the same call resumes. `sample` answers only so many targets, drawn by `seed`.
+    """
+    scorer = scorer or default_scorer()
+    examples = _examples(targets, data, split, scorer, table or TableReader())
+    backend, prompt, sampling = set_up(model, data, scorer)
+    if sample:
+        examples = dataset.sample(examples, sample, model.get("seed") or 0)
+    with stage(backend.name, len(examples)) as advance:
+        if out:
+            generate_file(Path(out), examples, backend, prompt, sampling, advance)
+            rows = [
+                json.loads(line) for line in Path(out).read_bytes().splitlines() if line.strip()
+            ]
+        else:
+            rows = []
+            for index, reply in replies_for(
+                [e.target for e in examples], backend, prompt, sampling
+            ):
+                rows.append(generation_row(examples[index], reply))
+                advance(1)
+    places = {example.target: place for place, example in enumerate(examples)}
+    rows.sort(key=lambda row: places[row["target"]])
+    reader = scorer.for_evaluation().with_options(terms=["format"], k=min(prompt.k, 100))
+    return [_prediction(row, reader) for row in rows]
+
+
+def _examples(
+    targets: Targets | None,
+    data: PathLike | None,
+    split: str | None,
+    scorer: Scorer,
+    table: TableReader,
+) -> list[Example]:
+    if targets is None:
+        if data is None:
+            raise ConfigError("give targets, or a prepared dataset as `data`")
+        return read_split(data, split or "test", scorer)
+    if split:
+        raise ConfigError("give either targets or a split")
+    if isinstance(targets, os.PathLike) or (isinstance(targets, str) and _names_a_file(targets)):
+        return read_examples(targets, scorer, table)
+    examples, bad_rows = [], BadRows(table.skip_bad_rows)
+    for target in [targets] if isinstance(targets, str) else targets:
+        try:
+            examples.append(target if isinstance(target, Example) else bare_example(target, scorer))
+        except FormulaError as error:
+            bad_rows(InputError(f"target: {error}"))
+    if not examples:
+        raise InputError("there is no target to answer")
+    return examples
+
+
+def _names_a_file(text: str) -> bool:
+    """No formula ends in a period and small letters."""
+    return Path(text).suffix[1:].isalpha() and Path(text).suffix.islower()
+
+
+def _prediction(row: dict[str, Any], reader: Scorer) -> Prediction:
+    answer = reader.attempt(row["completion"], [], row["target"]).answer
+    values: dict[str, Any] = {field.name: row.get(field.name) for field in fields(Prediction)}
+    values["references"] = list(map(list, row["references"]))
+    values["sets"] = list(map(list, answer.sets[: reader.config.k]))
+    return Prediction(**values)
