@@ -15,7 +15,7 @@ from ..files.text import excerpt
 from .bad_rows import BadRows
 from .items import Item
 from .notices import Notices
-from .references import OUTCOMES, AnyReference, Reference, read_references
+from .references import OUTCOMES, AnyReference, Reference, read_label
 from .replies import Turn, read_reply
 from .row_sources import RowSource, name_of, rows_or_errors
 from .scorer import Scorer
@@ -154,7 +154,7 @@ def read_in_place(row: Row | InputError, read: Callable[[Row], _Read]) -> _Read 
 def _references(row: Row, column: str) -> list[AnyReference]:
     cell = row.get(column)
     try:
-        return read_references(cell)
+        return [] if is_empty(cell) else read_label(cell).references
     except InputError as error:
         raise row.error(f"{column}: {error}") from None
 

@@ -44,6 +44,12 @@ def test_python_examples(page):
         exec(code, {})
 
 
+def test_from_data_to_report_in_python(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec("\n".join(blocks("docs/python.md", "python")), {})
+    assert "<html" in Path("report.html").read_text("utf-8")
+
+
 def test_config_example():
     (text,) = blocks("docs/scoring.md", "toml")
     assert Scorer(tomllib.loads(text)).weights == {"reciprocal_rank": 1, "coverage": 0.01}

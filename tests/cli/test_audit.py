@@ -65,16 +65,16 @@ def test_a_reward_that_pays_nothing_is_pointed_out(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "cause"),
+    ("arguments", "status", "cause"),
     [
-        ([], "Give --data"),
-        ([ROLLOUTS, "--sample", 3], "for playing hacks"),
-        (["--data", TEXTBOOK, "--group-size", 2], "is for ROLLOUTS"),
-        (["--data", TEXTBOOK, "--split", "test"], "needs a prepared dataset"),
-        (["--data", FIXTURES], "is not a prepared dataset"),
-        (["missing.jsonl"], "missing.jsonl"),
+        ([], 2, "Give --data"),
+        ([ROLLOUTS, "--sample", 3], 2, "for playing hacks"),
+        (["--data", TEXTBOOK, "--group-size", 2], 2, "is for ROLLOUTS"),
+        (["--data", TEXTBOOK, "--split", "test"], 2, "needs a prepared dataset"),
+        (["--data", FIXTURES], 1, "is not a prepared dataset"),
+        (["missing.jsonl"], 1, "missing.jsonl"),
     ],
 )
-def test_misuse(arguments, cause):
+def test_misuse(arguments, status, cause):
     result = audit(*arguments)
-    assert result.exit_code in (1, 2) and cause in result.stderr
+    assert result.exit_code == status and cause in result.stderr

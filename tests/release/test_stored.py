@@ -88,3 +88,23 @@ def test_a_run_resumes_from_the_checkpoint_that_the_release_wrote(tmp_path):
     assert [row["step"] for row in curves] == [1, 2, 3]
     assert curves[0]["reward"] == state["log_history"][0]["rewards/synreason/mean"]
     assert Path("halfway/before.jsonl").read_bytes() == begun
+
+
+def begun_with(**changes):
+    record = json.loads(Path("run/run.json").read_text())
+    recipe = record["recipe"] | changes.pop("recipe", {})
+    Path("run/run.json").write_text(json.dumps(record | changes | {"recipe": recipe}))
+
+
+def test_a_run_whose_preset_was_mended_since_resumes_with_a_warning():
+    begun_with(reward_fingerprint="0123456789ab")
+    assert (
+        "fingerprint was 0123456789ab" in cli("train recipe.toml --data dataset --out run").stderr
+    )
+
+
+def test_a_run_whose_reward_file_was_edited_does_not_resume():
+    Path("reward.toml").write_text('preset = "constrained"')
+    begun_with(recipe={"reward": str(Path("reward.toml").resolve())})
+    command = "train recipe.toml --data dataset --out run --reward reward.toml"
+    assert "reward.toml was changed" in CliRunner().invoke(main, command.split()).stderr
