@@ -5,80 +5,34 @@ from typing import Annotated, Any
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from ... import __version__
 from ...core.scorer import Score, Scorer
+from ...core.shortcuts import verify
 from ...errors import InputError, SynreasonError
-from ...parsers.answers.answer import Status
 from ..decoded import without_end_tokens
 from ..openrlhf import score_queries
 from ..scoring import score_sample, warn_of_open_reasoning, warn_once
 from .gate import Gate, refusal
+from .messages import (
+    FAULTS_SHOWN,
+    ClosedRequest,
+    Health,
+    Label,
+    OpenRlhfRewards,
+    RecipeToVerify,
+    Refusal,
+    Result,
+    Results,
+    Sample,
+    SlimeSample,
+)
 from .settings import ServiceSettings
-
-Messages = list[dict[str, Any]]
-References = Annotated[
-    list[list[str] | dict[str, Any]] | list[str] | str,
-    Field(
-        description="Precursor sets or reference objects; also as JSON text.",
-        examples=[[["BaCO3", "TiO2"]]],
-    ),
-]
-Label = Annotated[
-    list[list[str] | dict[str, Any]] | list[str] | dict[str, Any] | str,
-    Field(description="The references, or an object of references and target; also as JSON text."),
-]
-
-
-class Sample(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    completion: str | Messages | dict[str, Any] | None = Field(
-        description="The response without its prompt: text, a chat message or a list of them."
-    )
-    references: References
-    target: str | None = None
-    truncated: bool = Field(False, description="The engine cut it off. Affects the status only.")
-
-
-class Result(BaseModel):
-    reward: float
-    rank: int | None
-    status: Status
-    components: dict[str, float]
-    fingerprint: str
-
-
-class Results(BaseModel):
-    scores: list[Result]
-
-
-class OpenRlhfRewards(BaseModel):
-    rewards: list[float]
-    scores: list[float]
-    extra_logs: dict[str, list[float]]
-
-
-class SlimeSample(BaseModel):
-    prompt: Any = None
-    response: str | None
-    label: Label
-
-
-class Health(BaseModel):
-    status: str = "ok"
-    version: str
-    config: str
-    fingerprint: str
-
-
-class Refusal(BaseModel):
-    detail: str
-
 
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     401: {"model": Refusal, "description": "The token is missing or wrong."},
+    408: {"model": Refusal, "description": "The body came too slowly."},
     413: {"model": Refusal, "description": "The body is over the limit."},
     422: {"model": Refusal, "description": "A wrong field or reference, or too large a batch."},
 }
@@ -92,9 +46,7 @@ def create_app(scorer: Scorer, settings: ServiceSettings) -> FastAPI:
     app.add_exception_handler(SynreasonError, _report_error)
     batch_limit = Field(max_length=settings.max_batch, fail_fast=True)
 
-    class Batch(BaseModel):
-        model_config = ConfigDict(extra="forbid")
-
+    class Batch(ClosedRequest):
         samples: Annotated[list[Sample], batch_limit]
 
     class OpenRlhfQueries(BaseModel):
@@ -141,6 +93,11 @@ def create_app(scorer: Scorer, settings: ServiceSettings) -> FastAPI:
         response = without_end_tokens(sample.response or "")
         return score_sample(scorer, "the sample", response, sample.label).reward
 
+    @app.post("/verify", responses=_REFUSALS)
+    def verify_recipe(recipe: RecipeToVerify) -> dict[str, Any]:
+        """Check, balance and weigh one recipe. A failed check is a verdict, not an error."""
+        return verify(**dict(recipe), scorer=scorer).results()
+
     return app
 
 
@@ -158,7 +115,8 @@ async def _refuse_request(request: Request, error: Exception) -> JSONResponse:
     """One short line; FastAPI's own reply would repeat the whole body for each fault."""
     assert isinstance(error, RequestValidationError)
     faults = [
-        f"{'.'.join(map(str, fault['loc']))[:100]}: {fault['msg']}" for fault in error.errors()[:3]
+        f"{'.'.join(map(str, fault['loc']))[:100]}: {fault['msg']}"
+        for fault in error.errors()[:FAULTS_SHOWN]
     ]
     if "json" not in request.headers.get("content-type", ""):
         faults = ["send JSON, with the header Content-Type: application/json"]

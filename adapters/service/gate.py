@@ -18,6 +18,7 @@ MAX_UPLOAD = 300.0
 BYTES_PER_VALUE = 32
 _ALWAYS_ALLOWED_VALUES = 10_000
 _BLOCK = 1 << 16
+_ADVICE = "send smaller batches or raise --max-body-mb"
 
 
 def refusal(status: int, detail: str, headers: dict[str, str] | None = None) -> JSONResponse:
@@ -46,7 +47,7 @@ class Gate:
         if not self._admits(headers.get("authorization", "")):
             detail = "send the header Authorization: Bearer TOKEN"
             raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
-        self._check(int(headers.get("content-length", 0)), self._limit, "bytes")
+        self._check_size(int(headers.get("content-length", 0)))
         chunks, size, more = [], 0, True
         try:
             async with asyncio.timeout(MAX_UPLOAD):
@@ -58,18 +59,19 @@ class Gate:
                     chunks.append(message.get("body", b""))
                     size += len(chunks[-1])
                     more = message.get("more_body", False)
-                    self._check(size, self._limit, "bytes")
+                    self._check_size(size)
         except (TimeoutError, asyncio.CancelledError):  # uvicorn cancels as it shuts down
             raise HTTPException(408, "the body came too slowly", {"Connection": "close"}) from None
         body = b"".join(chunks)
-        if size > self._max_values:
-            self._check(_count_values(body), self._max_values, "JSON values")
+        if size > self._max_values and _count_values(body) > self._max_values:
+            raise HTTPException(
+                422, f"the body has over {self._max_values:,} JSON values; {_ADVICE}"
+            )
         return body
 
-    def _check(self, count: int, limit: int, unit: str) -> None:
-        if count > limit:
-            advice = "send smaller batches or raise --max-body-mb"
-            raise HTTPException(413, f"the body is over {limit:,} {unit}; {advice}")
+    def _check_size(self, size: int) -> None:
+        if size > self._limit:
+            raise HTTPException(413, f"the body is over {self._limit:,} bytes; {_ADVICE}")
 
     def _admits(self, authorization: str) -> bool:
         if self._token is None:
@@ -88,14 +90,14 @@ class Gate:
 
 
 def _count_values(body: bytes) -> int:
-    """About how many values some JSON holds, without parsing it."""
+    """About how many keys and values some JSON holds, without parsing it."""
     unescaped = body.replace(b"\\\\", b"").replace(b'\\"', b"")
     count, in_string = 0, False
     for start in range(0, len(unescaped), _BLOCK):
         parts = unescaped[start : start + _BLOCK].split(b'"')
         # In UTF-16 an escape is not seen, so what the strings hold is counted too.
         outside = b"".join(parts if b"\0" in body[:4] else parts[in_string::2])
-        count += sum(map(outside.count, (b",", b"[", b"{")))
+        count += sum(map(outside.count, (b",", b":", b"[", b"{")))
         in_string ^= len(parts) % 2 == 0
     return count
 

@@ -15,11 +15,13 @@ from synreason import Scorer
 from synreason.adapters.service import workers as service_workers
 from synreason.adapters.service.app import create_app
 from synreason.adapters.service.settings import ServiceSettings
+from synreason.adapters.tools import verify
 from synreason.cli.main import main
 
 from .kit import HIT, LABEL, MESSAGES, PROMPT, REFERENCES, environment, running_service, snippets
 
 SAMPLE = {"completion": HIT, "references": REFERENCES}
+RECIPE = {"target": "BaTiO3", "precursors": ["BaCO3", "TiO2"]}
 JSON = {"Content-Type": "application/json"}
 DOCUMENTED_URL = "http://127.0.0.1:8470"
 
@@ -100,6 +102,12 @@ def test_odd_samples_get_a_score(client, fields, status):
         ("/openrlhf", {"query": [""] * 3, "prompts": [], "labels": []}, "at most 2 items"),
         ("/openrlhf", {"query": [HIT], "prompts": ["Hi"], "labels": [LABEL]}, "its prompt"),
         ("/slime", {"response": HIT, "label": None}, "label"),
+        ("/verify", RECIPE | {"precursors": ["Ti02", "\ud800"]}, "Ti02"),
+        ("/verify", RECIPE | {"precursors": [REFERENCES]}, "precursors"),
+        ("/verify", RECIPE | {"grams": 1, "moles": 1}, "not both"),
+        ("/verify", RECIPE | {"grams": float("nan")}, "above 0"),
+        ("/verify", RECIPE | {"volatile": ["Qq"]}, "not an element"),
+        ("/verify", RECIPE | {"plugins": ["os"]}, "plugins: Extra inputs"),
     ],
 )
 def test_a_bad_request_gets_422_with_its_cause(client, route, body, detail, caplog):
@@ -160,7 +168,8 @@ def test_the_token(authorization, status):
 
 def test_the_schema_describes_every_route(client):
     schema = client.get("/openapi.json").json()
-    assert set(schema["paths"]) == {"/health", "/score", "/score/batch", "/openrlhf", "/slime"}
+    routes = {"/health", "/score", "/score/batch", "/openrlhf", "/slime", "/verify"}
+    assert set(schema["paths"]) == routes
     assert schema["components"]["schemas"]["Batch"]["properties"]["samples"]["maxItems"] == 2
     assert client.get("/docs").status_code == 404
 
@@ -170,6 +179,23 @@ def test_the_documented_request(live):
     command = request.replace(DOCUMENTED_URL, str(live.base_url).rstrip("/"))
     output = subprocess.check_output(["sh", "-c", command], env=environment())
     assert json.loads(output) == json.loads(reply)
+
+
+def test_verify_answers_as_the_library_with_the_services_normalizers(client):
+    salts = RECIPE | {"precursors": "barium chloride + TiO2", "moles": 2, "volatile": ["Cl"]}
+    for recipe, passed in [(RECIPE, True), (salts, True), (RECIPE | {"target": "SrTiO3"}, False)]:
+        reply = client.post("/verify", json=recipe).json()
+        assert reply == synreason.verify(**recipe).results() and reply["passed"] == passed
+    without_names = client_of(Scorer(normalizers=["spelling"]))
+    assert without_names.post("/verify", json=salts).status_code == 422
+
+
+def test_the_documented_verification(live):
+    request, tool_reply, _ = snippets("service.md", "Verifying")
+    command = request.replace(DOCUMENTED_URL, str(live.base_url).rstrip("/"))
+    reply = json.loads(subprocess.check_output(["sh", "-c", command], env=environment()))
+    assert [each["grams"] for each in reply["reactants"]] == pytest.approx([4.231, 1.712], abs=1e-3)
+    assert verify(**RECIPE) == tool_reply.strip()
 
 
 def test_the_documented_slime_options(live):

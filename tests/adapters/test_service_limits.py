@@ -6,6 +6,8 @@ import time
 import httpx
 import psutil
 import pytest
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
 from fastapi.testclient import TestClient
 
 from synreason import Scorer
@@ -31,12 +33,45 @@ def client():
 def test_too_many_values_are_refused_unparsed(client, value, encoding):
     body = json.dumps({"completion": '"', "references": [value] * 40_000}).encode(encoding)
     reply = client.post("/score", content=body, headers=JSON)
-    assert (reply.status_code, "31,250 JSON values" in reply.text) == (413, True)
+    assert (reply.status_code, "31,250 JSON values" in reply.text) == (422, True)
 
 
 def test_what_a_text_holds_is_not_counted(client):
     completion = '\\", [{"' * 60_000 + f"</think>{HIT}"
     assert client.post("/score", json=SAMPLE | {"completion": completion}).json()["reward"] == 1
+
+
+@pytest.mark.parametrize(
+    ("route", "body"),
+    [
+        ("/score", SAMPLE | {"references": [0] * 20_000}),
+        ("/score", SAMPLE | {"references": [[0] * 20_000]}),
+        ("/score", SAMPLE | {"completion": [0] * 20_000}),
+        ("/score", dict.fromkeys(map(str, range(20_000))) | SAMPLE),
+        ("/score/batch", {"samples": [SAMPLE | dict.fromkeys(map(str, range(20_000)))]}),
+        ("/slime", {"response": "", "label": [0] * 20_000}),
+        ("/verify", {"target": "BaO", "precursors": [0] * 20_000}),
+    ],
+    ids=range(7),
+)
+def test_checking_stops_at_the_first_faults(route, body):
+    app = create_app(Scorer(), ServiceSettings())
+    app.add_exception_handler(RequestValidationError, lambda _, e: JSONResponse(len(e.errors())))
+    assert 0 < TestClient(app).post(route, json=body).json() < 10
+
+
+def test_references_have_a_cap_in_any_form(client):
+    sets = [["BaCO3" * 10]] * 5000
+    for references in (sets, json.dumps(sets)):
+        reply = client.post("/score", json=SAMPLE | {"references": references})
+        assert (reply.status_code, "cap of 200,000 characters" in reply.text) == (422, True)
+    reply = client.post("/slime", json={"response": "", "label": {"references": sets}})
+    assert "cap of 200,000 characters" in reply.text
+
+
+def test_control_codes_reach_the_log_spelled_out(client, caplog):
+    assert client.post("/score", json=SAMPLE | {"\x1b[2J\x9b\nforged": 0}).status_code == 422
+    assert r"\x1b[2J\x9b\nforged" in caplog.text
 
 
 def command_of(client):
