@@ -1,5 +1,7 @@
 import io
+import json
 import zipfile
+from itertools import islice
 
 import openpyxl
 import pyarrow as pa
@@ -7,8 +9,10 @@ import pyarrow.parquet as pq
 import pytest
 
 from synreason import ConfigError, InputError
+from synreason.files.json_items import json_items
 from synreason.files.reading import read_rows
 from synreason.files.settings import read_settings
+from synreason.files.source import open_source
 
 LONG = "x" * 2_000_000
 
@@ -82,6 +86,16 @@ def test_a_sheet_ends_at_excels_last_row(tmp_path):
     assert row.number == 1_048_576
     with pytest.raises(InputError, match="sheet 'Sheet': a row is numbered past Excel's last"):
         next(read_rows(workbook(tmp_path / "a", b'row r="2"', b'row r="2000000000"')))
+
+
+def test_streamed_items_are_capped_one_by_one(tmp_path):
+    items = ["·" + "x" * 3_000_000] * 6 + ["x" * 20_000_000]
+    (tmp_path / "a").write_text(json.dumps({"a": items}, ensure_ascii=False), "utf-8-sig")
+    with open_source(tmp_path / "a") as source:
+        read = json_items(source, "a.item")
+        assert list(islice(read, 6)) == items[:6]
+        with pytest.raises(InputError, match="item 7: the row is longer than the cap"):
+            next(read)
 
 
 def doubling(step):
