@@ -35,7 +35,8 @@ def requests():
     yield "the same as a completion", "/score", SAMPLE | {"completion": zeros}
     yield "the same as a label", "/slime", {"response": "", "label": {"references": zeros}}
     yield "a million unknown keys", "/score", SAMPLE | keys
-    yield "the same in a batch", "/score/batch", {"samples": [SAMPLE | keys]}
+    keys = dict.fromkeys(map(str, range(MILLION // 2)), 0)
+    yield "half as many, in a batch", "/score/batch", {"samples": [SAMPLE | keys]}
     formulas = [[f"BaO1.{number:06}1"] for number in range(MILLION // 2)]
     yield "500,000 readable references", "/score", SAMPLE | {"references": formulas}
     yield "ten million empty lists", "/score", SAMPLE | {"references": [[]] * (10 * MILLION)}
@@ -69,7 +70,7 @@ class Service:
         reports = [Path(f"/proc/{each.pid}/status").read_text() for each in self.family]
         return sum(int(re.search(r"VmHWM:\s*(\d+)", each)[1]) for each in reports) * 1024 / 1e6
 
-    def watched(self, name, status_of, *expected):
+    def watched(self, name, status_of, expected):
         """A row for the table, with `/health` asked throughout."""
         start, slowest = self.cpu(), 0.0
         with ThreadPoolExecutor(1) as pool:
@@ -81,7 +82,7 @@ class Service:
                 time.sleep(0.1)
         log = self.log.read_text()
         is_clean = log.replace("\n", "").isprintable() and "\nforged" not in log
-        is_right = status.result() in expected and slowest < MAX_WAIT and is_clean
+        is_right = status.result() == expected and slowest < MAX_WAIT and is_clean
         outcome = f"{status.result()}, /health within {slowest:.2f} s"
         return name, self.cpu() - start, self.peak(), outcome, is_right
 
@@ -127,7 +128,7 @@ def measure():
     with running() as service:
         for name, route, value in requests():
             body = json.dumps(value, separators=",:")
-            yield service.watched(name, partial(service.send, "POST", route, body), 413, 422)
+            yield service.watched(name, partial(service.send, "POST", route, body), 422)
         with service.stall() as client:
             yield service.watched("a stalled body", lambda: int(client.recv(12)[9:]), 408)
         yield service.stopped("SIGTERM while a client stalls", service.process.terminate)
