@@ -2,9 +2,9 @@
 
 import sys
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import psutil
 from pydantic import BaseModel, ConfigDict, Field
@@ -51,6 +51,10 @@ class Backend(Component):
     def identity(self) -> dict[str, Any]:
         """What else decides the replies, such as checksums of the files that options name."""
         return {}
+
+    def continuing(self, settings: Mapping[str, Any]) -> Self:
+        """The back end to resume a file with, given the `settings` of its record."""
+        return self
 
     def peak_memory_bytes(self) -> int | None:
         """The most memory used so far where the model runs; by default, this process's."""

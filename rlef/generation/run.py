@@ -38,6 +38,8 @@ def generate_file(
     path = Path(path)
     if path.suffix != ".jsonl":
         raise ConfigError(f"{path}: generations are JSON Lines, so the name must end in .jsonl")
+    if path.is_file() and path.stat().st_size and (earlier := read_record(path)):
+        backend = backend.continuing(earlier.settings)
     record = RunRecord(
         synreason_version=__version__,
         settings=_settings(examples, backend, prompt, sampling),
