@@ -33,6 +33,7 @@ _OPTIONS = (
     ),
     prompt_options,
     click.option("--temperature", type=float, help="0 is greedy.  [default: 0.2]"),
+    click.option("--top-p", type=float, help="Draw from the likeliest tokens, up to this share."),
     click.option(
         "--max-tokens", type=int, help="Longest reply, with its reasoning.  [default: 2048]"
     ),

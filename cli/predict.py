@@ -25,6 +25,12 @@ from .output import note, print_table, printable, progress
 @click.option("--targets", "targets_file", metavar="FILE", help="A table of targets instead.")
 @click.option("--sample", "n", type=click.IntRange(1), help="Answer only so many, drawn by --seed.")
 @click.option(
+    "--samples-per-target",
+    "-n",
+    type=click.IntRange(1),
+    help="Replies for each target, each under its own seed.  [default: 1]",
+)
+@click.option(
     "--out",
     type=click.Path(dir_okay=False, path_type=Path),
     help="The generation file, NAME.jsonl. The same command again resumes it.",
@@ -39,6 +45,7 @@ def command(
     split: str | None,
     targets_file: str | None,
     n: int | None,
+    samples_per_target: int | None,
     out: Path | None,
     model: ModelOptions,
     scorer: Scorer,
@@ -62,6 +69,7 @@ def command(
         data=data,
         split=split,
         sample=n,
+        samples_per_target=samples_per_target,
         out=out,
         scorer=scorer,
         table=table,
@@ -90,7 +98,7 @@ def _summary(out: Path, record: RunRecord) -> str:
 
 
 def _print(prediction: Prediction) -> None:
-    target = prediction.target
+    target = prediction.target + (f", sample {prediction.sample}" if prediction.sample else "")
     cut_off = " (cut off: raise --max-tokens)" if prediction.finish_reason == "length" else ""
     if prediction.sets:
         rows = [(rank, " + ".join(each)) for rank, each in enumerate(prediction.sets, start=1)]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import psutil
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, SerializerFunctionWrapHandler, model_serializer
 
 from ...parsers.component import Component
 from ..prompts.prompt import Prompt
@@ -21,6 +21,12 @@ class Sampling(BaseModel):
     temperature: float = Field(default=0.2, ge=0)
     max_tokens: int = Field(default=2048, ge=1)
     seed: int = Field(default=0, ge=0, lt=2**63)
+    top_p: float | None = Field(default=None, gt=0, le=1)
+
+    @model_serializer(mode="wrap")
+    def _without_blanks(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """Back ends pass the dump on to engines, which take no None."""
+        return {key: value for key, value in dump(self).items() if value is not None}
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,8 @@ class Backend(Component):
         """Give each target's index and reply once, in any order, as soon as it is ready.
 
         The run's clock starts when this returns: load the model first, then return an iterator.
+        For several samples a target it is called once a seed, unless it has a further parameter,
+        `seeds`, which then gets each target's.
         """
 
     def identity(self) -> dict[str, Any]:
@@ -55,6 +63,10 @@ class Backend(Component):
     def continuing(self, settings: Mapping[str, Any]) -> Self:
         """The back end to resume a file with, given the `settings` of its record."""
         return self
+
+    def departures(self) -> list[str]:
+        """Each setting that could not be kept so far, as a sentence for the user and the record."""
+        return []
 
     def peak_memory_bytes(self) -> int | None:
         """The most memory used so far where the model runs; by default, this process's."""

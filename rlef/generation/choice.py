@@ -31,6 +31,7 @@ class ModelOptions(TypedDict, total=False):
     k: int | None
     thinking: bool | None
     temperature: float | None
+    top_p: float | None
     max_tokens: int | None
     seed: int | None
 
@@ -47,7 +48,9 @@ def set_up(
     source = chosen.get("prompt") or defaults.prompt
     prompt = load_prompt(source, chosen.get("k"), chosen.get("thinking"))
     changes = {key: chosen.get(key) for key in Sampling.model_fields}
-    sampling = defaults.sampling.model_dump() | {k: v for k, v in changes.items() if v is not None}
+    # Left unset, the paper's defaults can be told from what was asked for.
+    sampling = defaults.sampling.model_dump(exclude_unset=True)
+    sampling |= {k: v for k, v in changes.items() if v is not None}
     return backend, prompt, validate(Sampling, sampling, "sampling")
 
 

@@ -4,11 +4,13 @@ import json
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
+from itertools import chain
 from pathlib import Path
 from typing import Any, Unpack
 
 from ...chemistry.formula import FormulaError
 from ...core.bad_rows import BadRows
+from ...core.notices import logger
 from ...core.scorer import Scorer
 from ...core.shortcuts import default_scorer
 from ...core.table_reader import TableReader
@@ -17,8 +19,10 @@ from ...files.source import PathLike
 from ..data import dataset
 from ..data.dataset import Example, bare_example, read_examples, read_split
 from ..stages import Stage, unreported
+from .backends.baseline import BaselineBackend
 from .choice import ModelOptions, set_up
-from .run import generate_file, generation_row, replies_for
+from .run import generate_file
+from .samples import requests_for, rounds, samples_asked
 
 # A table's path, one formula, or several formulas or examples.
 Targets = PathLike | Iterable[str | Example]
@@ -37,9 +41,13 @@ class Prediction:
     prompt_tokens: int | None
     completion_tokens: int | None
     sets: list[list[str]]
+    # Which of the target's replies this is, from 0, and its seed.
+    sample: int = 0
+    seed: int = 0
 
     def row(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key != "sets"}
+        unwritten = {"sets", *(() if self.sample else ("sample", "seed"))}
+        return {key: value for key, value in vars(self).items() if key not in unwritten}
 
 
 def predict(
@@ -48,6 +56,7 @@ def predict(
     data: PathLike | None = None,
     split: str | None = None,
     sample: int | None = None,
+    samples_per_target: int | None = None,
     out: PathLike | None = None,
     scorer: Scorer | None = None,
     table: TableReader | None = None,
@@ -64,23 +73,29 @@ def predict(
     backend, prompt, sampling = set_up(model, data, scorer)
     if sample:
         examples = dataset.sample(examples, sample, model.get("seed") or 0)
-    with stage(backend.name, len(examples)) as advance:
+    samples = samples_asked(backend, samples_per_target)
+    if samples > 1 and (not sampling.temperature or isinstance(backend, BaselineBackend)):
+        logger.warning(
+            "The baseline, or a model at temperature 0, gives the same sample each time."
+        )
+    with stage(backend.name, len(examples) * samples) as advance:
         if out:
-            generate_file(Path(out), examples, backend, prompt, sampling, advance)
+            job = (Path(out), examples, backend, prompt, sampling, advance)
+            generate_file(*job, samples_per_target=samples)
             rows = [
                 json.loads(line) for line in Path(out).read_bytes().splitlines() if line.strip()
             ]
         else:
-            rows = []
-            for index, reply in replies_for(
-                [e.target for e in examples], backend, prompt, sampling
-            ):
-                rows.append(generation_row(examples[index], reply))
+            rows, requests = [], requests_for(examples, samples, sampling.seed)
+            for request, reply in chain.from_iterable(rounds(requests, backend, prompt, sampling)):
+                rows.append(request.row(reply))
                 advance(1)
+            for departure in backend.departures():
+                logger.warning("%s", departure)
     places = {example.target: place for place, example in enumerate(examples)}
-    rows.sort(key=lambda row: places[row["target"]])
+    rows.sort(key=lambda row: (places[row["target"]], row.get("sample", 0)))
     reader = scorer.for_evaluation().with_options(terms=["format"], k=min(prompt.k, 100))
-    return [_prediction(row, reader) for row in rows]
+    return [_prediction({"sample": 0, "seed": sampling.seed} | row, reader) for row in rows]
 
 
 def _examples(

@@ -24,6 +24,10 @@ class RunRecord(BaseModel):
     completion_tokens: int | None = None
     tokens_per_second: float | None = None
     peak_memory_bytes: int | None = None
+    # The settings that the back end could not keep, in words.
+    departures: list[str] = []
+    # The run's targets that its model was trained on; None if its training data is unknown.
+    trained_targets: list[str] | None = None
 
     @property
     def answers_per_second(self) -> float | None:

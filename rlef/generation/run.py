@@ -4,17 +4,18 @@ import hashlib
 import json
 import os
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 
 from ... import __version__
-from ...errors import ConfigError, InputError, PluginError
+from ...core.notices import Notices
+from ...errors import ConfigError, InputError
 from ...files.locking import only_writer
 from ...files.resuming import changed_settings, refuse_changes
 from ...files.writing import json_line
@@ -22,8 +23,10 @@ from ..data.dataset import Example
 from ..prompts.prompt import Prompt
 from .backend import Backend, Reply, Sampling
 from .record import RunRecord, read_record, record_path, write_record
+from .samples import Request, requests_for, rounds, row_key, samples_asked
 
 _SECONDS_BETWEEN_RECORDS = 1.0
+_SAMPLES = "samples_per_target"
 
 
 def generate_file(
@@ -33,17 +36,23 @@ def generate_file(
     prompt: Prompt,
     sampling: Sampling,
     advance: Callable[[int], None] = lambda _: None,
+    *,
+    samples_per_target: int | None = None,
+    trained_targets: list[str] | None = None,
 ) -> RunRecord:
-    """Append to `path` a row for each example that it lacks, telling `advance` of the rows done."""
+    """Append to `path` the rows that it lacks, telling `advance` of the rows done."""
     path = Path(path)
     if path.suffix != ".jsonl":
         raise ConfigError(f"{path}: generations are JSON Lines, so the name must end in .jsonl")
     if path.is_file() and path.stat().st_size and (earlier := read_record(path)):
         backend = backend.continuing(earlier.settings)
+    samples = samples_asked(backend, samples_per_target)
+    requests = requests_for(examples, samples, sampling.seed)
     record = RunRecord(
         synreason_version=__version__,
-        settings=_settings(examples, backend, prompt, sampling),
-        expected_rows=len(examples),
+        settings=_settings(examples, backend, prompt, sampling, samples),
+        expected_rows=len(requests),
+        trained_targets=trained_targets,
     )
     with only_writer(path, path.with_name(f".{path.name}.lock")):
         written = path.read_bytes() if path.exists() else b""
@@ -51,51 +60,28 @@ def generate_file(
             record = _resumed(path, record, backend)
         # A row counts once its line has ended; a kill or a full disk may have left part of one.
         whole = written[: written.rfind(b"\n") + 1]
-        waiting = _not_yet_written(path, whole, examples)
-        done = len(examples) - len(waiting)
+        waiting = _not_yet_written(path, whole, requests)
+        done = len(requests) - len(waiting)
         record.untimed_rows += done - record.rows
         record.rows = done
         advance(record.rows)
-        replies = replies_for([each.target for each in waiting], backend, prompt, sampling)
+        later = rounds(waiting, backend, prompt, sampling)
+        # A model that fails to load leaves no file behind.
+        first = next(later, iter(()))
         write_record(path, record)
         path.touch()
         if len(whole) < len(written):
             os.truncate(path, len(whole))
-        with _metered(path, record, backend) as count:
-            for index, reply in replies:
-                _append(path, generation_row(waiting[index], reply))
-                count(reply)
-                advance(1)
+        notices = Notices("settings that were not kept")
+        for replies in chain([first], later):
+            with _metered(path, record, backend) as count:
+                for request, reply in replies:
+                    _append(path, request.row(reply))
+                    count(reply)
+                    for departure in record.departures:
+                        notices.say(departure)
+                    advance(1)
     return record
-
-
-def generation_row(example: Example, reply: Reply) -> dict[str, Any]:
-    return {
-        "target": example.target,
-        "references": example.references,
-        "system": example.system,
-        **asdict(reply),
-    }
-
-
-def replies_for(
-    targets: Sequence[str], backend: Backend, prompt: Prompt, sampling: Sampling
-) -> Iterator[tuple[int, Reply]]:
-    """Start the back end, if there is work for it, and hold it to one reply for each target."""
-
-    def checked(replies: Iterator[tuple[int, Reply]]) -> Iterator[tuple[int, Reply]]:
-        owed = set(range(len(targets)))
-        for index, reply in replies:
-            if index not in owed:
-                raise PluginError(f"back end {backend.name!r} repeated or made up index {index!r}")
-            if not (isinstance(reply, Reply) and isinstance(reply.completion, str)):
-                raise PluginError(f"back end {backend.name!r} must give a Reply that holds text")
-            owed.remove(index)
-            yield index, reply
-        if owed:
-            raise PluginError(f"back end {backend.name!r} gave no reply for {targets[min(owed)]}")
-
-    return checked(backend.generate(targets, prompt, sampling) if targets else iter(()))
 
 
 def _append(path: Path, row: Mapping[str, Any]) -> None:
@@ -108,21 +94,18 @@ def _append(path: Path, row: Mapping[str, Any]) -> None:
 
 
 def _settings(
-    examples: Sequence[Example], backend: Backend, prompt: Prompt, sampling: Sampling
+    examples: Sequence[Example], backend: Backend, prompt: Prompt, sampling: Sampling, samples: int
 ) -> dict[str, Any]:
-    keys = sorted(_key(each.target, each.references) for each in examples)
+    keys = sorted(row_key(each.target, each.references) for each in examples)
     return {
         "backend": backend.name,
         "options": backend.model_dump(mode="json"),
         **backend.identity(),
         "prompt": prompt.model_dump(),
         "sampling": sampling.model_dump(),
+        **({_SAMPLES: samples} if samples > 1 else {}),
         "targets_checksum": hashlib.sha256("\n".join(keys).encode()).hexdigest(),
     }
-
-
-def _key(target: object, references: object) -> str:
-    return json.dumps([target, references])
 
 
 def _resumed(path: Path, fresh: RunRecord, backend: Backend) -> RunRecord:
@@ -131,42 +114,41 @@ def _resumed(path: Path, fresh: RunRecord, backend: Backend) -> RunRecord:
     if earlier is None:
         raise InputError(f"{path} exists without its {record_path(path).name}. {way_out}")
     free = {f"options.{name}" for name in backend.free_on_resume}
+    if fresh.settings.get(_SAMPLES, 1) >= earlier.settings.get(_SAMPLES, 1):
+        free.add(_SAMPLES)
     defaults = {"options": _defaults(type(backend)), "prompt": _defaults(Prompt)}
     changes = changed_settings(
         earlier.settings, fresh.settings, free, defaults | {"sampling": _defaults(Sampling)}
     )
     is_other_backend = earlier.settings.get("backend") != backend.name
     refuse_changes(path, changes[:1] if is_other_backend else changes, way_out)
-    return earlier.model_copy(update={"settings": fresh.settings})
+    renewed = fresh.model_dump(include={"settings", "expected_rows"})
+    if fresh.trained_targets is not None:
+        renewed["trained_targets"] = fresh.trained_targets
+    return earlier.model_copy(update=renewed)
 
 
 def _defaults(model: type[BaseModel]) -> dict[str, Any]:
     return model.model_construct().model_dump(mode="json")
 
 
-def _not_yet_written(path: Path, lines: bytes, examples: Sequence[Example]) -> list[Example]:
-    owed = Counter(_key(each.target, each.references) for each in examples)
+def _not_yet_written(path: Path, lines: bytes, requests: Sequence[Request]) -> list[Request]:
+    owed: defaultdict[str, set[int]] = defaultdict(set)
+    for request in requests:
+        owed[request.key].add(request.sample)
     for number, line in enumerate(lines.splitlines(), start=1):
         if not line.strip():
             continue
         try:
             row = json.loads(line)
-            key = _key(row["target"], row["references"])
+            samples = owed[row_key(row["target"], row["references"])]
+            samples.remove(row["sample"] if "sample" in row else min(samples))
         except (ValueError, KeyError, TypeError):
-            key = ""
-        if not owed[key]:
             raise InputError(
                 f"{path}, line {number}: damaged, repeated or from another run. "
                 "Delete the line to resume."
-            )
-        owed[key] -= 1
-    waiting = []
-    for example in examples:
-        key = _key(example.target, example.references)
-        if owed[key]:
-            owed[key] -= 1
-            waiting.append(example)
-    return waiting
+            ) from None
+    return [request for request in requests if request.sample in owed[request.key]]
 
 
 @contextmanager
@@ -194,6 +176,7 @@ def _metered(path: Path, record: RunRecord, backend: Backend) -> Iterator[Callab
         record.rows += 1
         record.seconds += now - counted
         counted = now
+        record.departures = list(dict.fromkeys([*record.departures, *backend.departures()]))
         if reply.completion_tokens is not None:
             record.completion_tokens = (record.completion_tokens or 0) + reply.completion_tokens
 

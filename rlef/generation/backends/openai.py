@@ -8,12 +8,13 @@ from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar
 
 import httpx
-from pydantic import Field
+from pydantic import Field, PrivateAttr
 
 from ....core.replies import read_reply
 from ....errors import ConfigError, InputError, SynreasonError
 from ...prompts.prompt import Prompt
 from ..backend import Backend, Reply, Sampling
+from .refusals import Refusals, refused_field
 
 _PASSING_STATUSES = (408, 409, 425, 429)
 _LONGEST_PAUSE = 60.0
@@ -51,11 +52,26 @@ class OpenAIBackend(Backend):
         default_factory=dict, description="fields to add to each request; null removes one"
     )
 
+    _refusals: Refusals = PrivateAttr(default_factory=Refusals)
+
     def generate(
-        self, targets: Sequence[str], prompt: Prompt, sampling: Sampling
+        self,
+        targets: Sequence[str],
+        prompt: Prompt,
+        sampling: Sampling,
+        seeds: Sequence[int] | None = None,
     ) -> Iterator[tuple[int, Reply]]:
-        session = _Session(self, _endpoint(self.base_url), self._key())
-        return session.ask_all([self.request_body(each, prompt, sampling) for each in targets])
+        bodies = [self.request_body(each, prompt, sampling) for each in targets]
+        for body, seed in zip(bodies, seeds or (), strict=False):
+            if "seed" in body and seed != sampling.seed:
+                body["seed"] = seed
+        unasked = {"temperature", "seed"} - sampling.model_fields_set
+        unasked |= {"chat_template_kwargs"} if prompt.thinking else set()
+        self._refusals = Refusals(unasked - self.extra_body.keys())
+        return _Session(self, _endpoint(self.base_url), self._key(), self._refusals).ask_all(bodies)
+
+    def departures(self) -> list[str]:
+        return self._refusals.departures()
 
     def identity(self) -> dict[str, Any]:
         _endpoint(self.base_url)  # A key in the address must not get as far as the run's record.
@@ -72,6 +88,7 @@ class OpenAIBackend(Backend):
             **sampling.model_dump(),
             "chat_template_kwargs": {"enable_thinking": prompt.thinking},
             **self.extra_body,
+            "n": None,  # The run makes that many requests instead, so that each can be resumed.
         }
         return {field: value for field, value in body.items() if value is not None}
 
@@ -100,10 +117,15 @@ def _endpoint(base_url: str) -> str:
 
 
 class _Session:
-    """One run's requests. Its threads are daemons, so that Ctrl-C waits for no server."""
+    """One run's requests. Its threads are daemons, so that Ctrl-C waits for no server.
 
-    def __init__(self, options: OpenAIBackend, url: str, key: str) -> None:
+    Not the openai client's retries: their pauses are constants, which `backoff` could not set, and
+    they pass a proxy's page or an aborted reply with status 200 as a success.
+    """
+
+    def __init__(self, options: OpenAIBackend, url: str, key: str, refusals: Refusals) -> None:
         self._options = options
+        self._refusals = refusals
         self._url = url
         self._key = key
         self._stopped = threading.Event()
@@ -163,8 +185,9 @@ class _Session:
                     raise ServerError(f"{self._url} failed on try {tries}: {error}") from None
 
     def _ask(self, client: httpx.Client, body: dict[str, Any]) -> Reply:
+        sent = self._refusals.adapted(body)
         try:
-            response = client.post(self._url, json=body)
+            response = client.post(self._url, json=sent)
         except httpx.HTTPError as error:
             raise _PassingError(self._quote(f"{type(error).__name__}: {error}")) from None
         if response.is_success:
@@ -178,14 +201,13 @@ class _Session:
         if response.is_server_error or response.status_code in _PASSING_STATUSES:
             retry_after = response.headers.get("Retry-After", "")
             raise _PassingError(cause, float(retry_after) if retry_after.isdecimal() else 0.0)
-        raise ServerError(f"{self._url} answered {cause}{self._advice(response)}")
-
-    def _advice(self, response: httpx.Response) -> str:
         if response.status_code in (401, 403):
-            return f" (the key is read from {self._options.api_key_env})"
-        if "chat_template_kwargs" in response.text:
-            return """ (leave it out with -o 'extra_body={"chat_template_kwargs": null}')"""
-        return ""
+            cause += f" (the key is read from {self._options.api_key_env})"
+        elif field := refused_field(response.text, sent):
+            if self._refusals.give_way(field):
+                return self._ask(client, body)
+            cause += f""" (to go on without it, add -o 'extra_body={{"{field}": null}}')"""
+        raise ServerError(f"{self._url} answered {cause}")
 
     def _quote(self, text: str) -> str:
         """Servers echo keys in their errors, and their text must not steer the terminal."""

@@ -1,5 +1,6 @@
 """Batched generation with Hugging Face Transformers."""
 
+import random
 import sys
 from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar, Literal
@@ -27,14 +28,18 @@ class TransformersBackend(LocalBackend):
     )
 
     def generate(
-        self, targets: Sequence[str], prompt: Prompt, sampling: Sampling
+        self,
+        targets: Sequence[str],
+        prompt: Prompt,
+        sampling: Sampling,
+        seeds: Sequence[int] | None = None,
     ) -> Iterator[tuple[int, Reply]]:
         tokenizer, model = self._load()
         try:
             texts = [_render(tokenizer, prompt, target) for target in targets]
         except TemplateError as error:
             raise ConfigError(f"the model's chat template refuses the prompt: {error}") from error
-        return self._batches(tokenizer, model, texts, sampling)
+        return self._batches(tokenizer, model, texts, sampling, seeds)
 
     def peak_memory_bytes(self) -> int | None:
         device = self._device()
@@ -79,10 +84,14 @@ class TransformersBackend(LocalBackend):
         return tokenizer, model.to(device).eval()
 
     def _batches(
-        self, tokenizer: Any, model: Any, texts: Sequence[str], sampling: Sampling
+        self,
+        tokenizer: Any,
+        model: Any,
+        texts: Sequence[str],
+        sampling: Sampling,
+        seeds: Sequence[int] | None,
     ) -> Iterator[tuple[int, Reply]]:
         torch = require("torch", "transformers")
-        drawing = {"do_sample": True, "temperature": sampling.temperature, "top_k": 0}
         ends = set(model.generation_config.eos_token_id)
         # A chat template writes its own special tokens.
         prompts = tokenizer(texts, add_special_tokens=not tokenizer.chat_template)["input_ids"]
@@ -100,11 +109,10 @@ class TransformersBackend(LocalBackend):
                 return_attention_mask=True,
                 return_tensors="pt",
             ).to(model.device)
+            streams = [random.Random(f"{seeds[i]}:{prompts[i]}") for i in batch] if seeds else []
             try:
                 outputs = model.generate(
-                    **inputs,
-                    max_new_tokens=room,
-                    **(drawing if sampling.temperature else {"do_sample": False}),
+                    **inputs, max_new_tokens=room, **_drawing(sampling, streams)
                 )
             except torch.OutOfMemoryError as error:
                 raise ConfigError(
@@ -122,6 +130,27 @@ class TransformersBackend(LocalBackend):
                     len(tokens) if end is None else end + 1,
                 )
                 yield index, reply
+
+
+def _drawing(sampling: Sampling, streams: Sequence[random.Random]) -> dict[str, Any]:
+    """How `generate` draws tokens. It has one generator for a batch; `streams` has one a row."""
+    if not sampling.temperature:
+        return {"do_sample": False}
+    top_p = sampling.top_p or 1.0
+    if not streams:
+        return {"do_sample": True, "temperature": sampling.temperature, "top_k": 0, "top_p": top_p}
+    torch, transformers = require("torch", "transformers"), require("transformers", "transformers")
+
+    def drawn(_: Any, scores: Any) -> Any:
+        """Scores under which the greedy choice is each row's own draw."""
+        totals = scores.softmax(-1).cumsum(-1)
+        shares = totals.new_tensor([[1 - stream.random()] for stream in streams])
+        tokens = torch.searchsorted(totals, shares * totals[:, -1:])
+        return torch.zeros_like(scores).scatter_(-1, tokens, 1.0)
+
+    steps = [transformers.TemperatureLogitsWarper(sampling.temperature)]
+    steps += [transformers.TopPLogitsWarper(top_p)] if top_p < 1 else []
+    return {"do_sample": False, "logits_processor": [*steps, drawn]}
 
 
 def _render(tokenizer: Any, prompt: Prompt, target: str) -> str:

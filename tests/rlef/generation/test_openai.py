@@ -9,10 +9,12 @@ import time
 import pytest
 
 from synreason import ConfigError
+from synreason.rlef import evaluate, predict
 from synreason.rlef.data.dataset import Example
 from synreason.rlef.generation import Prompt, Reply, Sampling
 from synreason.rlef.generation.backends import openai
 from synreason.rlef.generation.backends.openai import OpenAIBackend, ServerError
+from synreason.rlef.generation.record import read_record
 from synreason.rlef.generation.run import generate_file
 
 PROMPT = Prompt(user="{target}", thinking=False)
@@ -211,3 +213,102 @@ def test_a_stopped_command_resumes(loopback_server, tmp_path, stop, status):
     rows = list(map(json.loads, out.read_bytes().splitlines()))
     assert sorted(row["target"] for row in rows) == sorted(targets)
     assert all(row["completion"] == row["target"] for row in rows)
+
+
+def refusing(loopback_server, *refused):
+    """A server that refuses as OpenAI's does, one field at a time, and the bodies it accepted."""
+    messages = {
+        "chat_template_kwargs": "Unrecognized request argument supplied: chat_template_kwargs",
+        "max_tokens": "Unsupported parameter: 'max_tokens' is not supported with this model."
+        " Use 'max_completion_tokens' instead.",
+        "temperature": "Unsupported value: 'temperature' does not support 0.2 with this model."
+        " Only the default (1) value is supported.",
+        "top_p": "Unsupported parameter: 'top_p' is not supported with this model.",
+    }
+    accepted = []
+
+    def answer(request):
+        body = json.loads(request.body)
+        for field in refused or messages:
+            if field in body:
+                error = {"message": messages[field], "type": "invalid_request_error"}
+                return 400, json.dumps({"error": error}).encode()
+        accepted.append(body)
+        return completion({"content": '[["Zn"]]'})
+
+    return {"model": "m", "base_url": loopback_server(answer), "options": {"retries": 0}}, accepted
+
+
+def test_the_defaults_work_on_openais_chat_models(loopback_server, caplog):
+    server, accepted = refusing(loopback_server, "chat_template_kwargs")
+    predict(["ZnO"], **server)
+    assert (accepted[0]["temperature"], accepted[0]["max_tokens"]) == (0.2, 2048)
+    assert "refuses `chat_template_kwargs`" in caplog.text
+
+
+def test_the_defaults_work_on_reasoning_models_and_say_so(loopback_server, tmp_path, caplog):
+    server, accepted = refusing(loopback_server)
+    targets = [f"Ti{n}O{2 * n - 1}" for n in range(2, 22)]
+    assert len(predict(targets, out=tmp_path / "run.jsonl", max_tokens=99, **server)) == 20
+    assert {tuple(body) for body in accepted} == {
+        ("model", "messages", "seed", "max_completion_tokens")
+    }
+    assert accepted[0]["max_completion_tokens"] == 99
+    assert caplog.text.count("at the server's own temperature") == 1
+    assert "`temperature`" in read_record(tmp_path / "run.jsonl").departures[1]
+
+
+@pytest.mark.parametrize(
+    ("asked", "field"),
+    [
+        ({"temperature": 0.2}, "temperature"),
+        ({"options": {"extra_body": {"temperature": 0.2}}}, "temperature"),
+        ({"top_p": 0.9}, "top_p"),
+        ({"thinking": False}, "chat_template_kwargs"),
+    ],
+)
+def test_what_was_asked_for_is_never_given_up(loopback_server, asked, field):
+    server, accepted = refusing(loopback_server)
+    with pytest.raises(ServerError, match=f'HTTP 400.*"{field}": null'):
+        predict(["ZnO"], **server | asked)
+    assert not accepted
+
+
+def test_a_bad_value_is_no_refusal_of_its_field(scripted):
+    with pytest.raises(ServerError, match="too large"):
+        ask(scripted((400, b"'max_tokens' or 'max_completion_tokens' is too large")))
+
+
+@pytest.mark.parametrize("reasoning", [None, "I should check it."])
+def test_a_tool_call_is_kept_and_is_no_answer(scripted, reasoning):
+    arguments = json.dumps({"precursors": [["BaCO3", "TiO2"]]})
+    call = {"id": "1", "type": "function", "function": {"name": "verify", "arguments": arguments}}
+    message = {"content": None, "reasoning": reasoning, "tool_calls": [call]}
+    (reply,) = ask(scripted(completion(message, "tool_calls"))).values()
+    assert reply.finish_reason == "tool_calls"
+    assert json.loads(reply.completion.split("tool_call>")[1].removesuffix("</")) == call
+    row = {"target": "BaTiO3", "references": [["BaCO3", "TiO2"]], **vars(reply)}
+    (run,) = evaluate([row], resamples=10).results()["runs"]
+    assert (run["matched"], run["misses"]["no_answer"]) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [
+        {"samples_per_target": 3},
+        {"options": {"extra_body": {"n": 3}}},
+        {"samples_per_target": 3, "options": {"extra_body": {"seed": 5}}},
+    ],
+)
+def test_each_sample_is_a_request_with_its_own_seed(loopback_server, asked):
+    server, accepted = refusing(loopback_server, "top_p")
+    assert [each.sample for each in predict(["ZnO"], **server | asked)] == [0, 1, 2]
+    assert len({body["seed"] for body in accepted}) == 3
+    assert not any("n" in body for body in accepted)
+
+
+@pytest.mark.parametrize(("n", "samples"), [(3, 2), ("3", None), (0, None)])
+def test_an_n_that_cannot_be_honoured(loopback_server, n, samples):
+    server, _ = refusing(loopback_server)
+    with pytest.raises(ConfigError, match="samples a target"):
+        predict("ZnO", samples_per_target=samples, **server | {"options": {"extra_body": {"n": n}}})

@@ -1,5 +1,6 @@
 import shutil
 import sys
+from collections import Counter
 
 import pytest
 
@@ -72,6 +73,34 @@ def test_sampling_follows_the_seed_and_not_the_checkpoints_top_k(folder):
         for seed in (1, 1, 2)
     )
     assert first == again != other
+
+
+def test_a_sample_follows_its_own_seed_whatever_its_batch(folder):
+    def drawn(targets, seeds, batch_size):
+        backend = TransformersBackend(model=str(folder), batch_size=batch_size)
+        return dict(backend.generate(targets, PROMPT, hot, seeds))
+
+    hot = Sampling(temperature=5, max_tokens=12)
+    together = drawn(["ZnO", "BaTiO3", "ZnO", "ZnO"], [1, 1, 2, 1], 4)
+    assert together[0] == together[3] != together[2] == drawn(["ZnO"], [2], 1)[0]
+
+
+@pytest.mark.parametrize("seeds", [None, range(1000)])
+def test_tokens_are_drawn_as_temperature_and_top_p_say(folder, seeds):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    model = transformers.AutoModelForCausalLM.from_pretrained(folder)
+    logits = model(torch.tensor([tokenizer.encode("ZnO=")])).logits[0, -1].detach()
+    chances, tokens = (logits / 5).softmax(-1).sort(descending=True)
+    kept = int((chances.cumsum(-1) < 0.6).sum()) + 1
+    texts = [tokenizer.decode(token).replace("<end>", "") for token in tokens[:kept]]
+    expected = dict(zip(texts, (chances / chances[:kept].sum()).tolist(), strict=False))
+
+    backend = TransformersBackend(model=str(folder), batch_size=500)
+    sampling = Sampling(temperature=5, top_p=0.6, max_tokens=1)
+    found = backend.generate(["ZnO"] * 1000, PROMPT, sampling, seeds)
+    counts = Counter(reply.completion for _, reply in found)
+    assert kept > 1
+    assert {text: n / 1000 for text, n in counts.items()} == pytest.approx(expected, abs=0.05)
 
 
 def test_an_adapter_by_option_or_by_its_own_folder(folder, tmp_path):
