@@ -1,15 +1,42 @@
 """The bar for every model: precursor sets from the recipes of a training split."""
 
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
 from typing import Self
 
+import numpy as np
+
+from ...chemistry.formula import Formula
+from ...chemistry.sources import AMBIENT_ELEMENTS
 from ...core.scorer import Scorer
+from ...core.shortcuts import default_scorer
+from ...errors import InputError
 from ..data.dataset import Example, read_split
 from .counts import PrecursorCounts
+from .suggesting.drafting import Draft, count_support, highest, named_anions
+from .suggesting.library import Floats, Indices, Library, read_recipes
+from .suggesting.ranking import rank, weighted
+from .suggesting.weights import LIKENESS
 
-__all__ = ["Baseline", "PrecursorCounts", "Suggestion"]
+__all__ = ["Baseline", "Precedent", "PrecursorCounts", "Suggestion"]
+
+# The share of the host's atoms that stands in for a dopant's unstated amount.
+_TRACE = Fraction(1, 1000)
+_PRECEDENTS = 3
+# What using all of a set's precursors adds to a recipe's nearness, as its precedent.
+_SHARED_PRECURSORS = 6.0
+
+
+@dataclass(frozen=True)
+class Precedent:
+    """A training recipe, with the papers that report it."""
+
+    target: str
+    precursors: tuple[str, ...]
+    dois: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -18,21 +45,106 @@ class Suggestion:
 
     precursors: tuple[str, ...]
     probability: float
+    # The training recipes that are nearest in their target and their precursors.
+    precedents: tuple[Precedent, ...] = ()
+    # Why the set fails `verify`, if it does.
+    fault: str | None = None
+    # Said of each of a target's sets when nothing like the target was seen.
+    warning: str | None = None
 
 
 class Baseline:
-    """Suggests precursors from the recipes of `train`. It needs no model."""
+    """Suggests precursors from the recipes of `train`. It needs no model.
+
+    With `own_system=False`, a method leaves out the recipes of the target's own material system.
+    """
 
     def __init__(self, train: Sequence[Example], scorer: Scorer | None = None) -> None:
-        self._scorer = scorer or Scorer()
-        self._counts = PrecursorCounts(train, self._scorer)
+        self._train = list(train)
+        self._scorer = scorer or default_scorer()
+        self._library = Library(read_recipes(self._train, self._scorer))
+        self._standing = weighted(self._library.standing, LIKENESS)
+        spellings: defaultdict[Formula, Counter[str]] = defaultdict(Counter)
+        written = Counter(text for each in self._train for row in each.references for text in row)
+        for text, count in written.items():
+            precursor = self._scorer.read_stored(text)
+            spellings[precursor][str(precursor)] += count
+        self._spellings = {each: seen.most_common(1)[0][0] for each, seen in spellings.items()}
 
     @classmethod
     def from_dataset(cls, folder: str | Path, scorer: Scorer | None = None) -> Self:
         """The baseline of a prepared dataset's training split."""
-        return cls(read_split(folder, "train"), scorer)
+        return cls(read_split(folder, "train", scorer), scorer)
 
-    def suggest(self, target: str, k: int = 10) -> list[Suggestion]:
-        """The `k` likeliest sets, or fewer if the recipes allow no more."""
-        chances = self._counts.chances(self._scorer.normalize(target), k)
-        return [Suggestion(tuple(sorted(map(str, each))), p) for each, p in chances.items()]
+    def suggest(self, target: str, k: int = 10, *, own_system: bool = True) -> list[Suggestion]:
+        """The `k` likeliest sets, likeliest first, or fewer if no more can be made up."""
+        if k < 1:
+            raise InputError(f"k must be at least 1, not {k}")
+        formula, nearness = self._read(target, own_system)
+        draft = Draft(self._library, formula, nearness + self._standing)
+        warning = _warning(formula, draft.support)
+        near = highest(nearness, 200)
+        return [
+            Suggestion(
+                tuple(sorted(self._spellings.get(p) or str(p) for p in each.precursors)),
+                each.probability,
+                self._precedents(each.precursors, near, nearness),
+                each.fault,
+                warning,
+            )
+            for each in rank(draft, k)
+        ]
+
+    def nearest(self, target: str, n: int = 5, *, own_system: bool = True) -> list[Example]:
+        """The `n` training examples whose targets are most like this one, nearest first."""
+        _, nearness = self._read(target, own_system)
+        by_example = np.full(len(self._train), -np.inf)
+        by_example[self._library.examples] = nearness
+        return [self._train[place] for place in highest(by_example, n)] if n > 0 else []
+
+    def warning(self, target: str, *, own_system: bool = True) -> str | None:
+        """Says so if nothing like the target was seen."""
+        formula, nearness = self._read(target, own_system)
+        return _warning(formula, count_support(self._library, formula, np.isfinite(nearness)))
+
+    def _read(self, target: str, own_system: bool) -> tuple[Formula, Floats]:
+        """The target with a trace of each dopant, and each recipe's nearness as a logarithm."""
+        reading = self._scorer.read_target(target, stored=True)
+        formula = host = reading.formula
+        if dopants := reading.left_out_elements - AMBIENT_ELEMENTS:
+            trace = _TRACE * sum(host.elements.values())
+            formula = Formula({**dict.fromkeys(sorted(dopants), trace), **host.elements})
+        nearness = weighted(self._library.differences(formula), LIKENESS)
+        if not own_system:
+            nearness[self._library.in_system(host) | self._library.in_system(formula)] = -np.inf
+        return formula, nearness
+
+    def _precedents(
+        self, precursors: Iterable[Formula], near: Indices, nearness: Floats
+    ) -> tuple[Precedent, ...]:
+        numbers = [self._library.numbers.get(each, -2) for each in precursors]
+        shared = (self._library.members[near, :, None] == numbers).sum(axis=(1, 2)) / len(numbers)
+        precedents = []
+        for place in near[highest(nearness[near] + _SHARED_PRECURSORS * shared, _PRECEDENTS)]:
+            recipe = self._library.recipes[place]
+            example = self._train[recipe.example]
+            dois = example.dois[recipe.reference] if example.dois else ()
+            precedents.append(Precedent(example.target, example.references[recipe.reference], dois))
+        return tuple(precedents)
+
+
+def _warning(target: Formula, support: dict[str, int]) -> str | None:
+    anions = named_anions(target)
+    unseen = [symbol for symbol in target.elements if support.get(symbol) == 0]
+    if not unseen:
+        return None
+    cations = [symbol for symbol in unseen if symbol not in anions]
+    beside = [f"with {' and '.join(anions)}"] if anions and cations else []
+    if "O" not in anions:
+        beside.append("without oxygen")
+    held = " or ".join(cations) or " and ".join(anions)
+    return (
+        f"Nothing like this target was seen: no training target has {held} "
+        f"{' and '.join(beside)}".rstrip()
+        + ". The sets rest on oxidation states and on distant recipes."
+    )

@@ -1,4 +1,4 @@
-"""The bar for every model: each element's precursors, counted and combined.
+"""The first release's baseline, kept exact for the lessons and the files that rest on it.
 
 Every training recipe votes for the precursor it used for an element, and its vote weighs more the
 more its target resembles the one asked about. Sets are then built one element at a time.
@@ -18,6 +18,7 @@ from ...chemistry.elements import SYMBOLS
 from ...chemistry.formula import Formula
 from ...chemistry.sources import AMBIENT_ELEMENTS
 from ...core.scorer import Scorer
+from ...core.shortcuts import default_scorer
 from ..data.dataset import Example
 
 _COLUMNS = {symbol: column for column, symbol in enumerate(sorted(SYMBOLS))}
@@ -57,15 +58,15 @@ class PrecursorCounts:
     """The votes of a training split."""
 
     def __init__(self, train: Sequence[Example], scorer: Scorer | None = None) -> None:
-        self._read = (scorer or Scorer()).normalize
+        self._scorer = scorer or default_scorer()
         crowd = Counter(example.system for example in train)
         targets: list[NDArray[np.float64]] = []
         log_weights = []
         ballots: defaultdict[str, list[tuple[int, _Choice, int]]] = defaultdict(list)
         for example in train:
-            target = self._read(example.target)
+            target = self._target(example.target)
             for reference in example.references:
-                precursors = [self._read(text) for text in reference]
+                precursors = [self._scorer.read_stored(text) for text in reference]
                 for slot, choice in _choices(target, precursors):
                     company = _families(p for p in precursors if p not in choice.precursors)
                     ballots[slot].append((len(targets), choice, company))
@@ -80,10 +81,7 @@ class PrecursorCounts:
 
     def suggest(self, target: str, k: int) -> list[list[str]]:
         """The `k` likeliest sets, or fewer if the counts allow no more."""
-        return [sorted(map(str, each)) for each in self.chances(self._read(target), k)]
-
-    def chances(self, formula: Formula, k: int) -> dict[frozenset[Formula], float]:
-        """The same sets, each with its chance."""
+        formula = self._target(target)
         likeness = self._log_weights - self._distances(formula)
         slots = [symbol for symbol in formula.elements if symbol not in AMBIENT_ELEMENTS]
         # A fixed order, so that the answer doesn't depend on how the target is spelt.
@@ -102,11 +100,11 @@ class PrecursorCounts:
                 for choice, share in odds[partial.families]:
                     grown[_joined(partial, choice)] += chance * share
             beam = dict(heapq.nlargest(max(2 * k, 20), grown.items(), key=itemgetter(1)))
-        sets: dict[frozenset[Formula], float] = {}
-        for partial, chance in beam.items():
-            if partial.precursors:
-                sets.setdefault(partial.precursors, chance)
-        return dict(list(sets.items())[:k])
+        sets = dict.fromkeys(partial.precursors for partial in beam if partial.precursors)
+        return [sorted(map(str, precursors)) for precursors in sets][:k]
+
+    def _target(self, text: str) -> Formula:
+        return self._scorer.read_target(text, stored=True).formula
 
     def _distances(self, target: Formula) -> NDArray[np.float64]:
         """How unlike `target` each recipe's target is: by unshared elements, and by proportions."""

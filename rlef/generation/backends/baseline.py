@@ -1,6 +1,6 @@
-"""The counting baseline, answering in the format that models are asked for."""
+"""The baseline, answering in the format that models are asked for."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Self
 
 from pydantic import Field, PrivateAttr
@@ -10,7 +10,7 @@ from ...data.dataset import read_manifest, read_split, split_path
 from ...data.releases import file_checksum
 from ...prompts.prompt import Prompt, fenced_answer
 from ..backend import Backend, Reply, Sampling
-from ..baseline import PrecursorCounts
+from ..baseline import Baseline, PrecursorCounts, Suggestion
 
 
 class BaselineBackend(Backend):
@@ -22,18 +22,47 @@ class BaselineBackend(Backend):
     data: str = Field(description="a prepared dataset's folder")
 
     _scorer: Scorer | None = PrivateAttr(default=None)
+    _is_first_method: bool = PrivateAttr(default=False)
+    _given: dict[str, list[Suggestion]] = PrivateAttr(default_factory=dict)
 
     def reading_with(self, scorer: Scorer) -> Self:
         """Use that scorer's normalizers."""
         self._scorer = scorer
         return self
 
+    def continuing(self, settings: Mapping[str, Any]) -> Self:
+        """A file that the first release began names no method, and is finished by that one's."""
+        if "method" in settings:
+            return self
+        earlier = self.model_copy()
+        earlier._is_first_method = True
+        return earlier
+
+    def suggestions(self, target: str) -> list[Suggestion]:
+        """What stands behind the reply that `generate` gave for the target, if it gave one."""
+        return self._given.get(target, [])
+
     def generate(
         self, targets: Sequence[str], prompt: Prompt, sampling: Sampling
     ) -> Iterator[tuple[int, Reply]]:
-        counts = PrecursorCounts(read_split(self.data, "train", self._scorer), self._scorer)
-        return enumerate(Reply(fenced_answer(counts.suggest(each, prompt.k))) for each in targets)
+        train = read_split(self.data, "train", self._scorer)
+        if self._is_first_method:
+            counts = PrecursorCounts(train, self._scorer)
+            answers = (counts.suggest(each, prompt.k) for each in targets)
+        else:
+            answers = self._answers(Baseline(train, self._scorer), targets, prompt.k)
+        return enumerate(Reply(fenced_answer(each)) for each in answers)
 
     def identity(self) -> dict[str, Any]:
         read_manifest(self.data)
-        return {"train_checksum": file_checksum(split_path(self.data, "train"))}
+        method = {} if self._is_first_method else {"method": "ranked votes"}
+        return {"train_checksum": file_checksum(split_path(self.data, "train")), **method}
+
+    def _answers(
+        self, baseline: Baseline, targets: Sequence[str], k: int
+    ) -> Iterator[list[list[str]]]:
+        self._given = {}
+        for target in targets:
+            if target not in self._given:
+                self._given[target] = baseline.suggest(target, k)
+            yield [list(each.precursors) for each in self._given[target]]

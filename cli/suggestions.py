@@ -1,0 +1,42 @@
+"""How the baseline's suggestions for one target are printed."""
+
+from collections.abc import Sequence
+
+import click
+
+from ..rlef.generation.baseline import Suggestion
+from .output import print_table, printable
+
+_DOIS_SHOWN = 2
+
+
+def print_suggestions(target: str, suggestions: Sequence[Suggestion]) -> None:
+    """The sets, each with the numbers of its nearest training recipes, and then those."""
+    precedents = dict.fromkeys(recipe for each in suggestions for recipe in each.precedents)
+    numbers = {recipe: f"[{number}]" for number, recipe in enumerate(precedents, start=1)}
+    any_fails = any(each.fault for each in suggestions)
+    print_table(
+        ["rank", "precursors", "probability", "nearest recipes", *["fails verify"] * any_fails],
+        [
+            (
+                rank,
+                " + ".join(each.precursors),
+                f"{each.probability:.3f}" if each.probability >= 0.001 else "<0.001",
+                " ".join(numbers[recipe] for recipe in each.precedents),
+                *[each.fault or ""] * any_fails,
+            )
+            for rank, each in enumerate(suggestions, start=1)
+        ],
+        title=target,
+    )
+    click.echo()
+    for recipe, number in numbers.items():
+        dois = ", ".join(recipe.dois[:_DOIS_SHOWN]) or "no DOI"
+        if (more := len(recipe.dois) - _DOIS_SHOWN) > 0:
+            dois += f" and {more} more"
+        click.echo(
+            printable(f"{number} {recipe.target} from {' + '.join(recipe.precursors)} ({dois})")
+        )
+    if warning := suggestions[0].warning:
+        click.echo(f"Warning: {warning}")
+    click.echo()
