@@ -25,6 +25,7 @@ _COMMANDS = (
     "data",
     "predict",
     "evaluate",
+    "benchmark",
     "audit",
     "preflight",
     "serve",
