@@ -76,7 +76,7 @@ def _load_yaml(text: str) -> Any:
         def construct_document(self, node: yaml.Node) -> Any:
             if length(node) > MAX_YAML_CHARACTERS:
                 raise too_long
-            return super().construct_document(node)  # type: ignore[no-untyped-call]
+            return super().construct_document(node)
 
         def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
             # PyYAML would keep the last of two equal keys, and silently drop the first.
