@@ -1,15 +1,15 @@
 """Near-miss credit: how much of a reference the closest set gets right."""
 
-from collections import Counter
-from collections.abc import Container, Hashable
+from operator import itemgetter
 from typing import Annotated
 
 from pydantic import Field
 
 from ..chemistry.formula import Formula
-from ..chemistry.kinship import kinship, supplies
+from ..chemistry.reagents import listed_reagents
 from .attempt import Attempt
 from .base import Reward
+from .traits import Traits, is_invented, traits
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -19,6 +19,8 @@ _SPARE_SOURCE = 2.0
 _SPARE_ADDITIVE = 0.75
 # A bare element is a poorer stand-in for a compound than another compound is, and the reverse.
 _ELEMENT_FOR_COMPOUND = 0.75
+# An invented compound has the right element, and no more.
+_INVENTED_FOR_REAL = 0.1
 
 
 class NearMiss(Reward):
@@ -34,52 +36,55 @@ class NearMiss(Reward):
     # Each place further down the list multiplies a set's overlap by this.
     decay: Share = 0.9
 
+    def model_post_init(self, context: object, /) -> None:
+        listed_reagents()
+
     def __call__(self, attempt: Attempt) -> float:
         if attempt.rank:
             return 1.0
-        wanted = {supplies(formula) for reference in attempt.references for formula in reference}
-        references = [_Tally(reference, wanted) for reference in attempt.references]
         best = 0.0
         for place, candidate in enumerate(attempt.candidates):
             discount = self.decay**place
             if discount <= best:
                 break
             if candidate.formulas:
-                tally = _Tally(candidate.formulas, wanted)
-                for reference in references:
-                    best = max(best, discount * self._overlap(tally, reference))
+                for reference in attempt.references:
+                    overlap = self._overlap(candidate.formulas, reference, attempt)
+                    best = max(best, discount * overlap)
         return best
 
-    def _overlap(self, ours: "_Tally", theirs: "_Tally") -> float:
-        equal = len(ours.formulas & theirs.formulas)
-        hydrates = _common(ours.dry, theirs.dry) - equal
-        alike = max(0, _common(ours.kinds, theirs.kinds) - equal - hydrates)
-        unlike = _common(ours.supplies, theirs.supplies) - equal - hydrates - alike
-        related = alike + _ELEMENT_FOR_COMPOUND * unlike
-        credit = equal + self.hydrate * hydrates + self.same_elements * related
-        size = (
-            len(theirs.formulas)
-            + _SPARE_SOURCE * max(0, ours.sources - theirs.sources)
-            + _SPARE_ADDITIVE * max(0, ours.additives - theirs.additives)
-        )
-        return credit / size if credit else 0.0
+    def _overlap(
+        self, formulas: frozenset[Formula], reference: frozenset[Formula], attempt: Attempt
+    ) -> float:
+        ours = [*map(traits, formulas - reference)]
+        theirs = [*map(traits, reference - formulas)]
+        pairs = [
+            (_distance(one, other, attempt), one, other)
+            for one in ours
+            for other in theirs
+            if one.supplies == other.supplies
+        ]
+        credit: float = len(formulas) - len(ours)
+        alike = self.same_elements
+        credits = self.hydrate, alike, alike * _ELEMENT_FOR_COMPOUND, alike * _INVENTED_FOR_REAL
+        paired: set[Traits] = set()
+        for distance, one, other in sorted(pairs, key=itemgetter(0)):
+            if one not in paired and other not in paired:
+                paired.update((one, other))
+                credit += credits[distance]
+        if not credit:
+            return 0.0
+        spare = sum([each.supplies > 0 for each in ours])
+        spare -= sum([each.supplies > 0 for each in theirs])
+        additives = len(ours) - len(theirs) - spare
+        size = len(reference) + _SPARE_SOURCE * max(0, spare) + _SPARE_ADDITIVE * max(0, additives)
+        return credit / size
 
 
-class _Tally:
-    """A set's precursors, counted by each kind of likeness to those that supply what is wanted."""
-
-    def __init__(self, formulas: frozenset[Formula], wanted: Container[frozenset[str]]) -> None:
-        supplied = {formula: supplies(formula) for formula in formulas}
-        related = {formula: brings for formula, brings in supplied.items() if brings in wanted}
-        self.formulas = formulas
-        self.dry: Counter[Hashable] = Counter(kinship(formula).dry for formula in related)
-        self.supplies: Counter[Hashable] = Counter(related.values())
-        self.kinds: Counter[Hashable] = Counter(
-            (brings, len(formula.elements) == 1) for formula, brings in related.items()
-        )
-        self.sources = sum(map(bool, supplied.values()))
-        self.additives = len(formulas) - self.sources
-
-
-def _common(ours: Counter[Hashable], theirs: Counter[Hashable]) -> int:
-    return sum(min(count, ours[key]) for key, count in theirs.items() if key in ours)
+def _distance(ours: Traits, theirs: Traits, attempt: Attempt) -> int:
+    """Between sources of the same elements: 0 for hydrates, up to 3 for an invented one."""
+    if is_invented(ours, attempt.target, attempt.references):
+        return 3
+    if ours.dry == theirs.dry:
+        return 0
+    return 1 if (ours.size == 1) == (theirs.size == 1) else 2

@@ -9,6 +9,7 @@ from ...chemistry.formula import Formula
 from ...chemistry.sources import AMBIENT_ELEMENTS, missing_elements
 from ..attempt import Attempt
 from ..base import Check, Verdict
+from ..traits import holds_invention
 
 
 def _element_symbol(symbol: str) -> str:
@@ -27,14 +28,17 @@ class Coverage(Check):
     needs_target = True
 
     exempt: frozenset[ElementSymbol] = AMBIENT_ELEMENTS
-    # As a term: the share of the sets that pass, or 1/rank of the first that does.
+    # As a term: the share of the sets that pass, or 1/rank of the first that does and holds
+    # no invented compound: BaUPuTi covers BaTiO3.
     pay: Literal["share", "first"] = "share"
 
     def __call__(self, attempt: Attempt) -> float:
         if self.pay == "share":
             return super().__call__(attempt)
         for place, candidate in enumerate(attempt.candidates, start=1):
-            if self.passes(candidate, attempt):
+            if self.passes(candidate, attempt) and not holds_invention(
+                candidate.formulas or (), attempt.target, attempt.references
+            ):
                 return 1 / place
         return 0.0
 

@@ -33,8 +33,12 @@ class NonDegenerate(Check):
         supplied = [supplies(precursor) for precursor in precursors]
         sources = sum(map(bool, supplied))
         elements = len(frozenset().union(*supplied))
-        if sources > elements + self.spare_sources:
+        if self.is_heap(sources, elements, 0):
             return f"{sources} precursors for {elements} element{'s' * (elements > 1)}"
-        if len(supplied) - sources > self.additives:
+        if self.is_heap(0, 0, len(supplied) - sources):
             return f"{len(supplied) - sources} gases, solvents or fuels"
         return None
+
+    def is_heap(self, sources: int, elements: int, additives: int) -> bool:
+        """Whether that is too many sources for so many elements, or too many additives."""
+        return sources > elements + self.spare_sources or additives > self.additives

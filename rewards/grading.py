@@ -1,0 +1,155 @@
+"""All the checks of a set as one grade."""
+
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+
+from ..chemistry.formula import Formula
+from ..chemistry.kinship import holds_target, kinship, supplies
+from ..chemistry.oxidation_states import HALOGENS, lowest_usual_state
+from ..chemistry.reaction import balance_fault
+from ..chemistry.sources import AMBIENT_ELEMENTS
+from .checks.degenerate import NonDegenerate
+from .traits import VOLATILE, References, Traits, bits, is_invented, symbols_of, traits
+
+# What coverage, no foreign element and no invented compound are each worth in a set that fails.
+# One invented compound may be a slip, but several divide the sum.
+_PARTIAL_CREDIT = 0.15
+# Ti2O3 and NbO pass every check, yet are far more often guessed than used.
+WITH_SUBOXIDE = 0.85
+# Chlorides and sulfates are real precursors, though their anions are harder to drive off.
+WITH_COUNTER_IONS = 0.75
+# Element symbols over a set's formulas. This bounds the work; twenty hydrated nitrates have 80.
+_MAX_SYMBOLS = 80
+
+_COUNTER_IONS = bits(HALOGENS | {"S"})
+_AMBIENT = bits(AMBIENT_ELEMENTS)
+_OXYGEN = bits("O")
+_WATER = bits("HO")
+_HEAP = NonDegenerate()
+
+
+def grade(precursors: frozenset[Formula], target: Formula, references: References) -> float:
+    """1 for real compounds that pass every check, 0 for a degenerate set, and part credit between.
+
+    The literature outranks our rules, so a fault that a reference shares is no fault: its dopants
+    are not foreign, its precursors are not invented, and so on.
+    """
+    return grader(target, references).grade(precursors, [*map(traits, precursors)])
+
+
+class Grader:
+    """Grades sets for one row. Get it from `grader`."""
+
+    def __init__(self, target: Formula, references: References) -> None:
+        self._target, self._references = target, references
+        self._wanted = wanted = bits(target.elements)
+        self._core = wanted & ~_WATER
+
+    def grade(self, precursors: frozenset[Formula], held: Sequence[Traits]) -> float:
+        """The set's grade. `held` are its formulas' traits."""
+        if precursors in self._references:
+            return 1.0
+        wanted = self._wanted
+        present = size = invented = 0
+        simple = True
+        odd = False
+        for each in held:
+            present |= each.elements
+            size += each.size
+            if each.supplies & (each.supplies - 1):  # more than one bit
+                simple = False
+            if not each.is_reagent and is_invented(each, self._target, self._references):
+                invented += 1
+            elif _is_suboxide(each) and each.dry not in self._reported:
+                odd = True
+        if size > _MAX_SYMBOLS or self._is_degenerate(precursors, held):
+            return 0.0
+        covered = not wanted & ~present & ~_AMBIENT
+        extra = present & ~wanted & ~VOLATILE
+        foreign = extra and extra & ~self._reported_elements
+        # The costly check comes last, and only for a set that it could lift.
+        if covered and not invented and not foreign & ~_COUNTER_IONS:
+            # Each precursor then carries one element of the target, in any amount that is wanted.
+            settled = simple and not extra and not wanted & VOLATILE & ~_OXYGEN
+            if settled or self._balances(precursors, foreign):
+                if foreign:
+                    return WITH_COUNTER_IONS
+                return WITH_SUBOXIDE if odd else 1.0
+        return _PARTIAL_CREDIT * ((not foreign) + covered + (not invented)) / max(1, invented)
+
+    @cached_property
+    def _reported(self) -> set[object]:
+        return {traits(formula).dry for reference in self._references for formula in reference}
+
+    @cached_property
+    def _reported_elements(self) -> int:
+        return bits({s for each in self._references for formula in each for s in formula.elements})
+
+    def _is_degenerate(self, precursors: frozenset[Formula], held: Sequence[Traits]) -> bool:
+        shortcuts = self._shortcuts(precursors, held)
+        return any(shortcuts) and not any(
+            len(reference) == len(precursors)
+            and self._shortcuts(reference, [*map(traits, reference)]) == shortcuts
+            for reference in self._references
+        )
+
+    def _shortcuts(
+        self, precursors: frozenset[Formula], held: Sequence[Traits]
+    ) -> tuple[bool, ...]:
+        """The ways to cover a target without any chemistry. `verify` allows the last two."""
+        supplied = sources = compounds = 0
+        like_target = False
+        for each in held:
+            if each.supplies:
+                supplied |= each.supplies
+                sources += 1
+                compounds += each.size > 1
+            if each.elements & ~_WATER == self._core:
+                like_target = True
+        heap = _HEAP.is_heap(sources, supplied.bit_count(), len(held) - sources)
+        # Water, an acid or a fuel beside the elements makes no recipe of them.
+        bare_elements = bool(self._wanted & _OXYGEN and sources and not compounds)
+        if not like_target:
+            return False, heap, bare_elements, False
+        target = self._target
+        disguised_target = len(supplies(target)) > 1 and any(
+            kinship(formula).core_proportions == kinship(target).core_proportions
+            for formula in precursors
+        )
+        return holds_target(precursors, target), heap, bare_elements, disguised_target
+
+    def _balances(self, precursors: frozenset[Formula], foreign: int) -> bool:
+        """Whether the set does, or brings the same elements as a reference that doesn't either."""
+        leaving = _leaving(foreign)
+        if _balances(precursors, self._target, leaving):
+            return True
+        supplied = {supplies(formula) - leaving for formula in precursors}
+        return any(
+            {supplies(formula) - leaving for formula in reference} == supplied
+            and not _balances(reference, self._target, _leaving(0))
+            for reference in self._references
+        )
+
+
+# Small, since it serves the terms of one answer and the answers of one group.
+grader = lru_cache(maxsize=256)(Grader)
+
+
+@lru_cache(maxsize=256)
+def _balances(precursors: frozenset[Formula], target: Formula, leaving: frozenset[str]) -> bool:
+    return balance_fault(precursors, target, leaving) is None
+
+
+@lru_cache(maxsize=32)  # the combinations of counter-ions
+def _leaving(foreign: int) -> frozenset[str]:
+    return symbols_of(VOLATILE | foreign)
+
+
+@lru_cache(maxsize=8192)
+def _is_suboxide(precursor: Traits) -> bool:
+    if precursor.size != 2 or precursor.elements != precursor.supplies | _OXYGEN:
+        return False
+    amounts = dict(precursor.formula.elements)
+    oxygen = amounts.pop("O")
+    ((symbol, amount),) = amounts.items()
+    return 2 * oxygen < amount * lowest_usual_state(symbol)

@@ -1,0 +1,72 @@
+"""What the dense terms ask of a precursor and of a row, worked out once for each."""
+
+from collections.abc import Hashable, Iterable
+from functools import lru_cache
+
+from ..chemistry.elements import NAMES
+from ..chemistry.formula import Formula
+from ..chemistry.kinship import kinship
+from ..chemistry.reagents import is_coprecipitate, is_hydrate_of, is_reagent
+from ..chemistry.sources import VOLATILE_ELEMENTS
+
+References = tuple[frozenset[Formula], ...]
+
+# A set of elements is one integer, since every answer compares dozens of them.
+_BITS = {symbol: 1 << number for number, symbol in enumerate(NAMES)}
+
+
+def bits(symbols: Iterable[str]) -> int:
+    """The elements, one bit each."""
+    return sum(map(_BITS.__getitem__, symbols))
+
+
+def symbols_of(elements: int) -> frozenset[str]:
+    """The reverse of `bits`."""
+    return frozenset(symbol for symbol, bit in _BITS.items() if elements & bit)
+
+
+VOLATILE = bits(VOLATILE_ELEMENTS)
+
+
+class Traits:
+    """One formula's. Get them from `traits`."""
+
+    __slots__ = ("dry", "elements", "formula", "is_reagent", "route", "size", "supplies")
+
+    def __init__(self, formula: Formula) -> None:
+        self.formula = formula
+        self.elements = bits(formula.elements)
+        self.size = self.elements.bit_count()
+        self.supplies = self.elements & ~VOLATILE
+        self.is_reagent = is_reagent(formula)
+        # As text, which remembers its hash.
+        self.dry: Hashable = repr(kinship(formula).dry)
+        self.route: Hashable = repr(kinship(formula).dry_proportions)
+
+
+traits = lru_cache(maxsize=8192)(Traits)
+
+
+def is_invented(precursor: Traits, target: Formula | None, references: References) -> bool:
+    """Whether it is neither in the families of reagents nor among the row's own precursors."""
+    if precursor.is_reagent:
+        return False
+    formula = precursor.formula
+    if target is not None and is_coprecipitate(formula, target):
+        return False
+    return not any(
+        known.formula == formula or is_hydrate_of(formula, known.formula)
+        for reference in references
+        for known in map(traits, reference)
+        if known.dry == precursor.dry
+    )
+
+
+def holds_invention(
+    precursors: Iterable[Formula], target: Formula | None, references: References
+) -> bool:
+    """Whether a set names a compound that nobody has used or could buy."""
+    for precursor in map(traits, precursors):
+        if not precursor.is_reagent and is_invented(precursor, target, references):
+            return True
+    return False
