@@ -1,8 +1,10 @@
 """The benchmarks by name, and their files."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+from ...core.notices import logger
 from ...core.scorer import Scorer
 from ...core.shortcuts import default_scorer
 from ...errors import ConfigError
@@ -43,7 +45,22 @@ class Chosen:
         return self.files[release]
 
     def reports(self, fold: int, split: str) -> list[Report]:
-        return list(self.benchmark.reports(fold, split, self.locate, self.scorer))
+        with _without_notices():
+            return list(self.benchmark.reports(fold, split, self.locate, self.scorer))
+
+
+@contextmanager
+def _without_notices() -> Iterator[None]:
+    """How the pinned files spell their targets is nothing that a user could act on."""
+
+    def refuse(record: object) -> bool:
+        return False
+
+    logger.addFilter(refuse)
+    try:
+        yield
+    finally:
+        logger.removeFilter(refuse)
 
 
 def benchmark_systems(

@@ -62,12 +62,16 @@ def quoted(model: Published, questions: int) -> Standing:
 
 def _estimate(ranks: Ranks) -> Estimate:
     outcomes = {
-        Target(each.target, None, each.example.system if each.example else each.target, ""): [
-            Judgement((rank,) if rank else (), None) for rank in samples
-        ]
+        _as_target(each): [Judgement((rank,) if rank else (), None) for rank in samples]
         for each, samples in ranks.items()
     }
     return estimate(outcomes, max(KS), _RESAMPLES, seed=0)["any_recipe"]
+
+
+def _as_target(question: Question) -> Target:
+    """Hits are found by the benchmark's convention, so one blank recipe stands for the answers."""
+    system = question.example.system if question.example else question.target
+    return Target(question.target, None, system, "", {frozenset(): []})
 
 
 def _wilson(share: float, n: int) -> dict[str, float]:

@@ -50,8 +50,9 @@ class Draft:
         self.pool: list[Substance] = []
         self._places: dict[Formula, int] = {}
         self._holders: defaultdict[str, set[int]] = defaultdict(set)
-        self.built = {slot: self._built(slot) for slot in self.slots}
-        self._odds = {slot: self._likely_sources(slot) for slot in self.slots}
+        voted = {slot: self._voted(slot) for slot in self.slots}
+        self.built = {slot: self._built(slot, voted[slot]) for slot in self.slots}
+        self._odds = {slot: self._likeliest(slot, voted[slot]) for slot in self.slots}
         self.neighbours = highest(likeness, _NEIGHBOURS)
 
     def doubt(self, slot: str) -> float:
@@ -86,10 +87,21 @@ class Draft:
     def _salts(self) -> Salts:
         return Salts(self.target)
 
-    def _built(self, slot: str) -> Odds:
+    def _voted(self, slot: str) -> Odds:
+        """The shares of the vote, among the sources that could serve the target."""
+        shares = self.library.votes(slot, self.likeness)
+        return {
+            self._place(precursor): float(shares[number])
+            for number in highest(shares, 2 * _SOURCES_EACH).tolist()
+            if shares[number] and self._fits(precursor := self.library.precursors[number])
+        }
+
+    def _built(self, slot: str, voted: Odds) -> Odds:
         """The odds of the sources that chemistry alone suggests."""
         odds: defaultdict[int, float] = defaultdict(float)
-        if self.support[slot] < (1 if named_anions(self.target) == ["O"] else _THIN):
+        is_thin = self.support[slot] < (1 if named_anions(self.target) == ["O"] else _THIN)
+        is_served = any(self.pool[place].supplies <= self.target.elements.keys() for place in voted)
+        if is_thin or not is_served:
             salts = self._salts.of(slot)
             for salt in filter(self._fits, salts):
                 odds[self._place(salt)] += self.doubt(slot) / len(salts)
@@ -98,17 +110,10 @@ class Draft:
                 odds[self._place(source)] += self.doubt(slot) * _UNUSUAL
         return odds
 
-    def _likely_sources(self, slot: str) -> Odds:
-        shares = self.library.votes(slot, self.likeness)
+    def _likeliest(self, slot: str, voted: Odds) -> Odds:
         odds = defaultdict(float, self.built[slot])
-        trust = max(1 - self.doubt(slot), _UNUSUAL)
-        for number in highest(shares, 2 * _SOURCES_EACH).tolist():
-            precursor = self.library.precursors[number]
-            if shares[number] and self._fits(precursor):
-                odds[self._place(precursor)] += trust * shares[number]
-        if not odds:  # all that recipes used may be the target itself
-            plain = filter(self._fits, sources(slot, self.target))
-            odds.update(dict.fromkeys(map(self._place, plain), 1.0))
+        for place, share in voted.items():
+            odds[place] += share * max(1 - self.doubt(slot), _UNUSUAL)
         return dict(heapq.nlargest(_SOURCES_EACH, odds.items(), key=itemgetter(1)))
 
     def _copies(self) -> Iterator[Picks]:
