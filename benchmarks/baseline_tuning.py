@@ -19,7 +19,7 @@ from synreason.rlef.benchmarks.splits import merge
 from synreason.rlef.data.releases import download_release
 from synreason.rlef.data.splits import draw
 from synreason.rlef.generation.suggesting.drafting import Draft
-from synreason.rlef.generation.suggesting.library import Library, read_recipes
+from synreason.rlef.generation.suggesting.library import Library, training_recipes
 from synreason.rlef.generation.suggesting.ranking import Candidates, weighted
 from synreason.rlef.generation.suggesting.weights import CHOSEN, LIKENESS
 
@@ -36,7 +36,7 @@ def held_out(dataset):
         tenths = [int(10 * draw(getattr(each, key), 5)) for each in examples]
         for tenth in range(TENTHS_HELD_OUT):
             rest = [each for each, t in zip(examples, tenths, strict=True) if t != tenth]
-            library = Library(read_recipes(rest, SCORER))
+            library = Library(training_recipes(rest, SCORER))
             for each in (each for each, t in zip(examples, tenths, strict=True) if t == tenth):
                 recipes = [frozenset(map(SCORER.read_stored, one)) for one in each.references]
                 yield library, SCORER.read_target(each.target, stored=True).formula, recipes

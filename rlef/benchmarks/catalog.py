@@ -10,7 +10,7 @@ from ...core.shortcuts import default_scorer
 from ...errors import ConfigError
 from ...files.settings import nearest
 from ..data.releases import Release, download_release, find_release
-from .definition import Benchmark, Report
+from .definition import Benchmark, ReportedRecipe
 from .msp_llm import MSP_LLM
 from .prein2025 import PREIN2025
 from .splits import read_example
@@ -44,7 +44,7 @@ class Chosen:
             self.files[release] = find_release(release) or self._download(release)
         return self.files[release]
 
-    def reports(self, fold: int, split: str) -> list[Report]:
+    def reports(self, fold: int, split: str) -> list[ReportedRecipe]:
         with _without_notices():
             return list(self.benchmark.reports(fold, split, self.locate, self.scorer))
 

@@ -15,7 +15,7 @@ Locate = Callable[[Release], Path]
 Sets = Sequence[Sequence[str]]
 
 
-class Report(NamedTuple):
+class ReportedRecipe(NamedTuple):
     """One recipe for one target, as the authors' files spell them."""
 
     target: str
@@ -45,7 +45,7 @@ class Benchmark:
     # Whether a question is a target, hit by any of its recipes, rather than one row.
     any_recipe: bool
     # The reports of a fold, counted from 1, and a split: train, validation or test.
-    reports: Callable[[int, str, Locate, Scorer], Iterable[Report]]
+    reports: Callable[[int, str, Locate, Scorer], Iterable[ReportedRecipe]]
     published: tuple[Published, ...]
     caveats: tuple[str, ...]
     folds: int = 1

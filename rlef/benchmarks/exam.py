@@ -15,7 +15,7 @@ from ..generation.predicting import predict
 from ..stages import Stage
 from .catalog import Chosen
 from .definition import Published, Sets
-from .splits import Question, ask, merge, read_example
+from .splits import ExamQuestion, ask, merge, read_example
 from .standings import KS, Ranks, Standing, measured, quoted
 
 # Each sample's ranked sets, by the target as it was asked.
@@ -27,7 +27,7 @@ class Exam:
 
     def __init__(self, chosen: Chosen, sample: int | None, seed: int) -> None:
         self._chosen = chosen
-        self._by_fold: dict[int, list[Question]] = {}
+        self._by_fold: dict[int, list[ExamQuestion]] = {}
         self.questions = [each for fold in chosen.folds for each in self._fold(fold)]
         self.notes: list[str] = []
         if sample:
@@ -114,14 +114,14 @@ class Exam:
             self.notes.append(note)
         return quoted(model, questions)
 
-    def _fold(self, fold: int) -> list[Question]:
+    def _fold(self, fold: int) -> list[ExamQuestion]:
         chosen = self._chosen
         if fold not in self._by_fold:
             reports = chosen.reports(fold, "test")
             self._by_fold[fold] = ask(chosen.benchmark, fold, reports, chosen.scorer)
         return self._by_fold[fold]
 
-    def _rank(self, question: Question, sets: Sets) -> int | None:
+    def _rank(self, question: ExamQuestion, sets: Sets) -> int | None:
         spell, scorer = self._chosen.benchmark.spell, self._chosen.scorer
         listed = enumerate(sets[: max(KS)], start=1)
         return next(

@@ -7,7 +7,7 @@ from ...core.scorer import Scorer
 from ...files.reading import read_rows
 from ...files.text import read_json
 from ..data.releases import Release
-from .definition import Benchmark, Locate, Published, Report, Sets, github, reduced_formulas
+from .definition import Benchmark, Locate, Published, ReportedRecipe, Sets, github, reduced_formulas
 
 _REPOSITORY = "HeewoongNoh/MSP-LLM-Official"
 _URL = github(_REPOSITORY, "54daf640176e55b1637e0d62451718862a3f2e35")
@@ -45,9 +45,9 @@ QWEN = _pinned(
 )
 
 
-def _reports(fold: int, split: str, locate: Locate, scorer: Scorer) -> Iterator[Report]:
+def _reports(fold: int, split: str, locate: Locate, scorer: Scorer) -> Iterator[ReportedRecipe]:
     for row in read_json(locate(SPLITS[split])):
-        yield Report(row["target"][0], tuple(row["precursors"]), row["doi"])
+        yield ReportedRecipe(row["target"][0], tuple(row["precursors"]), row["doi"])
 
 
 def _qwen(locate: Locate) -> list[Sets]:

@@ -10,7 +10,7 @@ from ...files.reading import read_rows
 from ...files.text import read_json
 from ..data.merging import RecipeBook
 from ..data.releases import RELEASES, Release
-from .definition import Benchmark, Locate, Published, Report, Sets, github, reduced_formulas
+from .definition import Benchmark, Locate, Published, ReportedRecipe, Sets, github, reduced_formulas
 from .splits import read_example
 from .years import latest_year
 
@@ -28,20 +28,22 @@ TEST = Release(
 )
 
 
-def _reports(fold: int, split: str, locate: Locate, scorer: Scorer) -> list[Report]:
+def _reports(fold: int, split: str, locate: Locate, scorer: Scorer) -> list[ReportedRecipe]:
     if split == "train":
         return list(_earlier_recipes(locate, scorer))
     return _test(locate) if split == "test" else []
 
 
-def _test(locate: Locate) -> list[Report]:
+def _test(locate: Locate) -> list[ReportedRecipe]:
     return [
-        Report(row.text("target_formula"), tuple(ast.literal_eval(row.text("precursor_formulas"))))
+        ReportedRecipe(
+            row.text("target_formula"), tuple(ast.literal_eval(row.text("precursor_formulas")))
+        )
         for row in read_rows(locate(TEST), ["target_formula", "precursor_formulas"])
     ]
 
 
-def _earlier_recipes(locate: Locate, scorer: Scorer) -> Iterator[Report]:
+def _earlier_recipes(locate: Locate, scorer: Scorer) -> Iterator[ReportedRecipe]:
     """Our own dataset in place of the authors' training file. Like theirs, it has no water."""
     tested = (read_example(report.target, scorer) for report in _test(locate))
     systems = {example.system for example in tested if example}
@@ -53,7 +55,7 @@ def _earlier_recipes(locate: Locate, scorer: Scorer) -> Iterator[Report]:
         if example.system not in systems:
             for reference, dois in zip(example.references, example.dois, strict=True):
                 dry = tuple(str(scorer.read_stored(text).anhydrous) for text in reference)
-                yield from (Report(example.target, dry, doi) for doi in dois)
+                yield from (ReportedRecipe(example.target, dry, doi) for doi in dois)
 
 
 def _answers(release: Release, locate: Locate) -> list[Sets]:

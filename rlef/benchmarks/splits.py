@@ -8,11 +8,11 @@ from typing import Any
 from ...chemistry.formula import FormulaError
 from ...core.scorer import Scorer
 from ..data.dataset import Example, bare_example
-from .definition import Benchmark, Report
+from .definition import Benchmark, ReportedRecipe
 
 
 @dataclass(frozen=True, eq=False)
-class Question:
+class ExamQuestion:
     """`example` is what a model is asked. It is None if the target can't be read."""
 
     fold: int
@@ -30,14 +30,14 @@ def read_example(target: str, scorer: Scorer) -> Example | None:
 
 
 def ask(
-    benchmark: Benchmark, fold: int, reports: Iterable[Report], scorer: Scorer
-) -> list[Question]:
+    benchmark: Benchmark, fold: int, reports: Iterable[ReportedRecipe], scorer: Scorer
+) -> list[ExamQuestion]:
     """A fold's questions, in the order of the authors' file."""
-    grouped: defaultdict[object, list[Report]] = defaultdict(list)
+    grouped: defaultdict[object, list[ReportedRecipe]] = defaultdict(list)
     for row, report in enumerate(reports):
         grouped[report.target if benchmark.any_recipe else row].append(report)
     return [
-        Question(
+        ExamQuestion(
             fold,
             group[0].target,
             read_example(group[0].target, scorer),
@@ -47,7 +47,9 @@ def ask(
     ]
 
 
-def merge(reports: Iterable[Report], scorer: Scorer) -> tuple[list[Example], list[dict[str, Any]]]:
+def merge(
+    reports: Iterable[ReportedRecipe], scorer: Scorer
+) -> tuple[list[Example], list[dict[str, Any]]]:
     """One example a target, in the authors' spellings, and the rows that can't be read."""
     recipes: defaultdict[Example, dict[tuple[str, ...], list[str]]] = defaultdict(dict)
     dropped = []

@@ -8,7 +8,7 @@ from ..evaluation.accuracy import Estimate, Intervals, estimate
 from ..evaluation.judgements import Judgement
 from ..evaluation.runs import Target
 from .definition import Published
-from .splits import Question
+from .splits import ExamQuestion
 
 KS = (1, 5, 10)
 _RESAMPLES = 2000
@@ -16,7 +16,7 @@ _Z = 1.959964
 
 Kind = Literal["baseline", "yours", "rescored", "quoted"]
 # For each question, the rank of each sample's first hit.
-Ranks = Mapping[Question, Sequence[int | None]]
+Ranks = Mapping[ExamQuestion, Sequence[int | None]]
 
 
 class Standing(TypedDict):
@@ -68,7 +68,7 @@ def _estimate(ranks: Ranks) -> Estimate:
     return estimate(outcomes, max(KS), _RESAMPLES, seed=0)["any_recipe"]
 
 
-def _as_target(question: Question) -> Target:
+def _as_target(question: ExamQuestion) -> Target:
     """Hits are found by the benchmark's convention, so one blank recipe stands for the answers."""
     system = question.example.system if question.example else question.target
     return Target(question.target, None, system, "", {frozenset(): []})

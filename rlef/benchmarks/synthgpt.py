@@ -6,7 +6,7 @@ from ...core.scorer import Scorer
 from ...files.reading import read_rows
 from ...files.text import read_json
 from ..data.releases import Release, find_release
-from .definition import Benchmark, Locate, Published, Report, Sets, github
+from .definition import Benchmark, Locate, Published, ReportedRecipe, Sets, github
 
 _REPOSITORY = "jschrier/SynthGPT"
 _URL = github(_REPOSITORY, "24f82b61bd181dc0d722551859e275b2a1cc5f6b")
@@ -42,9 +42,9 @@ GPT4_ROWS = Release(
 )
 
 
-def _reports(fold: int, split: str, locate: Locate, scorer: Scorer) -> Iterator[Report]:
+def _reports(fold: int, split: str, locate: Locate, scorer: Scorer) -> Iterator[ReportedRecipe]:
     for target, recipes in read_json(locate(FOLDS[fold - 1])).get(split, {}).items():
-        yield from (Report(target, tuple(recipe)) for recipe in recipes)
+        yield from (ReportedRecipe(target, tuple(recipe)) for recipe in recipes)
 
 
 def _strings(precursors: Sequence[str], scorer: Scorer) -> frozenset[str]:

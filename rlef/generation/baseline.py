@@ -17,7 +17,7 @@ from ...errors import InputError
 from ..data.dataset import Example, read_split
 from .counts import PrecursorCounts
 from .suggesting.drafting import Draft, count_support, highest, named_anions
-from .suggesting.library import Floats, Indices, Library, read_recipes
+from .suggesting.library import Floats, Indices, Library, training_recipes
 from .suggesting.ranking import rank, weighted
 from .suggesting.weights import LIKENESS
 
@@ -62,7 +62,7 @@ class Baseline:
     def __init__(self, train: Sequence[Example], scorer: Scorer | None = None) -> None:
         self._train = list(train)
         self._scorer = scorer or default_scorer()
-        self._library = Library(read_recipes(self._train, self._scorer))
+        self._library = Library(training_recipes(self._train, self._scorer))
         self._standing = weighted(self._library.standing, LIKENESS)
         spellings: defaultdict[Formula, Counter[str]] = defaultdict(Counter)
         written = Counter(text for each in self._train for row in each.references for text in row)

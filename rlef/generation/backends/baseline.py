@@ -46,6 +46,7 @@ class BaselineBackend(Backend):
         self, targets: Sequence[str], prompt: Prompt, sampling: Sampling
     ) -> Iterator[tuple[int, Reply]]:
         train = read_split(self.data, "train", self._scorer)
+        answers: Iterator[list[list[str]]]
         if self._is_first_method:
             counts = PrecursorCounts(train, self._scorer)
             answers = (counts.suggest(each, prompt.k) for each in targets)

@@ -40,7 +40,7 @@ _GROUPS = np.vstack([_GROUPS, ~_GROUPS.any(axis=0)]).astype(float)
 
 
 @dataclass(frozen=True)
-class Recipe:
+class TrainingRecipe:
     """One reference of one training example, read, with how often it was reported."""
 
     target: Formula
@@ -50,9 +50,9 @@ class Recipe:
     reference: int
 
 
-def read_recipes(train: Sequence[Example], scorer: Scorer) -> list[Recipe]:
+def training_recipes(train: Sequence[Example], scorer: Scorer) -> list[TrainingRecipe]:
     recipes = [
-        Recipe(
+        TrainingRecipe(
             scorer.read_target(example.target, stored=True).formula,
             frozenset(map(scorer.read_stored, reference)),
             max(example.counts[place], 1) if example.counts else 1,
@@ -80,7 +80,7 @@ class Ballots:
 class Library:
     """Each array runs over the recipes, and precursors go by their place in `precursors`."""
 
-    def __init__(self, recipes: Sequence[Recipe]) -> None:
+    def __init__(self, recipes: Sequence[TrainingRecipe]) -> None:
         self.recipes = recipes
         self.numbers: dict[Formula, int] = {}
         self.members = np.full((len(recipes), max(len(r.precursors) for r in recipes)), -1)

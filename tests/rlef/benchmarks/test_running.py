@@ -12,7 +12,7 @@ from synreason.cli.main import main
 from synreason.files.text import read_json
 from synreason.rlef import read_split
 from synreason.rlef.benchmarks.catalog import BENCHMARKS, benchmark_systems
-from synreason.rlef.benchmarks.definition import Published, Report
+from synreason.rlef.benchmarks.definition import Published, ReportedRecipe
 from synreason.rlef.benchmarks.msp_llm import MSP_LLM
 from synreason.rlef.benchmarks.running import benchmark
 from synreason.rlef.benchmarks.years import latest_year
@@ -48,7 +48,9 @@ def requests(tmp_path, monkeypatch, loopback_server):
     file = Release("toy.json", hashlib.sha256(CONTENT).hexdigest(), len(CONTENT), url)
 
     def reports(fold, split, locate, scorer):
-        return [Report(t, tuple(text.split())) for t, text in read_json(locate(file))[split]]
+        return [
+            ReportedRecipe(t, tuple(text.split())) for t, text in read_json(locate(file))[split]
+        ]
 
     theirs = [[["ZrO2", "BaO"], ["ZrO2", "BaCO3"]], [["Ba(HO)2", "Zr2O4"]], [], []]
     published = (
