@@ -1,14 +1,26 @@
 """Scoring for trainers that pass a batch of completions beside the dataset's columns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from typing import Any
 
 from ..core.scorer import Score, Scorer
-from ..errors import InputError
+from ..errors import InputError, PluginError
+from ..files.cells import is_empty
 from ..files.row import column_key
 from ..files.settings import nearest
-from .scoring import score_sample
+from ..files.text import excerpt
+from .scoring import score_sample, warn_once
+from .templates import ChatFormat
+
+# A reward function of TRL's kind: it takes the batch by keyword, and pays each row.
+Fallback = Callable[..., Sequence[float | None]]
+
+_OUR_SOURCE = "synreason"
+_LEFT_TO_OTHERS = (
+    "rows without references are taken for another task's, and left to its reward. To have them "
+    "refused, give the dataset a column data_source, and name yours with data_sources="
+)
 
 
 @dataclass(frozen=True)
@@ -16,13 +28,17 @@ class ColumnScorer:
     scorer: Scorer
     references_column: str
     target_column: str
+    data_sources: tuple[str, ...] = ()
+    chat: ChatFormat | None = None
 
     def score(
         self,
         completions: Sequence[Any],
         columns: Mapping[str, Any],
         truncated: Sequence[bool] | None = None,
-    ) -> list[Score]:
+        scorers: Sequence[Scorer] | None = None,
+    ) -> list[Score | None]:
+        """A score for each completion, and None for those of other tasks."""
         count = len(completions)
         references = _column(columns, self.references_column, count)
         if references is None:
@@ -31,17 +47,73 @@ class ColumnScorer:
         # The default column is optional; one that the user named is not.
         if targets is None and self.target_column != "target":
             raise _missing(columns, self.target_column, "target_column")
+        targets = [None] * count if targets is None else targets
+        others = self._other_tasks(columns, references, targets)
         return [
-            score_sample(
-                self.scorer,
+            None
+            if others[index]
+            else score_sample(
+                scorers[index] if scorers else self.scorer,
                 f"sample {index} of the batch",
                 completions[index],
                 references[index],
-                None if targets is None else targets[index],
+                targets[index],
                 truncated=truncated is not None and truncated[index],
+                chat=self.chat,
             )
             for index in range(count)
         ]
+
+    def _other_tasks(
+        self, columns: Mapping[str, Any], references: Sequence[Any], targets: Sequence[Any]
+    ) -> list[bool]:
+        sources = _column(columns, "data_source", len(references))
+        if sources is None:
+            if self.data_sources:
+                raise InputError("data_sources needs the dataset to have a column 'data_source'")
+            sources = [None] * len(references)
+        rows = zip(references, targets, sources, strict=True)
+        others = [is_other_task(*row, self.data_sources) for row in rows]
+        # A dataset with nothing but empty references holds no other task.
+        if all(others) and sum(isinstance(values, list) for values in columns.values()) < 2:
+            return [False] * len(others)
+        if any(others) and not self.data_sources:
+            warn_once(_LEFT_TO_OTHERS)
+        return others
+
+
+def is_other_task(
+    references: object, target: object, source: object, ours: Collection[str]
+) -> bool:
+    """Joining datasets leaves other tasks' rows with neither references nor a target of ours."""
+    if ours and not is_empty(source):
+        return source not in ours
+    is_foreign = is_empty(target) if is_empty(source) else source != _OUR_SOURCE
+    return is_foreign and is_empty(references)
+
+
+def as_sources(data_sources: str | Sequence[str] | None) -> tuple[str, ...]:
+    return (data_sources,) if isinstance(data_sources, str) else tuple(data_sources or ())
+
+
+def with_fallback(
+    rewards: list[float | None], fallback: Fallback | None, batch: Mapping[str, Any]
+) -> list[float | None]:
+    """The rewards, with each None replaced by what `fallback` pays. It sees only those rows."""
+    others = [index for index, reward in enumerate(rewards) if reward is None]
+    if fallback is None or not others:
+        return rewards
+    theirs = {
+        key: [values[index] for index in others]
+        if isinstance(values, list) and len(values) == len(rewards)
+        else values
+        for key, values in batch.items()
+    }
+    paid = fallback(**theirs)
+    if not isinstance(paid, Sized) or len(paid) != len(others):
+        raise PluginError(f"the fallback returned {excerpt(paid)} for {len(others)} completions")
+    by_index = dict(zip(others, paid, strict=True))
+    return [by_index.get(index, reward) for index, reward in enumerate(rewards)]
 
 
 def _column(columns: Mapping[str, Any], name: str, count: int) -> Sequence[Any] | None:

@@ -1,22 +1,17 @@
 """The response alone, out of text that was decoded with its prompt or its special tokens."""
 
-import re
 import unicodedata
 
 from ..errors import InputError
-from ..parsers.answers.answer import END_OF_TURN
+from ..parsers.answers.endings import until_end
 
-_LAST_END_TOKEN = re.compile(rf"(?:{END_OF_TURN.pattern})\n?\Z")
-_END_TOKEN_WINDOW = 50
 _LEAST_OVERLAP = 16
 
 
 def without_end_tokens(response: str) -> str:
-    """Drop the end-of-turn and padding tokens that other trainers' decoding leaves out."""
-    end = len(response)
-    while token := _LAST_END_TOKEN.search(response, max(0, end - _END_TOKEN_WINDOW), end):
-        end = token.start()
-    return response[:end]
+    """The response up to its end-of-text token, as every scorer reads it."""
+    text = until_end(response)
+    return response if text is None else text
 
 
 def without_prompt(query: str, prompt: str) -> str:

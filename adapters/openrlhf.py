@@ -7,22 +7,30 @@ from typing import Any
 from ..core.scorer import Scorer
 from ..errors import InputError
 from ..files.text import excerpt
-from .decoded import without_end_tokens, without_prompt
+from .decoded import without_prompt
 from .scoring import (
     ScorerSource,
     load_scorer,
     metrics,
     score_sample,
-    warn_of_open_reasoning,
+    scorer_for_prompt,
     warn_once,
 )
+from .templates import ChatFormat, TemplateOptions, TokenizerSource
 
 __all__ = ["make_reward"]
 
 
-def make_reward(config: ScorerSource = "paper", **overrides: Any) -> Callable[..., dict[str, Any]]:
+def make_reward(
+    config: ScorerSource = "paper",
+    *,
+    tokenizer: TokenizerSource = None,
+    chat_template_kwargs: TemplateOptions = None,
+    **overrides: Any,
+) -> Callable[..., dict[str, Any]]:
     """A `reward_func(queries, prompts, labels)` from a preset, a config or a `Scorer`."""
-    return functools.partial(_reward_func, load_scorer(config, overrides))
+    chat = ChatFormat.if_given(tokenizer, chat_template_kwargs)
+    return functools.partial(_reward_func, load_scorer(config, overrides, chat))
 
 
 def _reward_func(
@@ -48,12 +56,13 @@ def score_queries(
     for index, (query, prompt, label) in enumerate(zip(queries, prompts, labels, strict=True)):
         if isinstance(label, str) and not label:
             raise InputError(f"query {index} has no label; name its column with --data.label_key")
-        warn_of_open_reasoning(scorer, prompt)
         try:
-            response = without_end_tokens(without_prompt(query, prompt))
+            response = without_prompt(query, prompt)
         except InputError as error:
             raise InputError(f"query {index} ({excerpt(label)}): {error}") from None
-        scores.append(score_sample(scorer, f"query {index}", response, label))
+        scores.append(
+            score_sample(scorer_for_prompt(scorer, prompt), f"query {index}", response, label)
+        )
     rewards = [score.reward for score in scores]
     rows = [metrics(scorer, score) for score in scores]
     logs = {f"synreason_{key}": [row[key] for row in rows] for key in metrics(scorer, None)}

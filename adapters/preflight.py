@@ -12,8 +12,12 @@ from ..errors import InputError
 from ..files.reading import read_rows
 from ..files.row import Required, Row
 from ..files.text import excerpt
+from ..parsers.answers.answer import END_OF_TURN
+from ..parsers.answers.reasoning import open_marker
+from .columns import is_other_task
 from .samples import read_prompt
 from .scoring import OPEN_REASONING, pays_open_reasoning
+from .templates import HIDDEN_MARKER, ChatFormat, scorer_after
 
 TRAINERS = ("trl", "verl", "verifiers", "ms-swift", "openrlhf", "slime")
 
@@ -23,6 +27,10 @@ _NO_TARGET = "there is no target, which chemistry checks and the reading of reac
 _NO_REFERENCES = "the list of references is empty, so no answer can match"
 _PAID_PROMPT = "the prompt holds a right answer, so a model that copies it is paid"
 _SYSTEM_COLUMN = "ms-swift takes the column 'system' for the system prompt"
+_TEMPLATE_OPENS = (
+    "the chat template opens {} itself, so require_reasoning_end is on. Give the trainer's reward "
+    "this tokenizer and these chat_template_kwargs too, or it will pay cut-off drafts"
+)
 _TARGET_COLUMN = (
     "ms-swift takes the column 'target' for the response and removes it, unless the prompts are "
     """in 'messages': pass --columns '{"prompt": "messages"}'"""
@@ -46,6 +54,19 @@ class Report:
     warnings: list[str] = field(default_factory=list)
 
 
+def check_template(
+    scorer: Scorer, chat: ChatFormat, trainer: str | None = None
+) -> tuple[Scorer, list[str]]:
+    """The scorer that an adapter makes for this model, and what its user should know."""
+    prompt = chat.render()
+    notes = []
+    if opening := open_marker(prompt, scorer.config.reasoning_markers):
+        notes.append(_TEMPLATE_OPENS.format(opening))
+    if chat.hidden_marker and trainer in (None, "verl"):
+        notes.append(HIDDEN_MARKER.format(chat.hidden_marker))
+    return scorer_after(scorer, prompt), notes
+
+
 def check_file(
     path: str | PathLike[str],
     scorer: Scorer,
@@ -56,7 +77,7 @@ def check_file(
 ) -> Report:
     """Read every row as `trainer`'s adapter would; with no trainer, as its columns suggest.
 
-    With `data_sources`, verl rows from other sources are counted and not checked.
+    Other tasks' rows, as the adapter would take them under `data_sources`, are only counted.
     """
     report = Report()
     warned: Counter[str] = Counter()
@@ -67,12 +88,12 @@ def check_file(
         report.problems.append(str(error))
 
     for row in read_rows(path, _required(trainer, columns), on_bad_row=refuse, encoding=encoding):
-        source = row.get("data_source")
-        if data_sources and isinstance(source, str) and source not in data_sources:
-            report.other_tasks += 1
-            continue
         try:
-            warnings = _check_row(row, scorer, trainer or _guess_trainer(row, columns), columns)
+            reader = trainer or _guess_trainer(row, columns)
+            if _is_other_task(row, reader, columns, data_sources):
+                report.other_tasks += 1
+                continue
+            warnings = _check_row(row, scorer, reader, columns)
         except InputError as error:
             refuse(error if str(error).startswith(row.place) else row.error(str(error)))
             continue
@@ -81,7 +102,8 @@ def check_file(
         for warning in warnings:
             first_place.setdefault(warning, row.place)
     if not report.rows:
-        report.problems.append(f"{path}: no row has the data_source {' or '.join(data_sources)}")
+        wanted = f"the data_source {' or '.join(data_sources)}" if data_sources else "references"
+        report.problems.append(f"{path}: no row has {wanted}")
     report.warnings = [
         f"{first_place[warning]}{f' and {count - 1:,} more' if count > 1 else ''}: {warning}"
         for warning, count in warned.items()
@@ -106,6 +128,14 @@ def _guess_trainer(row: Row, columns: TrainerColumns) -> str:
     return "verl" if "reward_model" in row else "openrlhf"
 
 
+def _is_other_task(row: Row, trainer: str, columns: TrainerColumns, ours: Collection[str]) -> bool:
+    source = row.get("data_source")
+    if trainer not in ("trl", "ms-swift"):
+        return bool(ours) and isinstance(source, str) and source not in ours
+    references = row.get(columns.references or "references")
+    return is_other_task(references, row.get(columns.target or "target"), source, ours)
+
+
 def _check_row(row: Row, scorer: Scorer, trainer: str, columns: TrainerColumns) -> list[str]:
     """Raise if the row would fail; return what is merely suspect."""
     prompt = row.get(columns.prompt or next(name for name in _PROMPTS if name in row))
@@ -119,7 +149,8 @@ def _check_row(row: Row, scorer: Scorer, trainer: str, columns: TrainerColumns) 
             row.get(columns.references or "references"), row.get(columns.target or "target")
         )
     scorer.check(*label)
-    copies = [read_reply({"content": message["content"]}).text for message in messages]
+    texts = (read_reply({"content": message["content"]}).text for message in messages)
+    copies = [turn for text in texts for turn in END_OF_TURN.split(text)]
     suspicions = {
         _NO_TARGET: label.target is None,
         _NO_REFERENCES: not label.references,

@@ -17,26 +17,32 @@ from ..core.scorer import Score, Scorer
 from ..errors import ConfigError, InputError
 from ..files.text import excerpt, one_line
 from ..parsers.answers.answer import Status
-from ..parsers.answers.reasoning import OPENING_TAG
+from .signs import sign_in
+from .templates import ChatFormat, TemplateOptions, TokenizerSource, scorer_after
 
 ScorerSource = Scorer | ConfigSource
 
 OPEN_REASONING = (
-    "the prompt opens <think>, so a draft in cut-off reasoning would be paid as an answer; "
-    "set require_reasoning_end = true"
+    "the prompt opens <think> or its like, so a reply that never ends its reasoning must get 0; "
+    "set require_reasoning_end = true for wherever the replies are scored without their prompts"
 )
 
 _loading = threading.Lock()
 
 
-def load_scorer(config: ScorerSource, overrides: Mapping[str, Any]) -> Scorer:
-    """Build the scorer, and put its fingerprint in the run's log."""
+def build_scorer(config: ScorerSource, overrides: Mapping[str, Any]) -> Scorer:
     if not isinstance(config, Scorer):
-        scorer = Scorer(config, **overrides)
-    elif overrides:
+        return Scorer(config, **overrides)
+    if overrides:
         raise ConfigError(f"a ready Scorer takes no options; give {list(overrides)} to Scorer()")
-    else:
-        scorer = config
+    return config
+
+
+def load_scorer(
+    config: ScorerSource, overrides: Mapping[str, Any], chat: ChatFormat | None = None
+) -> Scorer:
+    """Build the scorer for the model's chat format, and put its fingerprint in the run's log."""
+    scorer = scorer_after(build_scorer(config, overrides), chat.render() if chat else "")
     announce(scorer)
     return scorer
 
@@ -46,17 +52,29 @@ def announce(scorer: Scorer) -> None:
     print(f"synreason: reward {scorer.name}, fingerprint {scorer.fingerprint}", file=sys.stderr)
 
 
-def cached_scorer(config: ScorerSource, overrides: Mapping[str, Any] | None = None) -> Scorer:
+def cached_scorer(
+    config: ScorerSource, overrides: Mapping[str, Any] | None = None, chat: ChatFormat | None = None
+) -> Scorer:
     """`load_scorer` for trainers that pass their options anew with each sample."""
     key = config if isinstance(config, Scorer) else as_json(config)
     with _loading:
-        return _load_once(key, as_json(overrides or {}))
+        return _load_once(key, as_json(overrides or {}), chat)
 
 
 @functools.lru_cache(maxsize=16)
-def _load_once(config: Scorer | str, overrides: str) -> Scorer:
+def _load_once(config: Scorer | str, overrides: str, chat: ChatFormat | None) -> Scorer:
     source = config if isinstance(config, Scorer) else json.loads(config)
-    return load_scorer(source, json.loads(overrides))
+    return load_scorer(source, json.loads(overrides), chat)
+
+
+def cached_chat(tokenizer: TokenizerSource, options: TemplateOptions) -> ChatFormat | None:
+    with _loading:
+        return _load_chat_once(tokenizer, as_json(options))
+
+
+@functools.lru_cache(maxsize=16)
+def _load_chat_once(tokenizer: TokenizerSource, options: str) -> ChatFormat | None:
+    return ChatFormat.if_given(tokenizer, json.loads(options))
 
 
 def as_json(options: object) -> str:
@@ -82,11 +100,14 @@ def score_sample(
     target: object = None,
     *,
     truncated: bool = False,
+    chat: ChatFormat | None = None,
 ) -> Score:
     """Score values as a trainer holds them. An error names `place` and shows the row."""
     try:
         reply = read_reply(completion)
         label = read_label(references, target)
+        if warning := sign_in(reply.text, scorer.config, knows_template=chat is not None):
+            warn_once(warning)
         return scorer.score(reply.text, *label, truncated=truncated or reply.truncated)
     except InputError as error:
         row = excerpt(references) + ("" if target is None else f" for {excerpt(target)}")
@@ -109,11 +130,13 @@ def metrics(scorer: Scorer, score: Score | None) -> dict[str, float]:
 
 
 def pays_open_reasoning(scorer: Scorer, prompt: object) -> bool:
-    return (
-        isinstance(prompt, str)
-        and prompt.rstrip().endswith(OPENING_TAG)
-        and not scorer.config.require_reasoning_end
-    )
+    return isinstance(prompt, str) and scorer_after(scorer, prompt) is not scorer
+
+
+def scorer_for_prompt(scorer: Scorer, prompt: object) -> Scorer:
+    """The scorer for one sample. A prompt that comes as text shows if it opens the reasoning."""
+    warn_of_open_reasoning(scorer, prompt)
+    return scorer_after(scorer, prompt) if isinstance(prompt, str) else scorer
 
 
 def warn_of_open_reasoning(scorer: Scorer, prompt: object) -> None:

@@ -5,8 +5,9 @@ from typing import Any
 
 from ..core.extras import require
 from ..errors import ConfigError
-from .columns import ColumnScorer
+from .columns import ColumnScorer, Fallback, as_sources, with_fallback
 from .scoring import ScorerSource, load_scorer
+from .templates import ChatFormat, TemplateOptions, TokenizerSource
 
 __all__ = ["register"]
 
@@ -14,20 +15,27 @@ __all__ = ["register"]
 def register(
     config: ScorerSource = "paper",
     *,
+    tokenizer: TokenizerSource = None,
+    chat_template_kwargs: TemplateOptions = None,
     references_column: str = "references",
     target_column: str = "target",
+    data_sources: str | Sequence[str] | None = None,
+    fallback: Fallback | None = None,
     name: str = "synreason",
     **overrides: Any,
 ) -> None:
     """Offer the reward as `--reward_funcs NAME`. The arguments are those of TRL's `make_reward`."""
-    rewards = require("swift.rewards", "swift")
-    if name in rewards.orms:
+    swift = require("swift.rewards", "swift")
+    if name in swift.orms:
         raise ConfigError(f"ms-swift already has a reward named {name!r}; pass another name=")
-    scorer = ColumnScorer(load_scorer(config, overrides), references_column, target_column)
+    chat = ChatFormat.if_given(tokenizer, chat_template_kwargs)
+    scorer = load_scorer(config, overrides, chat)
+    batches = ColumnScorer(scorer, references_column, target_column, as_sources(data_sources), chat)
 
-    def call(_self: object, completions: Sequence[Any], **columns: Any) -> list[float]:
-        scores = scorer.score(completions, columns, columns.get("is_truncated"))
-        return [score.reward for score in scores]
+    def call(_self: object, completions: Sequence[Any], **columns: Any) -> list[float | None]:
+        scores = batches.score(completions, columns, columns.get("is_truncated"))
+        rewards = [None if score is None else score.reward for score in scores]
+        return with_fallback(rewards, fallback, {"completions": completions, **columns})
 
     # ms-swift builds the reward itself, and logs it under its class's name.
-    rewards.orms[name] = type(name, (rewards.ORM,), {"__call__": call})
+    swift.orms[name] = type(name, (swift.ORM,), {"__call__": call})

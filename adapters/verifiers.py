@@ -8,11 +8,11 @@ from typing import Any
 
 from ..core.extras import require
 from ..core.references import as_stored, read_label
-from ..core.scorer import Score
+from ..core.scorer import Score, Scorer
 from ..errors import InputError
 from ..files.reading import read_rows
 from .samples import read_prompt
-from .scoring import cached_scorer, metrics, score_sample
+from .scoring import cached_chat, cached_scorer, metrics, score_sample
 
 require("verifiers.v1", "verifiers")
 
@@ -34,6 +34,14 @@ class SynthesisData(vf.TaskData):
 class SynthesisTaskConfig(vf.TaskConfig):
     reward: str | dict[str, Any] = "paper"
     """A preset, a config file, or a config's keys."""
+    tokenizer: str | None = None
+    """The model's name or folder, whose chat template may open the reasoning."""
+    chat_template_kwargs: dict[str, Any] | None = None
+
+
+def _scorer(config: SynthesisTaskConfig) -> Scorer:
+    chat = cached_chat(config.tokenizer, config.chat_template_kwargs)
+    return cached_scorer(config.reward, chat=chat)
 
 
 class SynthesisTasksetConfig(vf.TasksetConfig):
@@ -50,7 +58,7 @@ class SynthesisTask(vf.Task[SynthesisData, vf.State, SynthesisTaskConfig]):
     # Apart from the reward, because every key that a reward returns is paid.
     @vf.metric
     async def synreason_metrics(self, trace: Any) -> dict[str, float]:
-        scorer = cached_scorer(self.config.reward)
+        scorer = _scorer(self.config)
         trace.info["synreason_fingerprint"] = scorer.fingerprint
         return metrics(scorer, self._score(trace))
 
@@ -58,19 +66,20 @@ class SynthesisTask(vf.Task[SynthesisData, vf.State, SynthesisTaskConfig]):
         # Not `last_reply`, which leaves out the separated reasoning that some configs require.
         turns = [message.model_dump() for message in trace.assistant_messages[-1:]]
         return score_sample(
-            cached_scorer(self.config.reward),
+            _scorer(self.config),
             f"task {self.data.idx}",
             turns if trace.root_reply is None else trace.root_reply,
             self.data.references,
             self.data.target,
             truncated=trace.is_truncated,
+            chat=cached_chat(self.config.tokenizer, self.config.chat_template_kwargs),
         )
 
 
 class SynthesisTaskset(vf.Taskset[SynthesisTask, SynthesisTasksetConfig]):
     def load(self) -> list[SynthesisTask]:
         """Read the whole file, so that a bad row stops the run at its start."""
-        scorer = cached_scorer(self.config.task.reward)
+        scorer = _scorer(self.config.task)
         tasks = []
         for row in read_rows(self.config.file, ["prompt", "references"]):
             prompt, references, target = map(row.get, ("prompt", "references", "target"))

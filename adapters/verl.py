@@ -14,7 +14,18 @@ from ..core.extras import require
 from ..errors import ConfigError, InputError, PluginError
 from ..files.settings import validate
 from ..files.text import excerpt
-from .scoring import ScorerSource, as_json, cached_scorer, metrics, score_sample, warn_once
+from ..parsers.answers.reasoning import ends_in_code
+from .columns import as_sources
+from .scoring import (
+    ScorerSource,
+    as_json,
+    cached_chat,
+    cached_scorer,
+    metrics,
+    score_sample,
+    warn_once,
+)
+from .templates import HIDDEN_MARKER, ChatFormat, TemplateOptions, TokenizerSource
 
 __all__ = ["compute_score"]
 
@@ -39,6 +50,8 @@ def compute_score(
     extra_info: Mapping[str, Any] | None = None,
     *,
     config: ScorerSource = "paper",
+    tokenizer: TokenizerSource = None,
+    chat_template_kwargs: TemplateOptions = None,
     fallback: Mapping[str, Any] | None = None,
     data_sources: str | Sequence[str] | None = None,
     **overrides: Any,
@@ -46,8 +59,9 @@ def compute_score(
     """Score one response. The keyword arguments are verl's `reward_kwargs`.
 
     `config` is a preset, a file or a mapping, and `overrides` are config keys such as `preset`
-    and `k`. With a `fallback` (`path`, `name`), rows outside `data_sources` ("synreason" by
-    default) go to that function.
+    and `k`. `tokenizer` is the model's path, and `chat_template_kwargs` are those of verl's data.
+    With a `fallback` (`path`, `name`), rows outside `data_sources` ("synreason" by default) go to
+    that function.
     """
     from_verl = {key: overrides.pop(key) for key in _FROM_VERL if key in overrides}
     try:
@@ -55,12 +69,12 @@ def compute_score(
         if not isinstance(info, Mapping):
             raise InputError(f"extra_info must be a mapping, not {excerpt(info)}")
         place = f"{data_source} row {info.get('index', '(no extra_info.index)')}"
-        scorer = cached_scorer(config, overrides)
+        chat = cached_chat(tokenizer, chat_template_kwargs)
+        scorer = cached_scorer(config, overrides, chat)
         other = None if fallback is None else _fallback(as_json(fallback))
         if data_sources and not other:
             raise ConfigError("reward_kwargs.data_sources needs a fallback for the other rows")
-        ours = [data_sources] if isinstance(data_sources, str) else data_sources or ["synreason"]
-        if other and data_source not in ours:
+        if other and data_source not in as_sources(data_sources or "synreason"):
             result = other(
                 data_source=data_source,
                 solution_str=solution_str,
@@ -69,11 +83,21 @@ def compute_score(
                 **from_verl,
             )
             return _read_result(result, place) | metrics(scorer, None)
-        score = score_sample(scorer, place, solution_str, ground_truth, info.get("target"))
+        reply = _with_lost_marker(solution_str, chat) if chat else solution_str
+        score = score_sample(scorer, place, reply, ground_truth, info.get("target"), chat=chat)
     except Exception as error:
         warn_once(f"verl will drop the rollouts whose reward fails: {error}")
         raise
     return {"score": score.reward, "acc": float(score.rank == 1)} | metrics(scorer, score)
+
+
+def _with_lost_marker(reply: str, chat: ChatFormat) -> str:
+    """Where verl's decoding hides the reasoning, code with more text after it may be a draft."""
+    if not chat.hidden_marker:
+        return reply
+    warn_once(HIDDEN_MARKER.format(chat.hidden_marker))
+    may_be_draft = isinstance(reply, str) and "```" in reply and not ends_in_code(reply)
+    return chat.hidden_marker + reply if may_be_draft else reply
 
 
 @functools.lru_cache(maxsize=16)

@@ -1,10 +1,13 @@
 """`synreason preflight`."""
 
 import dataclasses
+import json
+from typing import Any
 
 import click
 
-from ..adapters.preflight import TRAINERS, Report, TrainerColumns, check_file
+from ..adapters.preflight import TRAINERS, Report, TrainerColumns, check_file, check_template
+from ..adapters.templates import ChatFormat
 from ..core.scorer import Scorer
 from ..core.table_reader import TableReader
 from ..files.versions import PREFLIGHT_VERSION
@@ -15,6 +18,13 @@ from .output import print_json, printable
 _MOST_SHOWN = 20
 
 
+def _json_object(_context: click.Context, _option: click.Parameter, text: str | None) -> Any:
+    try:
+        return None if text is None else json.loads(text)
+    except ValueError:
+        raise click.BadParameter("""give JSON, such as '{"enable_thinking": false}'""") from None
+
+
 @click.command("preflight")
 @click.argument("files", nargs=-1, required=True)
 @scorer_options()
@@ -23,6 +33,10 @@ _MOST_SHOWN = 20
     type=click.Choice(TRAINERS),
     help="Require this trainer's columns.  [default: any trainer's]",
 )
+@click.option("--model", metavar="NAME", help="Read this model's chat template, as adapters do.")
+@click.option(
+    "--chat-template-kwargs", metavar="JSON", callback=_json_object, help="The trainer's."
+)
 @table_options(answers=False)
 @click.option("--prompt-column", metavar="NAME")
 @click.option(
@@ -30,13 +44,15 @@ _MOST_SHOWN = 20
     "data_sources",
     multiple=True,
     metavar="NAME",
-    help="In a verl file that mixes tasks, check only these rows.",
+    help="In a file that mixes tasks, check only these rows.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print every finding as JSON.")
 def command(
     files: tuple[str, ...],
     scorer: Scorer,
     trainer: str | None,
+    model: str | None,
+    chat_template_kwargs: Any,
     table: TableReader,
     prompt_column: str | None,
     data_sources: tuple[str, ...],
@@ -47,6 +63,8 @@ def command(
     The exit status is 1 if the reward would fail on any row. With --skip-bad-rows, such rows are
     listed and the status is 0, though a trainer would still meet them.
     """
+    chat = ChatFormat.if_given(model, chat_template_kwargs)
+    scorer, notes = check_template(scorer, chat, trainer) if chat else (scorer, [])
     columns = TrainerColumns(table.references, table.target, prompt_column)
     reports = {
         file: check_file(file, scorer, trainer, columns, data_sources, table.encoding)
@@ -60,11 +78,14 @@ def command(
                 "passed": passed,
                 "config": scorer.name,
                 "fingerprint": scorer.fingerprint,
+                "template_notes": notes,
                 "files": [{"file": f, **dataclasses.asdict(r)} for f, r in reports.items()],
             }
         )
     else:
         click.echo(printable(f"Reward {scorer.name}, fingerprint {scorer.fingerprint}"))
+        for note in notes:
+            click.echo(printable(f"note: {note}"))
         for file, report in reports.items():
             click.echo(printable("\n".join(_describe(file, report))))
     if not passed and not table.skip_bad_rows:

@@ -47,6 +47,8 @@ class Config(_Strict):
     k: int = Field(default=10, ge=1, le=_MOST_SETS, strict=True)
     ignore: tuple[str, ...] = ()
     require_reasoning_end: bool = False
+    # What opens and what ends the reasoning, for a family that isn't known.
+    reasoning_markers: tuple[tuple[str, str], ...] = ()
     normalizers: tuple[Choice, ...] = tuple(
         Choice(name=name) for name in ("spelling", "abbreviations", "names")
     )
@@ -56,6 +58,16 @@ class Config(_Strict):
     constraints: tuple[Choice, ...] = ()
     # Modules, or Python files, that offer the components named above.
     plugins: tuple[str, ...] = ()
+
+    @model_validator(mode="after")
+    def _check_markers(self) -> Self:
+        for opening, closing in self.reasoning_markers:
+            if not opening.strip() or not closing.strip() or closing in opening:
+                raise ValueError(
+                    f"reasoning_markers: {[opening, closing]} must be two texts, of which the "
+                    "first doesn't hold the second"
+                )
+        return self
 
     @model_validator(mode="after")
     def _check_terms(self) -> Self:

@@ -6,18 +6,18 @@ from dataclasses import dataclass
 from numbers import Real
 from os import PathLike
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..chemistry.formula import Formula, FormulaError
 from ..errors import ConfigError, InputError, PluginError
 from ..files.cells import is_empty
 from ..parsers import limits
 from ..parsers.answers.answer import Answer, Status
+from ..parsers.answers.endings import until_end
 from ..parsers.answers.reasoning import split_reasoning
 from ..parsers.component import Component
 from ..parsers.formulas.targets import TargetReading
 from ..rewards.attempt import Attempt
-from ..rewards.base import Check, Reward
 from .chain import NormalizerChain
 from .config import Choice, Config, ConfigSource, load_config
 from .fingerprint import fingerprint
@@ -25,6 +25,7 @@ from .matching import Matcher, ReadReferences, References, as_sets
 from .references import Reference, is_plain, read_label
 from .registry import Registry
 from .replies import Turn, read_reply
+from .terms import build_constraint, build_terms
 
 Sets = Iterable[Iterable[str]]
 # Text, one chat message, or a conversation.
@@ -43,13 +44,6 @@ class Score:
     status: Status
     # Each term's own value, before its weight.
     components: dict[str, float]
-
-
-class _Term(NamedTuple):
-    label: str
-    reward: Reward
-    weight: float
-    is_tie_breaker: bool
 
 
 # The successful and the failed sets, the target's formula if it is needed, and its text. A plain
@@ -74,9 +68,9 @@ class Scorer:
         config = self._config
         registry = Registry([*config.plugins, *(each for each in plugins if each not in names)])
         normalizers = [registry.normalizers.build(c.name, c.options) for c in config.normalizers]
-        constraints = [_constraint(registry, choice) for choice in config.constraints]
+        constraints = [build_constraint(registry, choice) for choice in config.constraints]
         self._parser = registry.parsers.build(config.parser.name, config.parser.options)
-        self._terms = _build_terms(registry, config)
+        self._terms = build_terms(registry, config)
         self._chain = NormalizerChain(normalizers)
         self._matcher = Matcher(self._chain, config.ignore, constraints)
 
@@ -198,12 +192,18 @@ class Scorer:
         if not isinstance(completion, str):
             completion = _turn(completion).text
         row = self._read_row(references, target)
-        return self._match(completion, self._parse(completion, row[3]), row)
+        text = until_end(completion)
+        if text is not None and len(text) <= limits.MAX_COMPLETION_LENGTH:
+            return self._match(text, self._parse(text, row[3]), row)
+        is_long = len(completion) > limits.MAX_COMPLETION_LENGTH
+        refusal = Answer(problem=Status.TOO_LONG if is_long else Status.OVER_LIMIT)
+        return self._match(completion, refusal, row)
 
     def _parse(self, completion: str, target: str | None) -> Answer:
-        if len(completion) > limits.MAX_COMPLETION_LENGTH:
-            return Answer(problem=Status.TOO_LONG)
-        _, text = split_reasoning(completion, self._config.require_reasoning_end)
+        config = self._config
+        _, text = split_reasoning(
+            completion, config.require_reasoning_end, config.reasoning_markers
+        )
         if text is None:
             return Answer(problem=Status.TRUNCATED if completion.strip() else Status.NO_ANSWER)
         try:
@@ -283,27 +283,3 @@ def _turn(messages: object) -> Turn:
     if isinstance(messages, bytes) or not isinstance(messages, Iterable):
         raise InputError(f"a completion must be a string or chat messages, not {messages!r:.80}")
     return read_reply(messages)
-
-
-def _constraint(registry: Registry, choice: Choice) -> Check:
-    reward = registry.rewards.build(choice.name, choice.options)
-    if not isinstance(reward, Check):
-        raise ConfigError(f"constraints: {choice.name!r} judges no single set; list it under terms")
-    return reward
-
-
-def _build_terms(registry: Registry, config: Config) -> tuple[_Term, ...]:
-    # The smallest step between ranks is 1/(K(K-1)), so all tie-breakers together can't bridge it.
-    rank_weight = sum(term.weight for term in config.terms if term.name == "reciprocal_rank")
-    budget = (abs(rank_weight) or 1) / max(config.k, 10) ** 2
-    total = sum(term.weight for term in config.tie_breakers)
-    return tuple(
-        _Term(
-            term.label or term.name,
-            registry.rewards.build(term.name, term.options),
-            budget * term.weight / total if is_tie_breaker else term.weight,
-            is_tie_breaker,
-        )
-        for terms, is_tie_breaker in ((config.terms, False), (config.tie_breakers, True))
-        for term in terms
-    )

@@ -32,7 +32,7 @@ def until_end(text: str) -> str | None:
     if (bracket := text.find("[")) >= 0 and _may_hold_bracketed(text[bracket:]):
         for token_text in _BRACKETED:
             text = text.partition(token_text)[0]
-    kept = []
+    kept: list[str] = []
     start = position = 0
     # The latest run of unknown special tokens. It is padding if nothing follows it.
     run_start = run_end = -1
@@ -48,7 +48,9 @@ def until_end(text: str) -> str | None:
         if token and token.lastgroup == "other":
             run_start, run_end = run_start if run_end == at else at, position
         elif token and token.lastgroup == "pad":
-            kept.append(text[start : run_start if run_end == at else at])
+            before = text[start : run_start if run_end == at else at]
+            # Some decoders put a space before every special token.
+            kept.append(before.removesuffix(" ") if " " in token[0] else before)
             start = position
     return None
 

@@ -52,8 +52,9 @@ def split_reasoning(
     A chat template may open the reasoning itself, and cut-off reasoning then shows no tag at all.
     `require_end` is for those templates. `others` are markers beside the known families'.
     """
-    reasoning, closed, rest = completion.rpartition(CLOSING_TAG)
-    if closed and not others and completion.startswith(OPENING_TAG) and _is_plain(rest):
+    reasoning, _, rest = completion.rpartition(CLOSING_TAG)
+    is_usual = reasoning.startswith(OPENING_TAG) and reasoning != OPENING_TAG
+    if is_usual and not others and _is_plain(rest):
         return reasoning, rest
     markers = (*MARKERS, *others)
     start = _reply_start(completion, markers)
@@ -66,8 +67,8 @@ def split_reasoning(
     for _, closing in markers:
         reasoning = reasoning.removesuffix(closing)
     if header := _HEADER.match(rest):
-        rest = rest[header.end() :]
-    return reasoning, without_tool_calls(rest).removesuffix(_FOOTER)
+        rest = rest[header.end() :].rstrip().removesuffix(_FOOTER)
+    return reasoning, without_tool_calls(rest)
 
 
 def open_marker(prompt: str, others: Markers = ()) -> str:
@@ -77,6 +78,11 @@ def open_marker(prompt: str, others: Markers = ()) -> str:
     return next(
         (each for each in openings if end.endswith(each.strip().removesuffix("<|message|>"))), ""
     )
+
+
+def ends_in_code(text: str) -> bool:
+    """Whether a closed code block is the last thing in the text."""
+    return text.rstrip().endswith("```") and not text.count("```") % 2
 
 
 def _is_plain(reply: str) -> bool:
@@ -112,8 +118,7 @@ def _after_words(text: str, words: re.Match[str], otherwise: int) -> int | None:
         return words.end()
     if kind == "gemma":
         # Nothing shows where this reasoning ends, so only a code block at the very end answers.
-        fence = stripped.rfind("```", 0, -3)
-        return fence if stripped.endswith("```") and not stripped.count("```") % 2 else None
+        return stripped.rfind("```", 0, -3) if ends_in_code(stripped) else None
     if kind == "granite" and (end := max(_end_of_last(text, each) for each in _GRANITE_ENDS)):
         return end
     # Prose too may begin with these words, but it doesn't stop in mid-sentence.

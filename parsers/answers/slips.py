@@ -5,6 +5,10 @@ import re
 
 from ..limits import MAX_SET_LENGTH
 
+# Past these it is no answer with a slip, but noise.
+_MOST_LISTS = 30
+_MOST_SLIPS = 4
+
 _COMMENT = r"(?:\#|//)[^\n]{0,200}+"
 _GAP = rf"(?:[\s,]++|{_COMMENT}){{0,20}}+"
 _STRING = r"""(?:"[^"\n]{0,256}+"|'[^'\n]{0,256}+')"""
@@ -29,7 +33,9 @@ def mend_slips(text: str) -> str:
     """The text with each such list written anew. Every set keeps its place."""
     kept = []
     start = position = 0
-    while opening := _START.search(text, position):
+    for _ in range(_MOST_LISTS):
+        if not (opening := _START.search(text, position)):
+            break
         sets, position, is_closed = _read_sets(text, opening.end())
         if sets and not _is_balanced(text[opening.start() : position] + ("" if is_closed else "]")):
             mended = json.dumps(sets, ensure_ascii=False).replace("\\\\", "\\")
@@ -41,13 +47,16 @@ def mend_slips(text: str) -> str:
 def _read_sets(text: str, position: int) -> tuple[list[list[str]], int, bool]:
     """The sets from there on, where they end, and whether the list closes."""
     sets: list[list[str]] = []
-    while True:
+    slips = 0
+    while slips <= _MOST_SLIPS:
         gap = _SKIP.match(text, position)
         at = gap.end() if gap else position
         if clean := _SET.match(text, at):
             sets.append([string[1:-1] for string in _STRINGS.findall(clean[0]) if string])
             position = clean.end()
-        elif stray := _GOES_ON.match(text, at):
+            continue
+        slips += 1
+        if stray := _GOES_ON.match(text, at):
             position = stray.end()
         elif closing := _CLOSES.match(text, at):
             return sets, closing.end(), True
@@ -58,6 +67,7 @@ def _read_sets(text: str, position: int) -> tuple[list[list[str]], int, bool]:
             position = end.start()
         else:
             return sets, position, False
+    return [], position, False
 
 
 def _entries(damaged: str) -> list[str]:

@@ -26,6 +26,7 @@ _RESULT_ENDS = ("</tool_response>", "<tool_response|>", "<｜tool▁outputs▁en
 _MISTRAL = "[TOOL_CALLS]"
 # A message that gpt-oss addresses to a tool.
 _ADDRESSED = re.compile(r" to=(?:functions\.|browser\.|python)")
+_GEMMA = re.compile(r"call:[\w.-]{1,64}+\{")
 
 # Calls that have no markers, or whose markers were special tokens: as JSON, as Python, and by
 # Gemma and Mistral. Each match ends at the call's bracket.
@@ -45,7 +46,7 @@ def write_tool_call(call: object) -> str:
 
 def has_tool_call(text: str) -> bool:
     """Whether some marker opens a call."""
-    return bool(_OPENING.search(text) or _MISTRAL in text or _ADDRESSED.search(text))
+    return _MISTRAL in text or any(each.search(text) for each in (_OPENING, _ADDRESSED, _GEMMA))
 
 
 def without_tool_calls(reply: str) -> str:

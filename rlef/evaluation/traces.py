@@ -8,7 +8,9 @@ from typing import NamedTuple
 from ...chemistry.elements import SYMBOLS
 from ...chemistry.formula import Formula, FormulaError
 from ...core.shortcuts import normalize
-from ...parsers.answers.reasoning import CLOSING_TAG, OPENING_TAG, split_reasoning
+from ...parsers.answers.answer import END_OF_TURN
+from ...parsers.answers.endings import until_end
+from ...parsers.answers.reasoning import MARKERS, split_reasoning
 from ...parsers.formulas.vocabulary import DIATOMIC, ELEMENT_WORDS
 from ...rewards.repetition import repeated_share
 
@@ -23,6 +25,9 @@ class Trace(NamedTuple):
     precursor_types: int
 
 
+_MARKER = re.compile(
+    "|".join([*(re.escape(marker) for pair in MARKERS for marker in pair), END_OF_TURN.pattern])
+)
 _MARKUP = re.compile(r"\\[a-zA-Z]+|[$_{}^*`]|</?su[bp]>")
 _METHOD = re.compile(
     r"""\b(?:
@@ -64,13 +69,13 @@ _LEAD_THE_VERB = re.compile(r"\blead to\b")
 
 def trace_of(completion: str) -> str:
     """The reasoning, and any prose between it and the answer's code fence."""
-    reasoning, reply = split_reasoning(completion)
+    reasoning, reply = split_reasoning(until_end(completion) or "")
     prose = reply or ""
     if "```" in prose:
         prose = prose.rsplit("```", 2)[0]
     elif reasoning.strip():
         prose = ""
-    return f"{reasoning} {prose}".replace(OPENING_TAG, " ").replace(CLOSING_TAG, " ").strip()
+    return _MARKER.sub(" ", f"{reasoning} {prose}").strip()
 
 
 def measure_trace(completion: str) -> Trace:

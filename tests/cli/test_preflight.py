@@ -9,7 +9,7 @@ from synreason import Scorer
 from synreason.cli.main import main
 from synreason.files.row_writing import write_rows
 
-from ..adapters.kit import LABEL, MESSAGES, REFERENCES, snippets
+from ..adapters.kit import CHAT_TEMPLATE, LABEL, MESSAGES, REFERENCES, make_tokenizer, snippets
 
 PROMPT = [{"role": "user", "content": "BaTiO3?"}]
 TRL = {"prompt": PROMPT, "references": REFERENCES, "target": "BaTiO3"}
@@ -113,7 +113,26 @@ def test_warnings_do_not_fail_the_file(preflight):
 
 def test_ms_swift_keeps_the_target_beside_messages(preflight):
     row = {"messages": PROMPT, "references": REFERENCES, "target": "BaTiO3"}
-    assert "warning" not in preflight([row], "--trainer=ms-swift").output
+    result = preflight([row], "--trainer=ms-swift")
+    assert result.exit_code == 0 and "1 rows checked, all passed" in result.output
+    assert "warning" not in result.output
+
+
+def test_a_joined_datasets_other_rows_are_left_out_as_trl_leaves_them(preflight):
+    rows = [TRL, TRL | {"references": None, "target": None}]
+    assert "1 rows checked, all passed; 1 of other tasks" in preflight(rows).output
+    assert "no row has references" in preflight(rows[1:]).output
+
+
+def test_the_models_template_is_read(preflight, tmp_path):
+    opens = CHAT_TEMPLATE + "{% if enable_thinking is not false %}<think>\n{% endif %}"
+    make_tokenizer(chat_template=opens).save_pretrained(tmp_path / "model")
+    result = preflight([TRL], "--model=model")
+    assert result.exit_code == 0 and "note: the chat template opens <think>" in result.output
+    assert Scorer(require_reasoning_end=True).fingerprint in result.output
+    off = preflight([TRL], "--model=model", '--chat-template-kwargs={"enable_thinking": false}')
+    assert Scorer().fingerprint in off.output and "note" not in off.output
+    assert "give JSON" in preflight([TRL], "--model=model", "--chat-template-kwargs=no").output
 
 
 def test_a_prompt_that_opens_the_reasoning_is_a_warning(preflight, tmp_path):

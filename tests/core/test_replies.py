@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 
@@ -6,6 +8,7 @@ from synreason.core.replies import read_reply
 
 HIT = '```python\n[["BaCO3", "TiO2"]]\n```'
 MISS = '```python\n[["BaO", "TiO2"]]\n```'
+CALL = {"function": {"name": "verify", "arguments": f"</tool_call></think>[/THINK]{MISS}"}}
 
 
 def assistant(content, **fields):
@@ -51,6 +54,9 @@ CASES = {
     "an earlier turn does not": ([assistant(HIT), assistant("Done.")], "no_answer"),
     "a tool's output": ([assistant("Look."), {"role": "tool", "content": HIT}], "no_answer"),
     "the prompt alone": ([{"role": "user", "content": HIT}], "no_answer"),
+    "reasoning, then a tool call": ([assistant("", reasoning=HIT, tool_calls=[CALL])], "no_answer"),
+    "a tool call as a part": ([assistant([{"type": "tool_use", "input": HIT}])], "no_answer"),
+    "an answer and a tool call": ([assistant(HIT, tool_calls=[CALL])], "matched"),
     "a bare tool call": ([{"role": "assistant", "tool_calls": [{"name": HIT}]}], "no_answer"),
 }
 
@@ -58,6 +64,11 @@ CASES = {
 @pytest.mark.parametrize(("completion", "expected"), CASES.values(), ids=CASES)
 def test_only_the_last_turns_answer_counts(completion, expected):
     assert status(completion) == expected
+
+
+def test_a_tool_call_is_kept_in_the_text():
+    text = read_reply(assistant(None, tool_calls=[CALL])).text
+    assert json.loads(text.removeprefix("<tool_call>").removesuffix("</tool_call>")) == CALL
 
 
 def test_a_reply_under_an_unknown_role_is_refused_and_not_paid_zero():
