@@ -22,8 +22,8 @@ _CAVEATS = (
     "The baseline's constants were tuned on the same literature: on the training parts of our "
     "dataset and of MSP-LLM's, which hold some of every benchmark's test targets.",
     "A model that was trained on our default dataset has seen many of the test targets.",
-    "The baseline is no ceiling. In a pilot with plain counting, fusing its ranks with the language "
-    "models' added 0 to 2 points, and training on rows with variables added 0.008 of MRR.",
+    "The baseline is no ceiling. In a pilot with plain counting, fusing its ranks with the "
+    "language models' added 0 to 2 points, and rows with variables added 0.008 of MRR.",
 )
 _NAMES_A_MODEL = ("model", "adapter", "base_url", "backend")
 
