@@ -1,7 +1,7 @@
 """All the checks of a set as one grade."""
 
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 from ..chemistry.formula import Formula
 from ..chemistry.kinship import holds_target, kinship, supplies
@@ -9,7 +9,7 @@ from ..chemistry.oxidation_states import HALOGENS, lowest_usual_state
 from ..chemistry.reaction import balance_fault
 from ..chemistry.sources import AMBIENT_ELEMENTS
 from .checks.degenerate import NonDegenerate
-from .traits import VOLATILE, References, Traits, bits, is_invented, symbols_of, traits
+from .traits import VOLATILE, WATER, References, Traits, bits, is_invented, symbols_of, traits
 
 # What coverage, no foreign element and no invented compound are each worth in a set that fails.
 # One invented compound may be a slip, but several divide the sum.
@@ -24,7 +24,6 @@ _MAX_SYMBOLS = 80
 _COUNTER_IONS = bits(HALOGENS | {"S"})
 _AMBIENT = bits(AMBIENT_ELEMENTS)
 _OXYGEN = bits("O")
-_WATER = bits("HO")
 _HEAP = NonDegenerate()
 
 
@@ -43,75 +42,74 @@ class Grader:
     def __init__(self, target: Formula, references: References) -> None:
         self._target, self._references = target, references
         self._wanted = wanted = bits(target.elements)
-        self._core = wanted & ~_WATER
+        self._needed, self._unwanted = wanted & ~_AMBIENT, ~wanted & ~VOLATILE
+        self._core = wanted & ~WATER
+        self._is_oxide = bool(wanted & _OXYGEN)
+        self._reported = [traits(formula) for reference in references for formula in reference]
+        self._unreported = -1
+        for each in self._reported:
+            self._unreported &= ~each.elements
 
     def grade(self, precursors: frozenset[Formula], held: Sequence[Traits]) -> float:
         """The set's grade. `held` are its formulas' traits."""
         if precursors in self._references:
             return 1.0
-        wanted = self._wanted
         present = size = invented = 0
-        simple = True
-        odd = False
         for each in held:
             present |= each.elements
             size += each.size
-            if each.supplies & (each.supplies - 1):  # more than one bit
-                simple = False
-            if not each.is_reagent and is_invented(each, self._target, self._references):
-                invented += 1
-            elif _is_suboxide(each) and each.dry not in self._reported:
-                odd = True
-        if size > _MAX_SYMBOLS or self._is_degenerate(precursors, held):
+            if not each.is_reagent:
+                invented += is_invented(each, self._target, self._references)
+        shortcuts = self._shortcuts(held)
+        if size > _MAX_SYMBOLS or (True in shortcuts and not self._excuses(len(held), shortcuts)):
             return 0.0
-        covered = not wanted & ~present & ~_AMBIENT
-        extra = present & ~wanted & ~VOLATILE
-        foreign = extra and extra & ~self._reported_elements
-        # The costly check comes last, and only for a set that it could lift.
-        if covered and not invented and not foreign & ~_COUNTER_IONS:
-            # Each precursor then carries one element of the target, in any amount that is wanted.
-            settled = simple and not extra and not wanted & VOLATILE & ~_OXYGEN
-            if settled or self._balances(precursors, foreign):
-                if foreign:
-                    return WITH_COUNTER_IONS
-                return WITH_SUBOXIDE if odd else 1.0
-        return _PARTIAL_CREDIT * ((not foreign) + covered + (not invented)) / max(1, invented)
+        covered = not self._needed & ~present
+        extra = present & self._unwanted
+        foreign = extra & self._unreported
+        if invented or not covered or foreign & ~_COUNTER_IONS:
+            return _PARTIAL_CREDIT * ((not foreign) + covered + (not invented)) / (invented or 1)
+        is_settled = extra == foreign and self._is_settled(held, foreign)
+        if not is_settled and not self._balances(precursors, foreign):
+            return _PARTIAL_CREDIT * ((not foreign) + 2)
+        if foreign:
+            return WITH_COUNTER_IONS
+        for each in filter(_is_suboxide, held):
+            if all(each.dry != reported.dry for reported in self._reported):
+                return WITH_SUBOXIDE
+        return 1.0
 
-    @cached_property
-    def _reported(self) -> set[object]:
-        return {traits(formula).dry for reference in self._references for formula in reference}
+    def _is_settled(self, held: Sequence[Traits], leaving: int) -> bool:
+        """Whether each element has a source of its own, which can make up any amount."""
+        free = _OXYGEN
+        for each in held:
+            staying = each.supplies & ~leaving
+            if staying.bit_count() <= 1:
+                free |= staying or each.elements
+        return not self._wanted & ~free
 
-    @cached_property
-    def _reported_elements(self) -> int:
-        return bits({s for each in self._references for formula in each for s in formula.elements})
-
-    def _is_degenerate(self, precursors: frozenset[Formula], held: Sequence[Traits]) -> bool:
-        shortcuts = self._shortcuts(precursors, held)
-        return any(shortcuts) and not any(
-            len(reference) == len(precursors)
-            and self._shortcuts(reference, [*map(traits, reference)]) == shortcuts
+    def _excuses(self, size: int, shortcuts: tuple[bool, ...]) -> bool:
+        return any(
+            len(reference) == size and self._shortcuts([*map(traits, reference)]) == shortcuts
             for reference in self._references
         )
 
-    def _shortcuts(
-        self, precursors: frozenset[Formula], held: Sequence[Traits]
-    ) -> tuple[bool, ...]:
+    def _shortcuts(self, held: Sequence[Traits]) -> tuple[bool, ...]:
         """The ways to cover a target without any chemistry. `verify` allows the last two."""
-        supplied = sources = compounds = 0
-        like_target = False
+        supplied = sources = 0
+        has_compound = like_target = False
         for each in held:
             if each.supplies:
                 supplied |= each.supplies
                 sources += 1
-                compounds += each.size > 1
-            if each.elements & ~_WATER == self._core:
+                has_compound = has_compound or each.size > 1
+            if each.core == self._core:
                 like_target = True
         heap = _HEAP.is_heap(sources, supplied.bit_count(), len(held) - sources)
         # Water, an acid or a fuel beside the elements makes no recipe of them.
-        bare_elements = bool(self._wanted & _OXYGEN and sources and not compounds)
+        bare_elements = not has_compound and self._is_oxide and sources > 0
         if not like_target:
             return False, heap, bare_elements, False
-        target = self._target
+        target, precursors = self._target, [each.formula for each in held]
         disguised_target = len(supplies(target)) > 1 and any(
             kinship(formula).core_proportions == kinship(target).core_proportions
             for formula in precursors

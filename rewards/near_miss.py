@@ -47,10 +47,9 @@ class NearMiss(Reward):
             discount = self.decay**place
             if discount <= best:
                 break
-            if candidate.formulas:
+            if formulas := candidate.formulas:
                 for reference in attempt.references:
-                    overlap = self._overlap(candidate.formulas, reference, attempt)
-                    best = max(best, discount * overlap)
+                    best = max(best, discount * self._overlap(formulas, reference, attempt))
         return best
 
     def _overlap(

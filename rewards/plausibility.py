@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from functools import lru_cache
+from operator import attrgetter, itemgetter
 
 from ..chemistry.formula import Formula
 from ..chemistry.oxidation_states import reported_states
@@ -13,13 +14,14 @@ from .checks.foreign import given
 from .grading import WITH_COUNTER_IONS, WITH_SUBOXIDE, grader
 from .grading import grade as grade
 from .near_miss import Share
-from .traits import References, holds_invention, traits
+from .traits import References, Traits, holds_invention, traits
 
 # Further sets that differ only in water or additives are padding, and count as repeats.
 _MAX_VARIANTS = 4
 # What a hit loses if all its K sets hold invented compounds. In `shaped` that is more than the
 # format pays for filling the list, and less than one real route earns.
 _INVENTION_COST = 0.05
+_ROUTE = attrgetter("route")
 
 
 class _Graded(Reward):
@@ -66,7 +68,7 @@ class Distinct(_Graded):
     def __call__(self, attempt: Attempt) -> float:
         routes: dict[Hashable, float] = {}
         variants = []
-        for value, route in sorted(_distinct_grades(attempt), key=lambda graded: -graded[0]):
+        for value, route in sorted(_distinct_grades(attempt), key=itemgetter(0), reverse=True):
             if value < WITH_COUNTER_IONS:
                 break
             worth = 1.0 if value >= WITH_SUBOXIDE else value
@@ -92,10 +94,18 @@ def _grades(
     """The grade and route of each set that earns something and is no repeat."""
     grade_of = grader(target, references).grade
     grades: list[tuple[float, Hashable]] = []
-    seen: list[set[Hashable]] = []
+    earlier: dict[Hashable, list[list[Traits]]] = {}
     for formulas in dict.fromkeys(sets):
         if formulas and (value := grade_of(formulas, held := [*map(traits, formulas)])):
-            seen.append(salts := {each.dry for each in held if each.supplies})
-            if seen.count(salts) <= _MAX_VARIANTS:
-                grades.append((value, frozenset([each.route for each in held if each.supplies])))
+            route = frozenset((None, *map(_ROUTE, held)))
+            alike = earlier.setdefault(route, [])
+            if len(alike) < _MAX_VARIANTS or _variants(held, alike) < _MAX_VARIANTS:
+                alike.append(held)
+                grades.append((value, route))
     return grades
+
+
+def _variants(held: list[Traits], others: list[list[Traits]]) -> int:
+    """How many of the other sets differ from this one only in water or additives."""
+    ours, *theirs = ({each.dry for each in one if each.supplies} for one in (held, *others))
+    return theirs.count(ours)

@@ -1,6 +1,6 @@
-"""What the dense terms ask of a precursor and of a row, worked out once for each."""
+"""What the dense terms ask of a precursor, worked out once."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from functools import lru_cache
 
 from ..chemistry.elements import NAMES
@@ -26,22 +26,25 @@ def symbols_of(elements: int) -> frozenset[str]:
 
 
 VOLATILE = bits(VOLATILE_ELEMENTS)
+WATER = bits("HO")
 
 
 class Traits:
     """One formula's. Get them from `traits`."""
 
-    __slots__ = ("dry", "elements", "formula", "is_reagent", "route", "size", "supplies")
+    __slots__ = ("core", "dry", "elements", "formula", "is_reagent", "route", "size", "supplies")
 
     def __init__(self, formula: Formula) -> None:
         self.formula = formula
         self.elements = bits(formula.elements)
         self.size = self.elements.bit_count()
         self.supplies = self.elements & ~VOLATILE
+        self.core = self.elements & ~WATER
         self.is_reagent = is_reagent(formula)
         # As text, which remembers its hash.
-        self.dry: Hashable = repr(kinship(formula).dry)
-        self.route: Hashable = repr(kinship(formula).dry_proportions)
+        self.dry = repr(kinship(formula).dry)
+        # Gases, solvents and fuels make no other route.
+        self.route = repr(kinship(formula).dry_proportions) if self.supplies else None
 
 
 traits = lru_cache(maxsize=8192)(Traits)
