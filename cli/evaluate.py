@@ -20,6 +20,13 @@ from .output import note, print_json, print_table, printable
     metavar="FILE",
     help="Judge exactly the targets in this split or run.  [default: those of all runs]",
 )
+@click.option(
+    "--train",
+    multiple=True,
+    metavar="FOLDER|FILE",
+    help="What the models were trained on, to be warned of shared targets; repeatable.",
+)
+@click.option("--pass-rates", metavar="FILE", help="Write each target's pass rate to a table.")
 @click.option("--resamples", type=click.IntRange(100, 100_000), default=2000, show_default=True)
 @click.option("--seed", type=click.IntRange(0), default=0, help="Seeds the bootstrap.")
 @table_options(answers=True)
@@ -30,6 +37,8 @@ def command(
     as_json: bool,
     reference: str | None,
     targets: str | None,
+    train: tuple[str, ...],
+    pass_rates: str | None,
     resamples: int,
     seed: int,
     table: TableReader,
@@ -41,20 +50,27 @@ def command(
     """
     from ..rlef.evaluation import tables
     from ..rlef.evaluation.evaluating import evaluate
+    from ..rlef.generation.record import record_path
 
     # `--html runs/*` would otherwise take the first run for the report, and replace it.
     if html is not None and not html.lower().endswith((".html", ".htm")):
         raise click.UsageError(f"--html takes the report's name, which ends in .html, not {html}.")
+    # Likewise `--pass-rates runs/*`.
+    if pass_rates and pass_rates.endswith(".jsonl") and record_path(pass_rates).exists():
+        raise click.UsageError(f"--pass-rates would replace the run {pass_rates}.")
     evaluation = evaluate(
         runs,
         scorer,
         reference=reference,
         targets=targets,
+        train=train,
         table=table,
         resamples=resamples,
         seed=seed,
     )
     results = evaluation.results()
+    if pass_rates:
+        evaluation.write_pass_rates(pass_rates)
     if html:
         evaluation.write_report(html)
     if as_json:
@@ -62,7 +78,8 @@ def command(
     else:
         click.echo(printable(tables.headline(results)))
         shown = [tables.accuracy_table(results, name) for name in tables.CONVENTION_TITLES]
-        shown += [tables.misses_table(results), tables.answers_table(results)]
+        shown += [tables.pass_table(results), tables.misses_table(results)]
+        shown.append(tables.answers_table(results))
         for title, headers, rows in [*shown, tables.costs_table(results)]:
             if rows:
                 print_table(headers, rows, f"\n{title}")

@@ -1,6 +1,6 @@
 """`synreason predict`: ask a model, or the baseline, for precursors."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import click
@@ -16,6 +16,7 @@ from .columns import refuse_unused, table_options
 from .model_options import model_options
 from .options import normalizer_options
 from .output import note, print_table, printable, progress
+from .suggestions import print_suggestions
 
 
 @click.command("predict")
@@ -83,7 +84,12 @@ def command(
         return
     for prediction in predictions:
         if as_json:
-            click.echo(json_line(prediction.row()), nl=False)
+            row = prediction.row()
+            if formulas and prediction.suggestions:
+                row["suggestions"] = list(map(asdict, prediction.suggestions))
+            click.echo(json_line(row), nl=False)
+        elif prediction.suggestions:
+            print_suggestions(prediction.target, prediction.suggestions)
         else:
             _print(prediction)
 

@@ -6,8 +6,13 @@ from .options import Command
 
 
 def prompt_options(command: Command) -> Command:
-    """Add --prompt, --k and --thinking. Each is None unless given."""
+    """Add --prompt, --k, --thinking and --shots. Each is None unless given."""
     for option in (
+        click.option(
+            "--shots",
+            type=click.IntRange(0),
+            help="Show so many of the nearest training recipes, from other material systems.",
+        ),
         click.option(
             "--thinking/--no-thinking",
             default=None,

@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from .data.dataset import read_split
+    from .data.pairs import export_pairs
     from .data.prepare import prepare
+    from .data.rollouts import filter_by_pass_rate
     from .evaluation.evaluating import evaluate
     from .generation.baseline import Baseline
     from .generation.predicting import predict
@@ -14,6 +16,8 @@ else:
     _HOMES = {
         "Baseline": "generation.baseline",
         "evaluate": "evaluation.evaluating",
+        "export_pairs": "data.pairs",
+        "filter_by_pass_rate": "data.rollouts",
         "predict": "generation.predicting",
         "prepare": "data.prepare",
         "read_split": "data.dataset",
@@ -25,4 +29,12 @@ else:
         return getattr(import_module(f".{_HOMES[name]}", __name__), name)
 
 
-__all__ = ["Baseline", "evaluate", "predict", "prepare", "read_split"]
+__all__ = [
+    "Baseline",
+    "evaluate",
+    "export_pairs",
+    "filter_by_pass_rate",
+    "predict",
+    "prepare",
+    "read_split",
+]

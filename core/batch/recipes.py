@@ -1,13 +1,14 @@
 """Recipes as their sources give them: Kononova et al.'s releases, or a laboratory's table."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 import ijson
 
 from ...errors import InputError
+from ...files.json_items import json_items
 from ...files.row import Row
 from ...files.source import STANDARD_STREAM, PathLike, Source, open_source
 from ..bad_rows import BadRows
@@ -24,6 +25,8 @@ class RawRecipe:
     doi: str
     row: int
     succeeded: bool = True
+    # The table's row or the release's reaction, for what else it says.
+    origin: Row | dict[str, Any] | None = field(default=None, compare=False, repr=False)
 
 
 def is_text_mined(path: PathLike) -> bool:
@@ -38,7 +41,7 @@ def read_recipes(
     # Standard input can't be opened twice, so it is taken for a table.
     if path != STANDARD_STREAM and is_text_mined(path):
         with open_source(path) as source:
-            yield from _mined_recipes(source)
+            yield from _mined_recipes(source, table.encoding if table else None)
         return
     table = table or TableReader()
     required = [table.target_columns(), table.reference_columns()]
@@ -46,17 +49,15 @@ def read_recipes(
         yield from recipes
 
 
-def _mined_recipes(source: Source) -> Iterator[RawRecipe]:
+def _mined_recipes(source: Source, encoding: str | None) -> Iterator[RawRecipe]:
     # Early releases are a bare list; later ones wrap it; people also save one reaction a line.
-    if source.head.startswith(b"\xef\xbb\xbf"):
-        source.stream.read(3)
     if source.head.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"["):
         prefix = "item"
     else:
         prefix = "reactions.item" if b'"reactions"' in source.head else ""
     number = 1
     try:
-        for reaction in ijson.items(source.stream, prefix, multiple_values=True, use_float=True):
+        for reaction in json_items(source, prefix, encoding):
             yield _mined_recipe(reaction, number)
             number += 1
     except (ijson.JSONError, UnicodeError) as error:
@@ -76,12 +77,13 @@ def _mined_recipe(reaction: Any, number: int) -> RawRecipe:
         tuple(str(each["material_string"] or "") for each in precursors),
         str(reaction.get("doi") or ""),
         number,
+        origin=reaction,
     )
 
 
 def _table_recipes(table: TableReader, row: Row) -> list[RawRecipe]:
     target, doi = table.target_of(row), row.text("doi")
     return [
-        RawRecipe(target, tuple(precursors_of(each)), doi, row.number, is_success(each))
+        RawRecipe(target, tuple(precursors_of(each)), doi, row.number, is_success(each), row)
         for each in table.references_of(row) or [[]]
     ]

@@ -3,17 +3,19 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from ...chemistry.formula import Formula, FormulaError
 from ...chemistry.sources import missing_elements
 from ...core.batch.recipes import RawRecipe
 from ...core.notices import Notices
 from ...core.scorer import Scorer
+from ...core.shortcuts import default_scorer
 from ...parsers.formulas.materials import read_precursor
-from ...parsers.formulas.targets import read_target
+from ...parsers.formulas.targets import TargetReading, read_target
 from ...parsers.limits import MAX_SET_SIZE
 from .dataset import Example
-from .splits import system_of
+from .splits import composition_key, system_of, systems_of
 
 DROP_REASONS = (
     "unreadable_target",
@@ -30,6 +32,37 @@ class Drop:
     detail: str
 
 
+@dataclass(frozen=True)
+class Entry:
+    """A recipe that passed the filter."""
+
+    text: str
+    reading: TargetReading
+    precursors: tuple[Formula, ...]
+    doi: str
+
+    @property
+    def spelling(self) -> str:
+        """An open target stays as written, since its formula says more than the text did."""
+        return self.text if self.reading.is_open else str(self.reading.formula)
+
+    @property
+    def system(self) -> str:
+        return system_of(self.reading.formula)
+
+    @cached_property
+    def systems(self) -> frozenset[str]:
+        return systems_of(self.reading)
+
+    @cached_property
+    def composition(self) -> str:
+        return composition_key(self.reading.formula)
+
+
+# A formula, and whether its amounts were stated: TiOx is not TiO.
+_Target = tuple[Formula, bool]
+
+
 @dataclass
 class _Reports:
     count: int = 0
@@ -39,18 +72,26 @@ class _Reports:
 class RecipeBook:
     """Recipes by target. What it gives back doesn't depend on the order they were added in."""
 
-    def __init__(self, scorer: Scorer) -> None:
-        self._read = scorer.normalize
+    def __init__(self, scorer: Scorer | None = None, keep_open: bool = False) -> None:
+        self._read = (scorer or default_scorer()).normalize
+        self._keep_open = keep_open
         self._notices = Notices("targets that are not read whole")
-        self._recipes: dict[Formula, defaultdict[frozenset[Formula], _Reports]] = {}
-        self._target_spellings: defaultdict[Formula, Counter[str]] = defaultdict(Counter)
+        self._recipes: dict[_Target, defaultdict[frozenset[Formula], _Reports]] = {}
+        self._target_spellings: defaultdict[_Target, Counter[str]] = defaultdict(Counter)
         self._precursor_spellings: defaultdict[Formula, Counter[str]] = defaultdict(Counter)
 
     def add(self, recipe: RawRecipe) -> Drop | None:
         """Keep the recipe, or say why not."""
+        found = self.read(recipe)
+        if isinstance(found, Drop):
+            return found
+        self.enter(found)
+        return None
+
+    def read(self, recipe: RawRecipe) -> Entry | Drop:
         try:
             reading = read_target(recipe.target, self._read)
-            target = reading.definite()
+            target = reading.formula if self._keep_open else reading.definite()
         except FormulaError as error:
             return Drop("unreadable_target", str(error))
         if not recipe.precursors:
@@ -67,15 +108,20 @@ class RecipeBook:
 
         if not recipe.succeeded:
             return Drop("failed", "the synthesis failed")
+        return Entry(recipe.target, reading, tuple(written), recipe.doi)
+
+    def enter(self, entry: Entry) -> None:
+        reading = entry.reading
         if reading.remarks:
-            self._notices.say(f"The target {recipe.target}: {'; '.join(reading.remarks)}.")
-        self._target_spellings[target][str(target)] += 1
-        for precursor in written:
+            self._notices.say(f"The target {entry.text}: {'; '.join(reading.remarks)}.")
+        target = reading.formula, reading.has_amounts
+        self._target_spellings[target][entry.spelling] += 1
+        for precursor in entry.precursors:
             self._precursor_spellings[precursor][str(precursor)] += 1
-        reports = self._recipes.setdefault(target, defaultdict(_Reports))[precursors]
+        recipes = self._recipes.setdefault(target, defaultdict(_Reports))
+        reports = recipes[frozenset(entry.precursors)]
         reports.count += 1
-        reports.dois.update([recipe.doi] if recipe.doi else [])
-        return None
+        reports.dois.update([entry.doi] if entry.doi else [])
 
     def examples(self) -> list[Example]:
         """One example a target, ordered by system, each formula in its commonest spelling."""
@@ -93,7 +139,7 @@ class RecipeBook:
             example = Example(
                 target=_commonest(self._target_spellings[target]),
                 references=tuple(reference for _, reference, _ in ranked),
-                system=system_of(target),
+                system=system_of(target[0]),
                 counts=tuple(-count for count, _, _ in ranked),
                 dois=tuple(dois for _, _, dois in ranked),
             )

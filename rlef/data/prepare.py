@@ -1,17 +1,13 @@
 """From files of recipes to a dataset folder."""
 
-import os
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, Literal, TypedDict
-
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from typing import Any, TypedDict
 
 from ... import __version__
-from ...core.bad_rows import BadRows
-from ...core.batch.recipes import is_text_mined, read_recipes
+from ...core.batch.recipes import is_text_mined
 from ...core.scorer import Scorer
 from ...core.shortcuts import default_scorer
 from ...core.table_reader import TableReader
@@ -19,30 +15,19 @@ from ...errors import InputError
 from ...files.settings import nearest, validate
 from ...files.versions import DATASET_VERSION
 from ...files.writing import atomic_folder, json_line, refuse_overwriting, write_json, write_text
+from ..benchmarks.catalog import BENCHMARKS, benchmark_systems
+from ..prompts.few_shot import with_shots
 from ..prompts.prompt import Prompt, load_prompt
 from .dataset import MANIFEST, Example, read_manifest, split_path
-from .merging import DROP_REASONS, RecipeBook
+from .merging import DROP_REASONS
+from .options import PrepareOptions as PrepareOptions
+from .overlap import read_targets
 from .releases import CREDIT, RELEASES, Release, download_release, file_checksum, find_release
-from .splits import SPLITS, assign, composition_key
+from .selecting import Selection
+from .splits import SPLITS, systems_of
 from .trainer_files import write_trainer_files
 
 DROPPED = "dropped.jsonl"
-
-
-class PrepareOptions(BaseModel):
-    """Each source is the name of a release, or the path of a file."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    sources: tuple[str, ...] = Field(default=("solid-state",), min_length=1)
-    split_by: Literal["system", "random"] = "system"
-    seed: int = 0
-
-    @field_validator("sources", mode="before")
-    @classmethod
-    def _as_texts(cls, sources: Any) -> Any:
-        listed = sources if isinstance(sources, list | tuple) else [sources]
-        return [os.fspath(each) if isinstance(each, os.PathLike) else each for each in listed]
 
 
 class Sizes(TypedDict):
@@ -86,26 +71,47 @@ def prepare(
     scorer, table = scorer or default_scorer(), table or TableReader()
     refuse_other_files(Path(out))
     paths = [_locate(source, download) for source in options.sources]
-    refuse_overwriting(paths, _entries(Path(out)))
+    files = [name for name in options.exclude if not _is_benchmark(name)]
+    refuse_overwriting([*paths, *files], [out, *_entries(Path(out))])
     sources = describe_sources(paths)
+    excluded = _excluded_systems(options.exclude, scorer, table, download)
 
-    book = RecipeBook(scorer)
-    dropped, skipped = [], 0
-    for path, source in zip(paths, sources, strict=True):
-        bad_rows = BadRows(table.skip_bad_rows)
-        for recipe in read_recipes(path, table, bad_rows):
-            source["rows"] += 1
-            if drop := book.add(recipe):
-                written = {"target": recipe.target, "precursors": recipe.precursors}
-                dropped.append({"file": path.name, "row": recipe.row, **written, **asdict(drop)})
-        skipped += bad_rows.count
-    examples = book.examples()
-    if not examples:
-        first = "; row {row} of {file}: {detail}".format(**dropped[0]) if dropped else ""
-        raise InputError(f"no recipe passed the filter{first}")
-    splits = _split(examples, options, scorer)
-    settings = options.model_dump(exclude={"sources"})
-    return write_dataset(out, splits, prompt, sources, settings, dropped, skipped)
+    selection = Selection(paths, options, excluded, scorer, table)
+    for place, rows in selection.rows_by_source().items():
+        sources[place]["rows"] = rows
+    settings: dict[str, Any] = {"split_by": None, "seed": options.seed}
+    settings |= (
+        options.model_dump(exclude={"sources", "shots"}, exclude_defaults=True) | selection.settings
+    )
+    if options.exclude:
+        settings["exclude"] = [Path(each).name for each in options.exclude]
+    dropped, splits = selection.dropped, selection.splits
+    prompt = with_shots(prompt, options.shots, splits["train"], scorer)
+    kept = sum(source["rows"] for source in sources) - len(dropped)
+    return write_dataset(out, splits, prompt, sources, settings, dropped, selection.skipped, kept)
+
+
+def _excluded_systems(
+    names: Sequence[str], scorer: Scorer, table: TableReader, download: Callable[[Release], Path]
+) -> dict[str, str]:
+    excluded: dict[str, str] = {}
+    for name in names:
+        if _is_benchmark(name):
+            systems = benchmark_systems(name, scorer, download)
+        elif Path(name).exists():
+            targets = read_targets(name, "test", scorer, table)
+            systems = {system for each in targets for system in systems_of(each)}
+        else:
+            hint = nearest(name, BENCHMARKS)
+            raise InputError(f"{name!r}, to exclude, is neither a file nor a benchmark.{hint}")
+        if not systems:
+            raise InputError(f"{name} has no test target whose system could be excluded")
+        excluded = dict.fromkeys(systems, Path(name).name) | excluded
+    return excluded
+
+
+def _is_benchmark(name: str) -> bool:
+    return name.partition(":")[0] in BENCHMARKS
 
 
 def write_dataset(
@@ -116,6 +122,7 @@ def write_dataset(
     options: Mapping[str, Any],
     dropped: Sequence[Mapping[str, Any]] = (),
     skipped: int = 0,
+    kept: int | None = None,
 ) -> Manifest:
     """Write examples that are already split. A split that is not given is empty."""
     refuse_other_files(Path(out))
@@ -129,7 +136,7 @@ def write_dataset(
         rows_read=sum(source["rows"] for source in sources),
         rows_skipped=skipped,
         dropped={reason: reasons[reason] for reason in (*DROP_REASONS, *reasons)},
-        rows_kept=sum(sum(example.counts) for example in examples),
+        rows_kept=sum(sum(example.counts) for example in examples) if kept is None else kept,
         total=_sizes(examples),
         splits={name: _sizes(splits.get(name, ())) for name in SPLITS},
     )
@@ -179,18 +186,6 @@ def describe_sources(paths: Sequence[Path]) -> list[dict[str, Any]]:
         credit = CREDIT if is_text_mined(path) else None
         sources.append({"file": path.name, "sha256": checksum, "credit": credit, "rows": 0})
     return sources
-
-
-def _split(
-    examples: Sequence[Example], options: PrepareOptions, scorer: Scorer
-) -> dict[str, list[Example]]:
-    read = scorer.normalize
-    splits: dict[str, list[Example]] = {name: [] for name in SPLITS}
-    for example in examples:
-        by_system = options.split_by == "system"
-        key = example.system if by_system else composition_key(read(example.target))
-        splits[assign(key, options.seed)].append(example)
-    return splits
 
 
 def _sizes(examples: Sequence[Example]) -> Sizes:

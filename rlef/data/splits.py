@@ -4,15 +4,22 @@ import hashlib
 from fractions import Fraction
 
 from ...chemistry.formula import Formula
+from ...parsers.formulas.targets import TargetReading
 
 SPLITS = ("train", "validation", "test")
-_TRAIN_BELOW = 0.75
-_VALIDATION_BELOW = 0.85
+TRAIN_BELOW = 0.75
+VALIDATION_BELOW = 0.85
 
 
 def system_of(target: Formula) -> str:
     """The target's elements in alphabetical order, such as Ba-O-Ti."""
     return "-".join(sorted(target.elements))
+
+
+def systems_of(target: TargetReading) -> frozenset[str]:
+    """Its system and, if it has dopants that its formula lacks, the system with them."""
+    with_dopants = sorted(target.left_out_elements.union(target.formula.elements))
+    return frozenset([system_of(target.formula), "-".join(with_dopants)])
 
 
 def composition_key(target: Formula) -> str:
@@ -29,6 +36,6 @@ def draw(key: str, seed: int) -> float:
 
 def assign(key: str, seed: int) -> str:
     place = draw(key, seed)
-    if place < _TRAIN_BELOW:
+    if place < TRAIN_BELOW:
         return "train"
-    return "validation" if place < _VALIDATION_BELOW else "test"
+    return "validation" if place < VALIDATION_BELOW else "test"

@@ -1,6 +1,6 @@
 """Top-K and MRR under both conventions, with a bootstrap over material systems."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,9 +25,9 @@ class Estimate:
     def __sub__(self, other: "Estimate") -> "Estimate":
         return Estimate(self.values - other.values, self.resampled - other.resampled)
 
-    def intervals(self) -> Intervals:
+    def intervals(self, names: Iterable[str] = ()) -> Intervals:
         """Each measure's value, and the ends of its 95% percentile interval."""
-        names = [*(f"top_{k}" for k in range(1, len(self.values))), "mrr"]
+        names = names or [*(f"top_{k}" for k in range(1, len(self.values))), "mrr"]
         lows, highs = np.percentile(self.resampled, [2.5, 97.5], axis=0)
         return {
             name: {"value": float(value), "low": float(low), "high": float(high)}
@@ -43,7 +43,7 @@ def estimate(
     Targets of one system are near copies of each other, so whole systems are resampled. Runs on
     the same targets with the same seed get the same resamples, which pairs their differences.
     """
-    systems = {name: index for index, name in enumerate(sorted({t.system for t in outcomes}))}
+    systems = system_numbers(outcomes)
     # Row r holds what rank r earns: Top-1 to Top-K, MRR, and 1 for the count. Row 0 is a miss.
     credit = np.zeros((k + 1, k + 2))
     credit[1:, :k] = np.triu(np.ones((k, k)))
@@ -60,11 +60,20 @@ def estimate(
             unlisted = len(target.recipes) - len(sample.recipe_ranks)
             each_recipe += credit[0] * unlisted / len(samples)
 
-    random = np.random.default_rng(seed)
-    draws = (random.integers(len(systems), size=len(systems)) for _ in range(resamples))
-    resampled = np.array([totals[drawn].sum(axis=0) for drawn in draws])
+    resampled = resampled_sums(totals, resamples, seed)
     whole = totals.sum(axis=0)
     return {
         name: Estimate(whole[c, :-1] / whole[c, -1], resampled[:, c, :-1] / resampled[:, c, -1:])
         for c, name in enumerate(CONVENTIONS)
     }
+
+
+def system_numbers(targets: Iterable[Target]) -> dict[str, int]:
+    return {name: index for index, name in enumerate(sorted({each.system for each in targets}))}
+
+
+def resampled_sums(totals: Floats, resamples: int, seed: int) -> Floats:
+    """For each resample of the systems, the sum of their rows of `totals`."""
+    random = np.random.default_rng(seed)
+    draws = (random.integers(len(totals), size=len(totals)) for _ in range(resamples))
+    return np.array([totals[drawn].sum(axis=0) for drawn in draws])

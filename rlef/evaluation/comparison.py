@@ -1,8 +1,8 @@
 """Several runs judged on the same targets."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from statistics import fmean
+from collections.abc import Iterable, Mapping, Sequence
+from statistics import fmean, median_low
 from typing import Any
 
 from ...core.row_sources import RowSource
@@ -10,10 +10,13 @@ from ...core.scorer import Scorer
 from ...core.table_reader import TableReader
 from ...errors import ConfigError
 from ...files.settings import nearest
+from ...files.source import PathLike
 from ...files.versions import EVALUATION_VERSION
 from .accuracy import CONVENTIONS, Intervals, estimate
 from .judgements import Judgement, judge
+from .leaks import leak_note, trained_targets
 from .misses import Miss
+from .passes import pass_at, reported_ks, sample_counts
 from .runs import Lineup, Run
 from .traces import Trace
 
@@ -30,10 +33,12 @@ def compare_runs(
     columns: TableReader | None = None,
     resamples: int = 2000,
     seed: int = 0,
+    train: Sequence[PathLike] = (),
 ) -> "Comparison":
     """Judge generation files by name. Differences are from `reference`, by default the first.
 
-    The test set is the targets in the file `targets`, or else every target of any run.
+    The test set is the targets in the file `targets`, or else every target of any run. `train` is
+    what every run's model was trained on, beside what its record says.
     """
     if not runs:
         raise ConfigError("there are no runs to compare")
@@ -41,13 +46,21 @@ def compare_runs(
         raise ConfigError(f"no run is named {reference!r}.{nearest(reference, list(runs))}")
     scorer = scorer or Scorer("lenient")
     lineup = Lineup(runs, scorer, columns or TableReader(), targets)
-    return Comparison(lineup, scorer, reference or next(iter(runs)), resamples, seed)
+    trained = trained_targets(lineup, train, scorer, columns)
+    return Comparison(lineup, scorer, reference or next(iter(runs)), resamples, seed, trained)
 
 
 class Comparison:
     def __init__(
-        self, lineup: Lineup, scorer: Scorer, reference: str, resamples: int, seed: int
+        self,
+        lineup: Lineup,
+        scorer: Scorer,
+        reference: str,
+        resamples: int,
+        seed: int,
+        trained: Mapping[str, list[str]] | None = None,
     ) -> None:
+        self._trained = trained or {}
         self._lineup, self._scorer, self._resamples, self._seed = lineup, scorer, resamples, seed
         self.reference = reference
         # For each run and target, an outcome for each sample, or one for the lack of a row.
@@ -72,6 +85,17 @@ class Comparison:
         ours, theirs = self._estimates[name], self._estimates[other]
         return {each: (ours[each] - theirs[each]).intervals() for each in CONVENTIONS}
 
+    def pass_at(self, name: str, ks: Sequence[int], top: int | None = None) -> Intervals:
+        """Pass@k by k, where a sample passes by a hit among its first `top` sets, or else K."""
+        outcomes, most = self.outcomes[name], self._scorer.config.k
+        fewest = min(sample_counts(outcomes), default=0)
+        if not all(1 <= k <= fewest for k in ks):
+            raise ConfigError(f"k must be from 1 to {fewest}, the fewest samples a target has")
+        if top is not None and not 1 <= top <= most:
+            raise ConfigError(f"top must be from 1 to {most}, the sets that are scored")
+        found = pass_at(outcomes, ks, top or most, self._resamples, self._seed)
+        return found.intervals([str(k) for k in ks])
+
     def results(self) -> dict[str, Any]:
         """Every figure, for JSON."""
         targets = self._lineup.targets
@@ -84,6 +108,16 @@ class Comparison:
             for run in runs
             if (lacking := run["misses"][Miss.NO_ROW])
         ]
+        for run in self._lineup.runs:
+            outcomes, counts = self.outcomes[run.name], sample_counts(self.outcomes[run.name])
+            if trained := self._trained.get(run.name):
+                notes.append(leak_note(run.name, trained, outcomes))
+            if counts and min(counts) < median_low(counts):
+                notes.append(
+                    f"{run.name} has from {min(counts)} to {max(counts)} samples a target."
+                    " Pass@k stops at the fewest."
+                )
+            notes += [f"{run.name}: {each}" for each in run.record.departures] if run.record else []
         if systems < _FEW_SYSTEMS:
             notes.append(f"With so few material systems ({systems}), the intervals are too narrow.")
         return {
@@ -106,11 +140,17 @@ class Comparison:
         answers = self.answers(name)
         misses = Counter(answer.miss for answer in answers)
         traces = [answer.trace for answer in answers if answer.trace]
+        samples = min(sample_counts(self.outcomes[name]), default=0)
+        tops = sorted({1, self._scorer.config.k}) if samples > 1 else []
+        passes = {f"top_{top}": self.pass_at(name, reported_ks(samples), top) for top in tops}
         return {
             "name": name,
             "rows": len(answers) - misses[Miss.NO_ROW],
             "accuracy": {each: found.intervals() for each, found in self._estimates[name].items()},
             "difference": None if name == self.reference else self.difference(name, self.reference),
+            "samples_per_target": samples,
+            "pass_at_k": passes or None,
+            "trained_targets": len(self._trained[name]) if name in self._trained else None,
             "matched": misses[None],
             "misses": {miss.value: misses[miss] for miss in Miss},
             "distinct_sets": _mean(a.distinct_sets for a in answers if a.distinct_sets),

@@ -10,11 +10,13 @@ from ...core.row_sources import RowSource
 from ...core.scorer import Scorer
 from ...core.table_reader import TableReader
 from ...errors import ConfigError
+from ...files.row_writing import write_rows
 from ...files.settings import nearest
 from ...files.source import PathLike
 from ...files.writing import refuse_overwriting
 from .accuracy import CONVENTIONS, Intervals
 from .comparison import Comparison, compare_runs
+from .passes import PassRate, pass_rate
 from .runs import name_runs
 
 Convention = Literal["any_recipe", "each_recipe"]
@@ -61,6 +63,21 @@ class Evaluation:
         paired = self._comparison.difference(self._known(run), self._known(other))
         return _accuracy(paired, convention)
 
+    def pass_at_k(self, k: int, run: str | None = None, top: int | None = None) -> Interval:
+        """The chance that one of `k` samples hits, within its first `top` sets or else its K."""
+        return Interval(**self._comparison.pass_at(self._known(run), [k], top)[str(k)])
+
+    def pass_rates(self, run: str | None = None) -> list[PassRate]:
+        """How often each target's samples hit."""
+        outcomes = self._comparison.outcomes[self._known(run)]
+        return [pass_rate(target, judgements) for target, judgements in outcomes.items()]
+
+    def write_pass_rates(self, path: PathLike) -> None:
+        """Write a table with a row for each run and target, in the format that its name asks."""
+        refuse_overwriting(self._files, [path])
+        rows = ({"run": run, **vars(each)} for run in self.runs for each in self.pass_rates(run))
+        write_rows(path, rows)
+
     def results(self) -> dict[str, Any]:
         """Every figure, as `synreason evaluate --json` prints them."""
         return self._results
@@ -88,6 +105,7 @@ def evaluate(
     *,
     reference: str | None = None,
     targets: RowSource | None = None,
+    train: PathLike | Iterable[PathLike] = (),
     table: TableReader | None = None,
     resamples: int = 2000,
     seed: int = 0,
@@ -95,9 +113,11 @@ def evaluate(
     """Compare generation files, or what `predict` returned. A mapping gives each run its name.
 
     Differences are from `reference`, by default the first run. The test set is the rows of
-    `targets`, or else every target of any run. The default scorer is `lenient`.
+    `targets`, or else every target of any run. The default scorer is `lenient`. `train` names
+    the datasets or tables that the models were trained on, for a warning about shared targets.
     """
-    named = runs if isinstance(runs, Mapping) else _named(runs)
+    named = named_runs(runs)
+    train = [train] if isinstance(train, str | os.PathLike) else list(train)
     comparison = compare_runs(
         named,
         scorer,
@@ -106,12 +126,18 @@ def evaluate(
         columns=table,
         resamples=resamples,
         seed=seed,
+        train=train,
     )
-    files = [each for each in (*named.values(), targets) if isinstance(each, str | os.PathLike)]
-    return Evaluation(comparison, files)
+    return Evaluation(comparison, paths_among([*named.values(), targets, *train]))
 
 
-def _named(runs: RowSource) -> Mapping[str, RowSource]:
+def paths_among(sources: Iterable[RowSource | None]) -> list[PathLike]:
+    return [each for each in sources if isinstance(each, str | os.PathLike)]
+
+
+def named_runs(runs: Mapping[str, RowSource] | RowSource) -> Mapping[str, RowSource]:
+    if isinstance(runs, Mapping):
+        return runs
     if hasattr(runs, "iterrows"):
         return {"run": runs}
     listed: Iterable[Any] = [runs] if isinstance(runs, str | os.PathLike) else list(runs)

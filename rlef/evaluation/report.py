@@ -38,6 +38,7 @@ def write_report(comparison: Comparison, path: PathLike) -> None:
                 (tables.accuracy_table(results, name), charts.top_k_chart(results, name))
                 for name in tables.CONVENTION_TITLES
             ],
+            passes=tables.pass_table(results),
             misses=tables.misses_table(results),
             answers=tables.answers_table(results),
             costs=tables.costs_table(results),

@@ -1,6 +1,7 @@
 """A comparison's figures as tables of text, for the terminal and for the report alike."""
 
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from typing import Any, NamedTuple
 
 from ...core.batch.summary import REPORTED_KS
@@ -70,6 +71,21 @@ def accuracy_table(results: Results, convention: str) -> Table:
                 row += _with_interval(run["difference"][convention][key], "+.3f")
             rows.append(row + [""] * (len(headers) - len(row)))
     return Table(CONVENTION_TITLES[convention], headers, rows)
+
+
+def pass_table(results: Results) -> Table:
+    """It has no rows unless some run has several samples for every target."""
+    runs = [run for run in results["runs"] if run["pass_at_k"]]
+    tops = list(runs[0]["pass_at_k"]) if runs else []
+    headers = ["run", "samples"]
+    for top in tops:
+        headers += [top.replace("top_", "Top-"), "95% interval"]
+    rows = []
+    for run in runs:
+        for k in run["pass_at_k"]["top_1"]:
+            cells = (_with_interval(run["pass_at_k"][top][k], ".3f") for top in tops)
+            rows.append([run["name"] if k == "1" else "", f"pass@{k}", *chain(*cells)])
+    return Table("The chance that one of several samples hits", headers, rows)
 
 
 def misses_table(results: Results) -> Table:

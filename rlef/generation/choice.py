@@ -8,6 +8,8 @@ from ...core.scorer import Scorer
 from ...errors import ConfigError
 from ...files.settings import nearest, validate
 from ...files.source import PathLike
+from ..data.dataset import read_split
+from ..prompts.few_shot import with_shots
 from ..prompts.prompt import Prompt, load_prompt
 from .backend import Backend, Sampling
 from .backends.baseline import BaselineBackend
@@ -30,6 +32,8 @@ class ModelOptions(TypedDict, total=False):
     prompt: str | Path | Prompt | None
     k: int | None
     thinking: bool | None
+    # How many of the nearest training recipes the prompt shows.
+    shots: int | None
     temperature: float | None
     top_p: float | None
     max_tokens: int | None
@@ -47,6 +51,10 @@ def set_up(
     defaults = _defaults(backend)
     source = chosen.get("prompt") or defaults.prompt
     prompt = load_prompt(source, chosen.get("k"), chosen.get("thinking"))
+    if shots := chosen.get("shots"):
+        if data is None:
+            raise ConfigError("shots are a dataset's training recipes: give --data FOLDER")
+        prompt = with_shots(prompt, shots, read_split(data, "train", scorer), scorer)
     changes = {key: chosen.get(key) for key in Sampling.model_fields}
     # Left unset, the paper's defaults can be told from what was asked for.
     sampling = defaults.sampling.model_dump(exclude_unset=True)

@@ -18,9 +18,13 @@ from ...errors import ConfigError, InputError
 from ...files.source import PathLike
 from ..data import dataset
 from ..data.dataset import Example, bare_example, read_examples, read_split
+from ..data.overlap import overlap_in_words, read_targets, trained_among
 from ..stages import Stage, unreported
+from .backend import Backend
 from .backends.baseline import BaselineBackend
+from .baseline import Suggestion
 from .choice import ModelOptions, set_up
+from .provenance import training_data
 from .run import generate_file
 from .samples import requests_for, rounds, samples_asked
 
@@ -44,9 +48,11 @@ class Prediction:
     # Which of the target's replies this is, from 0, and its seed.
     sample: int = 0
     seed: int = 0
+    # From the baseline: each set's probability and nearest recipes.
+    suggestions: tuple[Suggestion, ...] = ()
 
     def row(self) -> dict[str, Any]:
-        unwritten = {"sets", *(() if self.sample else ("sample", "seed"))}
+        unwritten = {"sets", "suggestions", *(() if self.sample else ("sample", "seed"))}
         return {key: value for key, value in vars(self).items() if key not in unwritten}
 
 
@@ -78,10 +84,17 @@ def predict(
         logger.warning(
             "The baseline, or a model at temperature 0, gives the same sample each time."
         )
+    trained = _trained_targets(examples, backend, data, scorer)
+    if trained and split != "train":
+        logger.warning(
+            "Warning: the %s %s. Its scores on them say little about new targets.",
+            "baseline" if isinstance(backend, BaselineBackend) else "model",
+            overlap_in_words(trained, len({example.target for example in examples})),
+        )
     with stage(backend.name, len(examples) * samples) as advance:
         if out:
             job = (Path(out), examples, backend, prompt, sampling, advance)
-            generate_file(*job, samples_per_target=samples)
+            generate_file(*job, samples_per_target=samples, trained_targets=trained)
             rows = [
                 json.loads(line) for line in Path(out).read_bytes().splitlines() if line.strip()
             ]
@@ -95,7 +108,9 @@ def predict(
     places = {example.target: place for place, example in enumerate(examples)}
     rows.sort(key=lambda row: (places[row["target"]], row.get("sample", 0)))
     reader = scorer.for_evaluation().with_options(terms=["format"], k=min(prompt.k, 100))
-    return [_prediction({"sample": 0, "seed": sampling.seed} | row, reader) for row in rows]
+    return [
+        _prediction({"sample": 0, "seed": sampling.seed} | row, reader, backend) for row in rows
+    ]
 
 
 def _examples(
@@ -124,14 +139,27 @@ def _examples(
     return examples
 
 
+def _trained_targets(
+    examples: list[Example], backend: Backend, data: PathLike | None, scorer: Scorer
+) -> list[str] | None:
+    folder = training_data({"options": backend.model_dump(mode="json")}, data)
+    if folder is None:
+        return None
+    targets = (example.target for example in examples)
+    return trained_among(targets, read_targets(folder, "train", scorer), scorer)
+
+
 def _names_a_file(text: str) -> bool:
     """No formula ends in a period and small letters."""
     return Path(text).suffix[1:].isalpha() and Path(text).suffix.islower()
 
 
-def _prediction(row: dict[str, Any], reader: Scorer) -> Prediction:
+def _prediction(row: dict[str, Any], reader: Scorer, backend: Backend) -> Prediction:
     answer = reader.attempt(row["completion"], [], row["target"]).answer
     values: dict[str, Any] = {field.name: row.get(field.name) for field in fields(Prediction)}
     values["references"] = list(map(list, row["references"]))
     values["sets"] = list(map(list, answer.sets[: reader.config.k]))
+    values["suggestions"] = tuple(
+        backend.suggestions(row["target"]) if isinstance(backend, BaselineBackend) else ()
+    )
     return Prediction(**values)
