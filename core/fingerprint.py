@@ -25,6 +25,13 @@ _FIRST_OPTIONS = {
     "plausibility": ("excuse_hits",),
     "repetition": ("words",),
 }
+# Built-in terms whose pay was corrected since, with the options under which it was.
+_MENDED: dict[str, dict[str, Any]] = {
+    "coverage": {"pay": "first"},
+    "distinct": {},
+    "near_miss": {},
+    "plausibility": {},
+}
 
 
 def fingerprint(
@@ -32,15 +39,19 @@ def fingerprint(
     components: Iterable[Component],
     weights: Mapping[str, float],
     *,
-    plugin_defaults: bool = False,
+    first_release: bool = False,
 ) -> str:
-    """With `plugin_defaults`, as the first release hashed a config with a plugin's components."""
+    """With `first_release`, as that release hashed the same config."""
 
     def options(component: Component) -> dict[str, Any]:
         is_plugin = not type(component).__module__.startswith("synreason.")
-        if is_plugin and plugin_defaults:
+        if is_plugin and first_release:
             return component.model_dump()
-        return _counted(component, _FIRST_OPTIONS.get(component.name, ()))
+        counted = _counted(component, _FIRST_OPTIONS.get(component.name, ()))
+        mended = None if is_plugin or first_release else _MENDED.get(component.name)
+        if mended is not None and mended.items() <= counted.items():
+            counted["revision"] = 2
+        return counted
 
     keys = {key: v for key, v in _counted(config, _FIRST_KEYS).items() if key not in _CHOICES}
     description = keys | {

@@ -101,7 +101,7 @@ class Scorer:
 
     def _had_fingerprint(self, stored: str) -> bool:
         """Whether this or an earlier release would have stored that for the same config."""
-        first = fingerprint(self._config, self._components, self.weights, plugin_defaults=True)
+        first = fingerprint(self._config, self._components, self.weights, first_release=True)
         return stored in (self._fingerprint, first)
 
     @property

@@ -9,6 +9,8 @@ import pytest
 import synreason
 
 REPLY, REFERENCES = '```\n[["BaO"], ["TiO2", "BaCO3"]]\n```', [["BaCO3", "TiO2"]]
+# The release paid for invented compounds under these.
+MENDED = ["constrained", "shaped"]
 
 
 def test_every_module_and_class_imports(released):
@@ -41,18 +43,26 @@ def test_hooks_keys_and_options(released, today):
     assert set(released["settings"]) <= set(today.settings())
 
 
-@pytest.mark.parametrize("preset", ["paper", "lenient", "constrained", "shaped"])
+@pytest.mark.parametrize("preset", ["paper", "lenient"])
 def test_fingerprints(released, preset):
     assert synreason.Scorer(preset).fingerprint == released["fingerprints"][preset]
 
 
+@pytest.mark.parametrize("preset", MENDED)
+def test_a_mended_preset_has_a_new_fingerprint_and_knows_its_old_one(released, preset):
+    scorer, old = synreason.Scorer(preset), released["fingerprints"][preset]
+    assert scorer.fingerprint != old
+    assert scorer._had_fingerprint(old)
+
+
 def test_pickles(released, stored):
     values = pickle.loads(Path("values.pickle").read_bytes())
-    for name, fingerprint in released["fingerprints"].items():
+    mended = {preset: synreason.Scorer(preset).fingerprint for preset in MENDED}
+    for name, fingerprint in (released["fingerprints"] | mended).items():
         assert values[name].fingerprint == fingerprint
         assert values[name].score(REPLY, REFERENCES, "BaTiO3").rank == 2
     assert values["formula"] == synreason.normalize("LiOH.H2O")
     assert values["score"] == synreason.score(REPLY, REFERENCES)
-    assert synreason.Scorer(values["config"]).fingerprint == released["fingerprints"]["shaped"]
+    assert synreason.Scorer(values["config"]).fingerprint == mended["shaped"]
     rewards = values["trl"](completions=[REPLY], references=[REFERENCES], target=["BaTiO3"])
     assert rewards == [pytest.approx(0.505)]
