@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from ..parsers.component import Component
+from ..rewards.plausibility import Distinct
 from .config import Config
 
 # These are hashed as the components that they build.
@@ -61,6 +62,19 @@ def fingerprint(
     }
     text = json.dumps(description, sort_keys=True, default=_canonical)
     return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+def first_fingerprints(
+    config: Config, components: Collection[Component], weights: Mapping[str, float]
+) -> set[str]:
+    """What the first release may have stored for a config, whose preset may have been retuned."""
+
+    def as_in_shaped(component: Component) -> Component:
+        is_retuned = isinstance(component, Distinct) and component.miss_factor == 0.3
+        return component.model_copy(update={"miss_factor": 0.02}) if is_retuned else component
+
+    choices = components, map(as_in_shaped, components)
+    return {fingerprint(config, each, weights, first_release=True) for each in choices}
 
 
 def _counted(model: BaseModel, always: Collection[str]) -> dict[str, Any]:

@@ -20,7 +20,7 @@ from ..parsers.formulas.targets import TargetReading
 from ..rewards.attempt import Attempt
 from .chain import NormalizerChain
 from .config import Choice, Config, ConfigSource, load_config
-from .fingerprint import fingerprint
+from .fingerprint import fingerprint, first_fingerprints
 from .matching import Matcher, ReadReferences, References, as_sets
 from .references import Reference, is_plain, read_label
 from .registry import Registry
@@ -101,8 +101,8 @@ class Scorer:
 
     def _had_fingerprint(self, stored: str) -> bool:
         """Whether this or an earlier release would have stored that for the same config."""
-        first = fingerprint(self._config, self._components, self.weights, first_release=True)
-        return stored in (self._fingerprint, first)
+        first = first_fingerprints(self._config, self._components, self.weights)
+        return stored in (self._fingerprint, *first)
 
     @property
     def weights(self) -> Mapping[str, float]:

@@ -2,6 +2,7 @@
 
 import importlib
 import pickle
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -57,12 +58,16 @@ def test_a_mended_preset_has_a_new_fingerprint_and_knows_its_old_one(released, p
 
 def test_pickles(released, stored):
     values = pickle.loads(Path("values.pickle").read_bytes())
-    mended = {preset: synreason.Scorer(preset).fingerprint for preset in MENDED}
-    for name, fingerprint in (released["fingerprints"] | mended).items():
-        assert values[name].fingerprint == fingerprint
+    for name, fingerprint in released["fingerprints"].items():
+        assert (values[name].fingerprint == fingerprint) == (name not in MENDED)
+        assert values[name]._had_fingerprint(fingerprint)
         assert values[name].score(REPLY, REFERENCES, "BaTiO3").rank == 2
+    invented, honest = [["BaC7", "TiC9"]], [["BaCl2", "TiO2"]]
+    for name in MENDED:
+        score = partial(values[name].score_sets, references=REFERENCES, target="BaTiO3")
+        assert score(invented).reward < score(honest).reward
     assert values["formula"] == synreason.normalize("LiOH.H2O")
     assert values["score"] == synreason.score(REPLY, REFERENCES)
-    assert synreason.Scorer(values["config"]).fingerprint == mended["shaped"]
+    assert synreason.Scorer(values["config"]).fingerprint == values["shaped"].fingerprint
     rewards = values["trl"](completions=[REPLY], references=[REFERENCES], target=["BaTiO3"])
     assert rewards == [pytest.approx(0.505)]

@@ -60,3 +60,9 @@ def test_constrained_passes_over_an_invented_set():
     assert reward(["BaUPuTi"], constrained) == 0
     assert reward(["BaUPuTi", "BaCl2 TiO2"], constrained) == pytest.approx(0.005)
     assert reward(["BaUPuTi"], constrained, "BaUPuTi O2") == pytest.approx(0.01)
+
+
+def test_one_safe_guess_loses_to_a_real_list_with_two_slips():
+    salts = ["BaO", "BaO2", "Ba(NO3)2", "BaC2O4"]
+    routes = [f"{ba} {ti}" for ti in ("TiO2", "Ti(OC4H9)4") for ba in salts]
+    assert reward(routes[:1]) < reward([*routes, "Ba2CO3 TiO2", "BaNO3 TiO2"])
