@@ -27,12 +27,13 @@ _PROMPT_OPTIONS = {"prompt", "k", "thinking"}
 @click.argument("runs", metavar="[RUN]...", nargs=-1)
 @click.option("--fold", type=int, help="Only this fold of synthgpt's five.")
 @click.option("--sample", type=click.IntRange(1), help="Only so many targets, drawn by --seed.")
+@click.option("--samples-per-target", "-n", type=click.IntRange(1), help="Your model's replies.")
 @click.option(
     "--export",
     type=click.Path(file_okay=False, path_type=Path),
     help="Write a fold, by default the first, as a prepared dataset, and run nothing.",
 )
-@click.option("--data", metavar="FOLDER", help="A prepared dataset, whose baseline is your model.")
+@click.option("--data", metavar="FOLDER", help="A dataset for --shots, or to count as a model.")
 @click.option(
     "--out",
     type=click.Path(dir_okay=False, path_type=Path),
@@ -47,6 +48,7 @@ def command(
     runs: tuple[str, ...],
     fold: int | None,
     sample: int | None,
+    samples_per_target: int | None,
     export: Path | None,
     data: str | None,
     out: Path | None,
@@ -62,7 +64,7 @@ def command(
     if not runs:
         refuse_unused(table, "RUN")
     if export:
-        if runs or sample or data or out or model.keys() - _PROMPT_OPTIONS:
+        if runs or sample or samples_per_target or data or out or model.keys() - _PROMPT_OPTIONS:
             raise click.UsageError(
                 "--export runs nothing. It takes --fold and the prompt's options."
             )
@@ -85,6 +87,7 @@ def command(
         runs,
         fold=fold,
         sample=sample,
+        samples_per_target=samples_per_target,
         data=data,
         out=out,
         scorer=scorer,

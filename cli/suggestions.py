@@ -31,8 +31,9 @@ def print_suggestions(target: str, suggestions: Sequence[Suggestion]) -> None:
     )
     click.echo()
     for recipe, number in numbers.items():
-        dois = ", ".join(recipe.dois[:_DOIS_SHOWN]) or "no DOI"
-        if (more := len(recipe.dois) - _DOIS_SHOWN) > 0:
+        papers = list({doi.lower(): doi for doi in recipe.dois}.values())  # DOIs have no case
+        dois = ", ".join(papers[:_DOIS_SHOWN]) or "no DOI"
+        if (more := len(papers) - _DOIS_SHOWN) > 0:
             dois += f" and {more} more"
         click.echo(
             printable(f"{number} {recipe.target} from {' + '.join(recipe.precursors)} ({dois})")

@@ -54,7 +54,12 @@ class Exam:
         return ranks
 
     def ask_model(
-        self, data: PathLike | None, out: PathLike | None, stage: Stage, model: ModelOptions
+        self,
+        data: PathLike | None,
+        out: PathLike | None,
+        samples: int | None,
+        stage: Stage,
+        model: ModelOptions,
     ) -> Answers:
         """The targets carry their recipes, so that `out` suits `evaluate` too."""
         chosen = self._chosen
@@ -63,9 +68,16 @@ class Exam:
         asked = dict.fromkeys(each.example for each in self.questions)
         examples = [known.get(each.target, each) for each in asked if each]
         answers = defaultdict(list)
-        for each in predict(
-            examples, data=data, out=out, scorer=chosen.scorer, stage=stage, **model
-        ):
+        predictions = predict(
+            examples,
+            data=data,
+            out=out,
+            samples_per_target=samples,
+            scorer=chosen.scorer,
+            stage=stage,
+            **model,
+        )
+        for each in predictions:
             answers[each.target].append(each.sets)
         return answers
 

@@ -48,6 +48,7 @@ def benchmark(
     *,
     fold: int | None = None,
     sample: int | None = None,
+    samples_per_target: int | None = None,
     data: PathLike | None = None,
     out: PathLike | None = None,
     scorer: Scorer | None = None,
@@ -58,14 +59,14 @@ def benchmark(
 ) -> BenchmarkResults:
     """Judge the baseline, each generation file in `runs`, and the model that is named, if any.
 
-    `sample`, `data`, `out` and the model's options are `predict`'s.
+    `sample`, `samples_per_target`, `data`, `out` and the model's options are `predict`'s.
     """
     chosen = Chosen(name, fold, scorer, download)
     paths = name_runs(
         [os.fspath(each) for each in ([runs] if isinstance(runs, str | os.PathLike) else runs)]
     )
     refuse_overwriting(paths.values(), [out])
-    label = _model_name(model, data, out, sample)
+    label = _model_name(model, data, sample, out=out, samples_per_target=samples_per_target)
     exam = Exam(chosen, sample, model.get("seed") or 0)
     # The user's come first, so that a wrong path or option shows at once.
     theirs = [
@@ -73,7 +74,7 @@ def benchmark(
         for run, path in paths.items()
     ]
     if label:
-        answers = exam.ask_model(data, out, stage, model)
+        answers = exam.ask_model(data, out, samples_per_target, stage, model)
         theirs.append((label, os.fspath(out or "this run"), exam.grade(label, answers)))
     baseline = exam.ask_baseline(stage)
     models = [
@@ -95,14 +96,14 @@ def benchmark(
 
 
 def _model_name(
-    model: ModelOptions, data: PathLike | None, out: PathLike | None, sample: int | None
+    model: ModelOptions, data: PathLike | None, sample: int | None, **others: object
 ) -> str | None:
-    given = {key: value for key, value in model.items() if value is not None}
+    given = {key: value for key, value in {**model, **others}.items() if value is not None}
     for key in _NAMES_A_MODEL:
         if key in given:
             return str(getattr(given[key], "name", None) or given[key])
     if data:
         return f"baseline on {data}"
-    if unused := [key for key in given if not (key == "seed" and sample)] + ["out"] * bool(out):
+    if unused := [key for key in given if not (key == "seed" and sample)]:
         raise ConfigError(f"{unused[0]} is an option of a model, and no model is named")
     return None

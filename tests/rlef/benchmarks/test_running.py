@@ -109,7 +109,7 @@ def test_a_generation_files_samples_share_their_target_and_gaps_are_misses(tmp_p
         benchmark("msp-llm", ["other.jsonl"])
 
 
-def test_a_served_model_is_asked_once_for_each_target_and_its_file_scores_the_same(loopback_server):
+def test_a_served_model_is_asked_for_each_target_and_its_file_scores_the_same(loopback_server):
     asked = []
 
     def answer(request):
@@ -119,9 +119,9 @@ def test_a_served_model_is_asked_once_for_each_target_and_its_file_scores_the_sa
             {"choices": [{"message": message, "finish_reason": "stop"}]}
         ).encode()
 
-    line = f"--base-url {loopback_server(answer)}/v1 --model tiny --out tiny.jsonl --json"
+    line = f"--base-url {loopback_server(answer)}/v1 --model tiny -n 3 --out tiny.jsonl --json"
     assert values(json.loads(cli(line).stdout), "tiny") == [0.25] * 3
-    assert len(asked) == 2
+    assert len(asked) == 6
     printed = cli("again=tiny.jsonl").stdout
     for part in (
         "again",
