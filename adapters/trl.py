@@ -15,6 +15,10 @@ __all__ = ["make_reward", "make_term_rewards"]
 class RewardFunction:
     """The whole reward or one of its terms. A class, since TRL's workers need it pickled."""
 
+    # For functions that were pickled without these.
+    _chat: ChatFormat | None = None
+    _fallback: Fallback | None = None
+
     def __init__(
         self,
         columns: ColumnScorer,

@@ -14,7 +14,7 @@ from ..files.cells import is_empty
 from ..parsers import limits
 from ..parsers.answers.answer import Answer, Status
 from ..parsers.answers.endings import until_end
-from ..parsers.answers.reasoning import split_reasoning
+from ..parsers.answers.reasoning import split_reasoning, usual_reply
 from ..parsers.component import Component
 from ..parsers.formulas.targets import TargetReading
 from ..rewards.attempt import Attempt
@@ -192,20 +192,25 @@ class Scorer:
         if not isinstance(completion, str):
             completion = _turn(completion).text
         row = self._read_row(references, target)
-        text = until_end(completion)
-        if text is not None and len(text) <= limits.MAX_COMPLETION_LENGTH:
-            return self._match(text, self._parse(text, row[3]), row)
-        is_long = len(completion) > limits.MAX_COMPLETION_LENGTH
-        refusal = Answer(problem=Status.TOO_LONG if is_long else Status.OVER_LIMIT)
-        return self._match(completion, refusal, row)
+        reply = None if self._config.reasoning_markers else usual_reply(completion)
+        if reply is not None and len(completion) <= limits.MAX_COMPLETION_LENGTH:
+            return self._match(completion, self._parse(reply, row[3]), row)
+        return self._match(*self._read_marked(completion, row[3]), row)
 
-    def _parse(self, completion: str, target: str | None) -> Answer:
-        config = self._config
-        _, text = split_reasoning(
-            completion, config.require_reasoning_end, config.reasoning_markers
-        )
+    def _read_marked(self, completion: str, target: str | None) -> tuple[str, Answer]:
+        """The completion up to its end-of-text token, and the answer after its reasoning."""
+        text = until_end(completion)
+        if len(completion if text is None else text) > limits.MAX_COMPLETION_LENGTH:
+            return completion, Answer(problem=Status.TOO_LONG)
         if text is None:
-            return Answer(problem=Status.TRUNCATED if completion.strip() else Status.NO_ANSWER)
+            return completion, Answer(problem=Status.OVER_LIMIT)
+        config = self._config
+        _, reply = split_reasoning(text, config.require_reasoning_end, config.reasoning_markers)
+        if reply is None:
+            return text, Answer(problem=Status.TRUNCATED if text.strip() else Status.NO_ANSWER)
+        return text, self._parse(reply, target)
+
+    def _parse(self, text: str, target: str | None) -> Answer:
         try:
             answer = self._parser(text, target)
         except Exception as error:

@@ -1,6 +1,7 @@
 """Format compliance: the answer looks as the prompt asks."""
 
 import re
+from functools import lru_cache
 
 from ..chemistry.elements import NAMES
 from .attempt import Attempt, Candidate
@@ -31,6 +32,10 @@ class Format(Reward):
 
 
 def _is_all_formulas(candidate: Candidate) -> bool:
-    return candidate.formulas is not None and not any(
-        _WORD.search(entry) or entry.lower() in _ELEMENT_NAMES for entry in candidate.entries
-    )
+    return candidate.formulas is not None and not any(map(_is_name, candidate.entries))
+
+
+# Only readable entries come here, and those are short.
+@lru_cache(maxsize=8192)
+def _is_name(entry: str) -> bool:
+    return bool(_WORD.search(entry)) or entry.lower() in _ELEMENT_NAMES

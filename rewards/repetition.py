@@ -18,12 +18,14 @@ def repeated_share(text: str, words: int = 4) -> float:
     runs = len(tokens) - words + 1
     if runs < 1:
         return 0.0
-    return 1 - len(set(zip(*(tokens[start:] for start in range(words)), strict=False))) / runs
+    each_run = zip(*(tokens[start:] for start in range(words)), strict=False)
+    # Hashes, since keeping a thousand tuples sets off the garbage collector.
+    return 1 - len(set(map(hash, each_run))) / runs
 
 
 def has_readable_set(attempt: Attempt) -> bool:
     """Terms on the text pay only with an answer, or saying nothing would be a way to earn them."""
-    return any(candidate.formulas for candidate in attempt.candidates)
+    return bool(attempt.rank) or any(candidate.formulas for candidate in attempt.candidates)
 
 
 class Repetition(Reward):

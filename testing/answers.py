@@ -8,6 +8,7 @@ from fractions import Fraction
 from hypothesis import strategies as st
 
 from ..chemistry.formula import Formula
+from ..parsers.answers.endings import until_end
 from ..parsers.answers.reasoning import CLOSING_TAG, OPENING_TAG
 from .compositions import CATIONS, SALTS
 
@@ -20,6 +21,7 @@ _FRAGMENTS = (
     *("```", "```python\n", "\n```", OPENING_TAG, CLOSING_TAG, "<answer>", "</answer>"),
     *"[](){}\"',:#|+-=·./\\*_$\n 019",
     *("[[", "]]", '", "', '"], ["', "1. ", "->", "<sub>", "<|im_end|>", "\x00", "\ud800", "²", "½"),
+    *("[THINK]", "[/THINK]", "analysis", "assistantfinal", "<|channel|>", "<tool_call>", "<pad>"),
     *("BaCO3", "TiO2", "H2O", "xH2O", "(NO3)2", "O", "1e999", "1/0", "nan", "oxide", "9" * 30),
 )
 
@@ -52,7 +54,8 @@ class Case:
         answer = self.write(self.sets)
         if self.reasoning is None:
             return answer
-        return f"{OPENING_TAG}{self.reasoning}{CLOSING_TAG}\n{answer}"
+        # A model that had ended its text in the reasoning could not go on to answer.
+        return f"{OPENING_TAG}{until_end(self.reasoning)}{CLOSING_TAG}\n{answer}"
 
     @property
     def rank(self) -> int | None:

@@ -7,7 +7,7 @@ MAX_TAGS = 20_000
 
 # Names between bars, as in <|im_end|>. GLM ends its turn by opening the user's.
 _END_NAME = (
-    r"(?i:end[_▁]?of[_▁]?(?:text|turn|sentence|prompt)(?:_token)?|(?:\w+_)?eos|eo[tm]_id|eot"
+    r"(?i:end[_▁]?of[_▁]?(?:text|turn|sentence|prompt)(?:_token)?|(?:[a-z]{1,12}+_)?eos|eo[tm]_id|eot"
     r"|im_end|role_end|return|user|content_model_end_sampling)"
 )
 _END = (
@@ -18,20 +18,24 @@ _END = (
 )
 _PAD = r"<(?:seed:)?(?i:pad)>|<[|｜](?:\w{0,20}_|▁)?(?i:pad)(?:_\w{1,8}|▁)?[|｜]>"
 # Any other special token, but for those that mark the reasoning or a tool call.
-_OTHER = r"<unk>|<[|｜](?!message\||content_|\w+_THINKING|call\||tool)[^|｜<\s]{1,30}[|｜]>"
+_OTHER = (
+    r"<unk>|<[|｜](?!message\||content_|(?:START|END)_THINKING|call\||tool)[^|｜<\s]{1,30}[|｜]>"
+)
 _TOKEN = re.compile(
     rf"(?P<end>{_END})|(?P<pad>({_PAD})(?: ?\3)*+)|(?P<other>({_OTHER})(?: ?\5)*+\n?)"
 )
 # Those of MiniMax, EXAONE and Kimi.
 _BRACKETED = ("[e~[", "[|endofturn|]", "[EOS]", "[PAD]")
+_BRACKET_HINT = re.compile(r"\[[A-Z/|e]")
+_LONGEST_SEARCH = 50_000
 _TOOL_ANSWERS = re.compile(r"\s*+(?:<\|im_start\|>\w+\s*+)?<tool_response>")
 
 
 def until_end(text: str) -> str | None:
     """The text before the first end-of-text token, less padding. None if it has too many tags."""
-    if (bracket := text.find("[")) >= 0 and _may_hold_bracketed(text[bracket:]):
-        for token_text in _BRACKETED:
-            text = text.partition(token_text)[0]
+    if has_bracketed_token(text):
+        for bracketed in _BRACKETED:
+            text = text.partition(bracketed)[0]
     kept: list[str] = []
     start = position = 0
     # The latest run of unknown special tokens. It is padding if nothing follows it.
@@ -55,8 +59,10 @@ def until_end(text: str) -> str | None:
     return None
 
 
-def _may_hold_bracketed(text: str) -> bool:
-    return "~" in text or "|" in text or "S]" in text or "D]" in text
+def has_bracketed_token(text: str) -> bool:
+    """False if no token in square brackets can be in the text. Quick, and errs towards True."""
+    at = text.find("[")
+    return at >= 0 and (len(text) - at > _LONGEST_SEARCH or bool(_BRACKET_HINT.search(text, at)))
 
 
 def _ends_the_reply(text: str, token: re.Match[str]) -> bool:

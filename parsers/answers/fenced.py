@@ -27,10 +27,11 @@ _LANGUAGE = re.compile(r" ?(?i:python3?|py|json[5c]?|text|plaintext)\b")
 _OTHER_LANGUAGE = re.compile(r"[\w+-]*+(?=[ \t]*+\r?\n)")
 _MENTION = re.compile(r"[ ,.]++[a-z]++[ ,.:](?!\s*+(?:=|list\[))")
 
-_STRING = r'"[^"\\\x00-\x1f]*+"'
+_STRING = r'"[^"\\`\x00-\x1f]*+"'
 _GAP = r"[ \t\r\n]*+"
 _SET = rf"\[{_GAP}{_STRING}(?:,{_GAP}{_STRING})*+{_GAP}\]"
 _JSON_SETS = re.compile(rf"\[{_GAP}{_SET}(?:,{_GAP}{_SET})*+{_GAP}\]")
+_ONLY_SETS = re.compile(rf"{_GAP}```python{_GAP}({_JSON_SETS.pattern}){_GAP}```{_GAP}")
 _JSON = json.JSONDecoder()
 # Skips comments and strings, to the next bracket.
 _NEXT_BRACKET = re.compile(
@@ -65,6 +66,9 @@ def read_fenced(text: str) -> tuple[Answer, int]:
 
     If the list or its fence never closes, the answer has the finished sets and a problem.
     """
+    # A reply that is just what the prompt asks for needs no search for its blocks.
+    if len(text) <= limits.MAX_BLOCK_LENGTH and (only := _ONLY_SETS.fullmatch(text)):
+        return Answer(_JSON.raw_decode(text, only.start(1))[0], None, True), only.start(1)
     blocks = _blocks(text)
     if blocks is None:
         return _OVER_LIMIT, 0

@@ -1,6 +1,7 @@
 """The `lenient` parser: the fenced list, and the other shapes that models write."""
 
 import re
+from itertools import chain
 
 from .. import limits
 from ..component import Parser
@@ -42,11 +43,11 @@ def _read(text: str, target: str | None) -> Answer:
     fenced, start = read_fenced(text)
     if fenced.problem is Status.OVER_LIMIT:
         return fenced
-    is_string = [not entry.startswith("<not a") for entries in fenced.sets for entry in entries]
-    if start and (fenced.problem or not all(is_string)) and (mended := _mend(text[start:])):
+    written = "".join(chain.from_iterable(fenced.sets))
+    if start and (fenced.problem or "<not a" in written) and (mended := _mend(text[start:])):
         return mended
     # Entries without quotes, or objects for sets, are read again below.
-    if any(is_string):
+    if any(not entry.startswith("<not a") for entries in fenced.sets for entry in entries):
         return Answer(fenced.sets) if fenced.problem is Status.NO_ANSWER else fenced
     try:
         loose = _read_loose(text[start:], target)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from .endings import has_bracketed_token
 from .tool_calls import has_tool_call, without_tool_calls
 
 OPENING_TAG = "<think>"
@@ -42,6 +43,8 @@ _FINISHED = ("```", ".", "!", "]")
 # What may stand between a closing marker and the answer, and after the answer.
 _HEADER = re.compile(r"(?:[ \w]|<\|constrain\|>){0,30}<\|message\|>|\s*+<response>")
 _FOOTER = "</response>"
+_EMPTY = OPENING_TAG + CLOSING_TAG
+_START_LENGTH = 100
 
 
 def split_reasoning(
@@ -52,16 +55,12 @@ def split_reasoning(
     A chat template may open the reasoning itself, and cut-off reasoning then shows no tag at all.
     `require_end` is for those templates. `others` are markers beside the known families'.
     """
-    reasoning, _, rest = completion.rpartition(CLOSING_TAG)
-    is_usual = reasoning.startswith(OPENING_TAG) and reasoning != OPENING_TAG
-    if is_usual and not others and _is_plain(rest):
-        return reasoning, rest
     markers = (*MARKERS, *others)
     start = _reply_start(completion, markers)
     if start is None or (require_end and not start):
         return _unfinished(completion, completion)
     rest = completion[start:]
-    if (reopened := max(rest.rfind(opening) for opening, _ in markers)) >= 0:
+    if reopened := _end_of_last(rest, [opening for opening, _ in markers]):
         return _unfinished(completion, rest[reopened:])
     reasoning = completion[:start]
     for _, closing in markers:
@@ -69,6 +68,21 @@ def split_reasoning(
     if header := _HEADER.match(rest):
         rest = rest[header.end() :].rstrip().removesuffix(_FOOTER)
     return reasoning, without_tool_calls(rest)
+
+
+def usual_reply(completion: str) -> str | None:
+    """The reply, if the only markers and tokens are the tags around the reasoning.
+
+    That is so for most completions, and much quicker to see than what else they might hold.
+    """
+    is_opened = completion.startswith(OPENING_TAG)
+    end = completion.find("<", is_opened)
+    if end <= len(OPENING_TAG) or not completion.startswith(CLOSING_TAG, end):
+        return None
+    if has_bracketed_token(completion) or (not is_opened and "assistant" in completion):
+        return None
+    reply = completion[end + len(CLOSING_TAG) :]
+    return None if "<" in reply or "=" in reply or "assistant" in reply else reply
 
 
 def open_marker(prompt: str, others: Markers = ()) -> str:
@@ -85,13 +99,6 @@ def ends_in_code(text: str) -> bool:
     return text.rstrip().endswith("```") and not text.count("```") % 2
 
 
-def _is_plain(reply: str) -> bool:
-    """A quick proof, for most replies, that no marker is in them."""
-    return not (
-        "<" in reply or "[T" in reply or "[/" in reply or "assistant" in reply or "=" in reply
-    )
-
-
 def _unfinished(completion: str, thoughts: str) -> tuple[str, str | None]:
     """A model may call a tool from within its reasoning. It has not been cut off then."""
     return completion, "" if has_tool_call(thoughts) else None
@@ -99,15 +106,14 @@ def _unfinished(completion: str, thoughts: str) -> tuple[str, str | None]:
 
 def _reply_start(text: str, markers: Markers) -> int | None:
     """Where the last closing marker ends: 0 without one, None if the first opening has none."""
-    ends = {closing: _end_of_last(text, closing) for _, closing in markers}
-    first = text[:100].lstrip()
+    first = text[:_START_LENGTH].lstrip()
     # Reasoning may quote another family's marker, which doesn't end it.
-    if any(first.startswith(opening) and not ends[closing] for opening, closing in markers):
+    if any(first.startswith(opening) and closing not in text for opening, closing in markers):
         return None
-    start = max(ends.values())
+    start = _end_of_last(text, [closing for _, closing in markers])
     # A server may take an empty block of reasoning off a reply that has one of its own.
-    after_tag = start if start == ends[CLOSING_TAG] == len(OPENING_TAG + CLOSING_TAG) else 0
-    words = _FIRST_WORDS.match(text, after_tag) if start == after_tag else None
+    is_first = not start or (start == len(_EMPTY) and text.startswith(_EMPTY))
+    words = _FIRST_WORDS.match(text, start) if is_first else None
     return _after_words(text, words, start) if words else start
 
 
@@ -119,12 +125,17 @@ def _after_words(text: str, words: re.Match[str], otherwise: int) -> int | None:
     if kind == "gemma":
         # Nothing shows where this reasoning ends, so only a code block at the very end answers.
         return stripped.rfind("```", 0, -3) if ends_in_code(stripped) else None
-    if kind == "granite" and (end := max(_end_of_last(text, each) for each in _GRANITE_ENDS)):
+    if kind == "granite" and (end := _end_of_last(text, _GRANITE_ENDS)):
         return end
     # Prose too may begin with these words, but it doesn't stop in mid-sentence.
     return otherwise if kind != "channel" and stripped.endswith(_FINISHED) else None
 
 
-def _end_of_last(text: str, marker: str) -> int:
-    at = text.rfind(marker)
-    return 0 if at < 0 else at + len(marker)
+def _end_of_last(text: str, markers: Sequence[str]) -> int:
+    """Where the last of the markers ends, or 0."""
+    end = 0
+    has_tags = "<" in text
+    for marker in markers:
+        if (has_tags or "<" not in marker) and (at := text.rfind(marker, end)) >= 0:
+            end = at + len(marker)
+    return end

@@ -34,7 +34,7 @@ def _read_table(lines: list[str], has_header: bool, target: str | None) -> list[
         return []
     header = _cells(lines[0]) if has_header else []
     rows = [
-        [[] if _EMPTY_CELL.fullmatch(cell) else read_phrase(cell, target) for cell in _cells(line)]
+        [_read_cell(cell, target) for cell in _cells(line)]
         for line in lines[2 if has_header else 0 :]
     ]
     with_substances = {
@@ -52,6 +52,13 @@ def _read_table(lines: list[str], has_header: bool, target: str | None) -> list[
     # Whatever stands in these belongs to the set, even if it can't be read.
     columns |= {c for c, title in enumerate(header) if _INGREDIENT_HEADER.fullmatch(title)}
     return [[entry for c, cell in enumerate(row) if c in columns for entry in cell] for row in rows]
+
+
+def _read_cell(cell: str, target: str | None) -> list[str]:
+    if _EMPTY_CELL.fullmatch(cell):
+        return []
+    # Thousands of cells fit the window only if they are too short to hold a phrase.
+    return [cell] if len(cell) < 3 else read_phrase(cell, target)
 
 
 def _is_row_label(column: int, entries: list[str]) -> bool:

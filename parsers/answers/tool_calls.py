@@ -8,16 +8,19 @@ from .literal import read_group
 _DEEPSEEK = "｜tool[▁_]calls?[▁_]"
 # What opens a call, and what closes it. Without a closing marker it runs to the end.
 _CALLS = (
-    (r"<(?:\w+[:_])?(?:tool|function)_calls?>", r"</(?:\w+[:_])?(?:tool|function)_calls?>"),
+    (
+        r"<(?:[a-z]{1,12}+[:_])?(?:tool|function)_calls?>",
+        r"</(?:[a-z]{1,12}+[:_])?(?:tool|function)_calls?>",
+    ),
     (r"<function[= ]", r"</function>"),
     (r"<\|tool_call>", r"<tool_call\|>"),
     (r"<\|tool_call(?:s_section)?_(?:start|begin)\|>", r"<\|tool_call(?:s_section)?_end\|>"),
     (rf"<{_DEEPSEEK}begin｜>", rf"<{_DEEPSEEK}end｜>"),
-    (r"<｜DSML｜ ?\w*calls>", r"</｜DSML｜ ?\w*calls>"),
+    (r"<｜DSML｜ ?\w{0,12}calls>", r"</｜DSML｜ ?\w{0,12}calls>"),
     (r"<\|(?:START_ACTION|action_start)\|>", r"<\|(?:END_ACTION|action_end)\|>"),
     (r"<\|(?:python_start|tools_prefix)\|>", r"<\|(?:python_end|tools_suffix)\|>"),
     (r"<start_function_call>", r"<end_function_call>"),
-    (r"<\|content_invoke_tool_\w+\|>", r"<\|end_message\|>"),
+    (r"<\|content_invoke_tool_\w++\|>", r"<\|end_message\|>"),
     (r"<\|(?:python_tag|tool_call)\|>", r"\Z"),
 )
 _OPENING = re.compile(f"<(?:{'|'.join(f'({opening[1:]})' for opening, _ in _CALLS)})")
@@ -51,6 +54,8 @@ def has_tool_call(text: str) -> bool:
 
 def without_tool_calls(reply: str) -> str:
     """What the model wrote after the last tool's result, less its marked calls."""
+    if "<" not in reply and "=" not in reply and "TOOL_" not in reply:
+        return reply
     for marker in _RESULT_ENDS:
         reply = reply.rpartition(marker)[2]
     reply = reply.partition(_MISTRAL)[0]

@@ -1,9 +1,12 @@
 """Reasoning, end tokens and tool calls, as each family of models writes them."""
 
+import itertools
+
 import pytest
 
 from synreason import ConfigError, Scorer, Status
-from synreason.parsers.answers.endings import MAX_TAGS
+from synreason.parsers.answers.endings import MAX_TAGS, until_end
+from synreason.parsers.answers.reasoning import MARKERS, split_reasoning, usual_reply
 
 REFERENCES = [["BaCO3", "TiO2"]]
 HIT = '```python\n[["BaCO3", "TiO2"]]\n```'
@@ -114,6 +117,18 @@ def test_other_unfinished_reasoning(completion):
 def test_prose_is_no_marker(prose):
     assert score(f"{prose}\n{SECOND}", PAPER).rank == 2
     assert score(f"{prose}\n{SECOND}\nThat is all.", PAPER).rank == 2
+
+
+def test_the_quick_way_to_the_reply_agrees_with_the_long_one():
+    others = ["", "a", "analysis", "thought\n", "final", "[EOS]", "[e~[", "<pad>", "[TOOL_CALLS]"]
+    pieces = {*itertools.chain(*MARKERS), *others, " to=functions.f", "[|endofturn|]"}
+    quick = 0
+    for start, inside, after in itertools.product(pieces, repeat=3):
+        completion = f"{start}Let me see.{inside}</think>{after}{HIT}"
+        if (reply := usual_reply(completion)) is not None:
+            assert (completion, reply) == (until_end(completion), split_reasoning(completion)[1])
+            quick += 1
+    assert quick > 100
 
 
 def test_a_config_names_other_markers():
