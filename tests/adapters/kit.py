@@ -53,6 +53,11 @@ class Suite:
     def column(self, name):
         return [row[name] for row in self.rows]
 
+    def without_text_after_the_end(self):
+        """For a trainer that drops the end-of-text token, and passes no tokens."""
+        kept = [i for i, row in enumerate(self.rows) if "<|endoftext|>" not in row["completion"]]
+        return Suite(self.config, [self.rows[i] for i in kept], [self.rewards[i] for i in kept])
+
 
 @pytest.fixture(scope="session", params=_SUITES)
 def suite(request):
@@ -63,7 +68,7 @@ def suite(request):
     scorer = Scorer(config)
     rows, rewards = [], []
     lines = path.read_text("utf-8").splitlines()
-    assert len(lines) >= (2109 if is_real else 44)
+    assert len(lines) >= (2109 if is_real else 63)
     for row in map(json.loads, lines[::10] if request.param == "real-shaped" else lines):
         truth = {"references": row["references"], "target": row["target"]}
         reward = scorer.score(row["completion"], **truth).reward

@@ -8,6 +8,7 @@ import pytest
 import trl
 from datasets import Dataset, concatenate_datasets
 from jinja2 import TemplateError
+from omegaconf import OmegaConf
 from transformers import Qwen3ForCausalLM
 from trl import GRPOConfig, GRPOTrainer
 from trl.chat_template_utils import add_response_schema
@@ -18,7 +19,7 @@ from synreason.adapters.templates import scorer_for
 from synreason.adapters.trl import make_reward, make_term_rewards
 from synreason.adapters.verl import compute_score
 
-from .kit import HIT, LABEL, REFERENCES, ROW, SECOND, make_tokenizer, tiny_model
+from .kit import DOCS, HIT, LABEL, REFERENCES, ROW, SECOND, make_tokenizer, tiny_model
 
 FOLDER = Path(trl.__file__).parent / "chat_templates"
 QUESTION = [{"role": "user", "content": "BaTiO3?"}]
@@ -213,6 +214,14 @@ def test_every_adapter_takes_a_models_folder(tmp_path):
         assert make_reward(**model)(**batch) == make_term_rewards(**model)[0][0](**batch) == [paid]
         assert compute_score("synreason", DRAFT, REFERENCES, **model)["score"] == paid
         assert openrlhf.make_reward(**model)([f"Q{DRAFT}"], ["Q"], [LABEL])["rewards"] == [paid]
+
+
+def test_the_documented_verl_option_names_the_model(tmp_path):
+    tokenizer_of("qwen3_5_think").save_pretrained(tmp_path)
+    option = re.search(r"`'\+(reward\S+tokenizer=\S+)'`", (DOCS / "trainers.md").read_text("utf-8"))
+    config = OmegaConf.from_dotlist([option[1], f"actor_rollout_ref.model.path={tmp_path}"])
+    options = config.reward.custom_reward_function.reward_kwargs
+    assert compute_score("synreason", DRAFT, REFERENCES, **options)["status_truncated"] == 1
 
 
 def test_openrlhf_sees_in_the_prompt_that_the_reasoning_is_open():

@@ -56,7 +56,7 @@ def test_the_documented_lines_teach_a_model_the_right_answer(tmp_path, monkeypat
     assert log["rewards/synreason_near_miss/mean"] == pytest.approx(log["synreason/term_near_miss"])
 
 
-def rewards_in_trainer(folder, config, rows, prompt, endings):
+def rewards_in_trainer(folder, config, rows, prompt, endings, decodes=False):
     """Decode given responses as the trainer decodes its own, and have it call the reward."""
     tokenizer = add_response_schema(make_tokenizer(chat_template=qwen3_chat_template))
     responses = [row["completion"] + end for row, end in zip(rows, endings, strict=True)]
@@ -64,7 +64,7 @@ def rewards_in_trainer(folder, config, rows, prompt, endings):
     inputs = [{"prompt": prompt} | row for row in rows]
     trainer = GRPOTrainer(
         tiny_model(tokenizer),
-        reward_funcs=make_reward(config),
+        reward_funcs=make_reward(config, tokenizer=tokenizer if decodes else None),
         args=arguments(folder),
         train_dataset=Dataset.from_list(inputs[:1]),
         processing_class=tokenizer,
@@ -84,7 +84,7 @@ def _quiet(monkeypatch):
 def test_pays_as_the_library(suite, prompt, tmp_path):
     rows = [*suite.rows, ROW | {"completion": "", "label": ""}]
     _, rewards = rewards_in_trainer(
-        tmp_path, suite.config, rows, prompt, ["<|im_end|>"] * len(rows)
+        tmp_path, suite.config, rows, prompt, ["<|im_end|>"] * len(rows), decodes=True
     )
     assert rewards == pytest.approx([*suite.rewards, 0], abs=1e-7)
 

@@ -14,6 +14,7 @@ from synreason import ConfigError, InputError
 from synreason.adapters.swift import register
 
 from ...adapters.kit import (
+    CHAT_TEMPLATE,
     HIT,
     MESSAGES,
     ROW,
@@ -58,6 +59,13 @@ def test_the_prompts_answer_is_not_paid():
     rows = [ROW | {"completion": text} for text in ("", None, HIT)]
     rows.append(ROW | {"completion": f"<think>{HIT}", "finish_reason": "length"})
     assert pay(rows) == [0, 0, 1, 0]
+
+
+def test_a_template_that_opens_the_reasoning_and_another_tasks_row():
+    tokenizer = make_tokenizer(chat_template=CHAT_TEMPLATE + "<think>")
+    register(tokenizer=tokenizer, fallback=lambda completions, **_: [0.25] * len(completions))
+    rows = [ROW | {"completion": text} for text in (f"{HIT} or", f"Hmm.</think>{HIT}")]
+    assert pay([*rows, {"completion": "4", "solution": "4"}]) == [0, 1, 0.25]
 
 
 def test_errors():

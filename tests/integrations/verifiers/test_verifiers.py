@@ -21,12 +21,14 @@ from verifiers.v1.utils.loaders import (
 from synreason import ConfigError, InputError, Scorer
 
 from ...adapters.kit import (
+    CHAT_TEMPLATE,
     HIT,
     MISS,
     ROW,
     command_words,
     documented_version,
     environment,
+    make_tokenizer,
     snippets,
     suite,  # noqa: F401 (a fixture)
     write_training_files,
@@ -41,9 +43,9 @@ def load(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.chdir(tmp_path)
 
-    def load(rows, reward="paper"):
+    def load(rows, reward="paper", **task):
         write_training_files(tmp_path / "data", rows)
-        settings = {"id": "synreason-tasks", "task": {"reward": reward}}
+        settings = {"id": "synreason-tasks", "task": {"reward": reward, **task}}
         return list(load_taskset(taskset_config_type("synreason-tasks")(**settings)))
 
     return load
@@ -97,6 +99,20 @@ def test_separated_reasoning_counts_as_ended(load):
     [task] = load([ROW], {"require_reasoning_end": True})
     assert score(task, {"content": HIT, "reasoning_content": "Hmm."}).reward == 1
     assert score(task, {"content": HIT}).reward == 0
+
+
+def test_a_template_that_opens_the_reasoning(load, tmp_path):
+    make_tokenizer(chat_template=CHAT_TEMPLATE + "<think>").save_pretrained(tmp_path / "model")
+    [task] = load([ROW], tokenizer="model")
+    assert score(task, {"content": f"{HIT} or"}).reward == 0
+    assert score(task, {"content": f"Hmm.</think>{HIT}"}).reward == 1
+
+
+def test_a_tool_call_is_not_a_cut(load):
+    [task] = load([ROW])
+    call = {"id": "1", "name": "verify", "arguments": json.dumps(ROW)}
+    trace = score(task, {"reasoning_content": HIT, "tool_calls": [call]})
+    assert (trace.reward, trace.metrics["status_no_answer"]) == (0, 1)
 
 
 def test_bad_rows_and_options_stop_the_load(load):
