@@ -16,6 +16,7 @@ from .parsers.answers.answer import Answer, Status
 from .parsers.component import Normalizer, Parser, hookimpl
 from .rewards.attempt import Attempt, Candidate
 from .rewards.base import Check, Reward, Verdict
+from .rewards.checks.energies import EnergySource
 
 __version__ = "0.1.0"
 
@@ -27,6 +28,7 @@ __all__ = [
     "Conditions",
     "Config",
     "ConfigError",
+    "EnergySource",
     "Equation",
     "Explanation",
     "Formula",

@@ -1,13 +1,14 @@
 """The masses to weigh for an equation."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..errors import InputError
-from .equation import OXYGEN, Equation
+from .equation import Equation
 from .formula import Formula
+from .gases import OXYGEN
 
 _LARGEST_BATCH = 1e12
 
@@ -39,12 +40,44 @@ class Batch:
                 )
 
 
-def weigh(equation: Equation, batch: Batch) -> tuple[Portion, tuple[Portion, ...]]:
+@dataclass(frozen=True)
+class Reagent:
+    """What is known of a precursor's bottle, and of its part in the recipe."""
+
+    # The share of its mass that is the formula: a purity, or a solution's concentration.
+    purity: float | None = None
+    # The share to add to what the equation takes.
+    excess: float | None = None
+    molarity: float | None = None
+    is_flux: bool = False
+    # Said without a figure.
+    lacks_excess: bool = False
+    lacks_concentration: bool = False
+    # Why other labels can't be applied.
+    unapplied: tuple[str, ...] = ()
+
+    def doubts(self) -> list[str]:
+        """What its grams leave out."""
+        said = {
+            "the grams are the solute's, not the solution's": self.molarity,
+            "not applied: the excess has no figure": self.lacks_excess,
+            "not applied: the solution has no concentration": self.lacks_concentration,
+        }
+        return [*filter(said.get, said), *(f"not applied: {why}" for why in self.unapplied)]
+
+
+Reagents = Mapping[Formula, Reagent]
+_PURE = Reagent()
+
+
+def weigh(
+    equation: Equation, batch: Batch, reagents: Reagents | None = None
+) -> tuple[Portion, tuple[Portion, ...]]:
     """The product, and the reactants that it takes."""
     mass = molar_mass(equation.target)
     moles = batch.moles or (batch.grams or 1.0) / mass
     product = Portion(str(equation.target), mass, moles, moles * mass, "")
-    return product, tuple(portions(equation, moles))
+    return product, tuple(portions(equation, moles, reagents))
 
 
 def as_weighed(value: float) -> str:
@@ -60,21 +93,38 @@ def molar_mass(formula: Formula) -> float:
     return sum(float(Element(s).atomic_mass) * float(n) for s, n in formula.elements.items())
 
 
-def portions(equation: Equation, moles: float) -> list[Portion]:
-    """The reactants for `moles` of the target."""
+def portions(equation: Equation, moles: float, reagents: Reagents | None = None) -> list[Portion]:
+    """The reactants for `moles` of the target. Their moles hold any excess, and their grams are
+    those of the reagent as it comes."""
     rows = []
     for formula, coefficient in equation.reactants.items():
-        mass, amount = molar_mass(formula), moles * coefficient
-        note = _note(formula, equation.adjustable)
-        rows.append(Portion(str(formula), mass, amount, mass * amount, note))
+        reagent = (reagents or {}).get(formula, _PURE)
+        mass, amount = molar_mass(formula), moles * coefficient * (1 + (reagent.excess or 0))
+        note = "; ".join((*_role(formula, equation), *_corrections(reagent, amount)))
+        rows.append(
+            Portion(str(formula), mass, amount, mass * amount / (reagent.purity or 1), note)
+        )
     return rows
 
 
-def _note(formula: Formula, adjustable: Collection[Formula]) -> str:
+def _role(formula: Formula, equation: Equation) -> Iterator[str]:
     if formula == OXYGEN:
-        return "from the atmosphere"
-    notes = {
-        "without its unknown water: assay it first": formula.unknown_water,
-        "other amounts balance too": formula in adjustable,
-    }
-    return "; ".join(note for note, applies in notes.items() if applies)
+        yield "from the atmosphere"
+    if formula.unknown_water:
+        yield "without its unknown water: assay it first"
+    if formula in equation.washed_out:
+        yield "flux"
+    if formula in equation.placeholders:
+        yield "placeholder: other amounts balance too"
+    elif formula in equation.adjustable:
+        yield "other amounts balance too"
+
+
+def _corrections(reagent: Reagent, moles: float) -> Iterator[str]:
+    if reagent.excess:
+        yield f"with {100 * reagent.excess:g}% excess"
+    if reagent.purity:
+        yield f"as {100 * reagent.purity:.8g} wt% reagent"
+    if reagent.molarity:
+        yield f"or {as_weighed(1000 * moles / reagent.molarity)} mL at {reagent.molarity:g} M"
+    yield from reagent.doubts()

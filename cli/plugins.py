@@ -17,13 +17,14 @@ from .output import print_json, print_table
 @plugin_option
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON list.")
 def command(plugins: tuple[str, ...], as_json: bool) -> None:
-    """List the normalizers, parsers, rewards and back ends."""
+    """List the normalizers, parsers, rewards, energies and back ends."""
     named = anchored(plugins, Path())
     registry = Registry(named)
     catalogs: list[Catalog[Any]] = [
         registry.normalizers,
         registry.parsers,
         registry.rewards,
+        registry.energies,
         backend_catalog(named),
     ]
     components = [

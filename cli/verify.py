@@ -1,24 +1,44 @@
 """`synreason verify`: the chemistry checks on one recipe, or on a file of them."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
+from ..chemistry.energetics import ReactionEnergy
 from ..chemistry.weighing import Batch, as_weighed
 from ..core.batch.verifying import joined_faults, verify_file
+from ..core.bench import read_bench
 from ..core.scorer import Scorer
-from ..core.shortcuts import verify
+from ..core.shortcuts import thermodynamics_check, verify_one
 from ..core.table_reader import TableReader
 from ..core.verification import Verification, Verifier
 from ..errors import InputError
 from ..files.cells import read_set
 from ..files.source import STANDARD_STREAM
+from ..files.writing import refuse_overwriting
 from .columns import refuse_unused, table_options
-from .options import normalizer_options
+from .options import Command, normalizer_options
 from .output import note, print_json, print_table, printable, progress
 
 _FAULTS_SHOWN = 50
+_CELSIUS_ZERO_K = 273
+_ORIGINS = {"exact": "Exact energies", "hull": "From the hull", "gas": "Gases"}
+
+
+def _figures(_: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    figures = {}
+    for name, _sign, figure in (pair.rpartition("=") for pair in pairs):
+        if not name or name in figures:
+            raise click.BadParameter(f"give each precursor once, as {option.metavar}")
+        figures[name] = figure
+    return figures
+
+
+def _figure_option(flag: str, unit: str, text: str) -> Callable[[Command], Command]:
+    metavar = f"PRECURSOR={unit}"
+    return click.option(flag, multiple=True, metavar=metavar, callback=_figures, help=text)
 
 
 @click.command()
@@ -31,6 +51,18 @@ _FAULTS_SHOWN = 50
     multiple=True,
     metavar="SYMBOLS",
     help="Elements besides C, H, N and O that may leave as gases, such as Cl,S.",
+)
+@_figure_option("--purity", "PERCENT", "Purity or concentration by mass, such as H3PO4=85.")
+@_figure_option("--excess", "PERCENT", "Such as Li2CO3=10.")
+@_figure_option("--ratio", "MOLES", "Of a fuel or a flux, for a mole of product; or as 1.5/metal.")
+@click.option("--flux", multiple=True, metavar="FORMULA", help="A salt that only melts: NaCl.")
+@click.option("--inert", is_flag=True, help="Fire without O2.")
+@click.option("--thermo", is_flag=True, help="Add the check `thermodynamics`.")
+@click.option(
+    "--energies",
+    multiple=True,
+    metavar="NAME|FILE",
+    help="Formation energies for --thermo; later ones win.  [default: materials_project]",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the results as one JSON object.")
 @click.option(
@@ -47,6 +79,13 @@ def command(
     grams: float | None,
     moles: float | None,
     volatile: tuple[str, ...],
+    purity: dict[str, str],
+    excess: dict[str, str],
+    ratio: dict[str, str],
+    flux: tuple[str, ...],
+    inert: bool,
+    thermo: bool,
+    energies: tuple[str, ...],
     as_json: bool,
     out: str | None,
     scorer: Scorer,
@@ -56,13 +95,19 @@ def command(
 
     \b
       synreason verify LiCoO2 Li2CO3 Co3O4 --grams 5
+      synreason verify LiFePO4 "Li2CO3 (5% excess)" FeC2O4.2H2O "H3PO4 (85%)" --inert
+      synreason verify BaTiO3 BaCO3 TiO2 --thermo
       synreason verify recipes.xlsx --out checked.xlsx
 
     FILE has the columns `target` and `precursors`. The exit status is 1 if a check fails.
     """
     symbols = " ".join(volatile).replace(",", " ").split()
+    refuse_overwriting([each for each in energies if Path(each).suffix], [out])
+    check = thermodynamics_check(scorer, energies) if thermo or energies else None
     try:
-        batch, verifier = Batch(grams, moles), Verifier(scorer.normalize, symbols)
+        fluxes = [entry for value in flux for entry in read_set(value)]
+        bench = read_bench(scorer.normalize, purity, excess, ratio, fluxes, inert=inert)
+        batch, verifier = Batch(grams, moles), Verifier(scorer.normalize, symbols, bench, check)
     except InputError as error:
         raise click.UsageError(str(error)) from None
     if out and precursors:
@@ -80,7 +125,7 @@ def command(
         # People write "BaCO3 + TiO2" and "BaCO3, TiO2", with quotes or without.
         words = [word.strip(",; ") for word in precursors if word != "+"]
         entries = [entry for word in words for entry in read_set(word)]
-        result = verify(subject, entries, grams=grams, moles=moles, volatile=symbols, scorer=scorer)
+        result = verify_one(verifier, subject, [*entries], batch)
         results, passed = result.results(), result.passed
     else:
         with progress("Checking") as advance:
@@ -97,6 +142,8 @@ def command(
 
 def _print_recipe(result: Verification) -> None:
     rows = [[name, "pass" if v.passed else "FAIL", v.reason] for name, v in result.checks.items()]
+    if result.energy and result.energy.gap:
+        rows[-1][1:] = "unknown", result.energy.gap
     print_table(["check", "verdict", "reason"], rows)
     if product := result.product:
         click.echo(printable(f"\n{result.equation}\n"))
@@ -111,8 +158,28 @@ def _print_recipe(result: Verification) -> None:
         )
         if not result.passed:
             note("Mend what failed before weighing: the masses are for the formulas as written.")
+    if result.energy and result.energy.free_energy:
+        _print_energy(result.energy, "" if result.equation else ", were its oxygen to leave as O2")
     if result.warning:
         note(f"Note: {result.warning}.")
+
+
+def _print_energy(energy: ReactionEnergy, condition: str) -> None:
+    rows = [[t, t - _CELSIUS_ZERO_K, f"{g:+.3f}"] for t, g in energy.free_energy.items()]
+    print_table(["K", "°C", "eV/atom"], rows[::2], f"\nFree energy of the reaction{condition}:")
+    if energy.onset_k is None:
+        click.echo("\nOnset: none up to 2000 K.")
+    else:
+        celsius = 10 * round((energy.onset_k - _CELSIUS_ZERO_K) / 10)
+        click.echo(
+            printable(
+                f"\nOnset: roughly {energy.onset_k} K ({celsius} °C)."
+                " That is a floor: reactions are run far hotter."
+            )
+        )
+    for origin, label in _ORIGINS.items():
+        if names := [name for name, each in energy.origins.items() if each == origin]:
+            click.echo(printable(f"{label}: {', '.join(names)}."))
 
 
 def _print_file_results(results: dict[str, Any]) -> None:
@@ -131,3 +198,5 @@ def _print_file_results(results: dict[str, Any]) -> None:
         print_table(["check", "recipes failed"], results["failed_by_check"].items())
         click.echo()
     click.echo(f"{results['passed']:,} of {results['recipes']:,} recipes pass every check.")
+    if unknown := results.get("unknown_energy"):
+        click.echo(f"The free energy of {unknown:,} is unknown, which fails nothing.")

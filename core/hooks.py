@@ -6,6 +6,7 @@ import pluggy
 
 from ..parsers.component import Component, Normalizer, Parser
 from ..rewards.base import Reward
+from ..rewards.checks.energies import EnergySource
 
 hookspec = pluggy.HookspecMarker("synreason")
 
@@ -23,6 +24,11 @@ def register_parsers(register: Callable[[type[Parser]], None]) -> None:
 @hookspec
 def register_rewards(register: Callable[[type[Reward]], None]) -> None:
     """Offer reward terms and checks."""
+
+
+@hookspec
+def register_energies(register: Callable[[type[EnergySource]], None]) -> None:
+    """Offer tables of formation energies for the check `thermodynamics`."""
 
 
 @hookspec

@@ -1,8 +1,10 @@
 """Collects components from the built-ins, from entry points and from plugins passed directly."""
 
 import inspect
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from importlib.metadata import entry_points
+from os import PathLike
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import pluggy
@@ -13,7 +15,10 @@ from ..parsers import builtin as builtin_parsers
 from ..parsers.component import Component, Normalizer, Parser
 from ..rewards import builtin as builtin_rewards
 from ..rewards.base import Reward
+from ..rewards.checks import thermodynamics
+from ..rewards.checks.energies import EnergyFile, EnergySource
 from . import hooks
+from .config import Choice
 from .plugin_names import load_plugin
 
 C = TypeVar("C", bound=Component)
@@ -26,9 +31,11 @@ class Catalog(Generic[C]):
 
     def __init__(self, base: type[C]) -> None:
         self.base = base
-        self.kind = base.__name__.lower()
+        self.kind = "energies" if base is EnergySource else base.__name__.lower()
         self.classes: dict[str, type[C]] = {}
         self.origins: dict[str, str] = {}
+        # By a component's name, what turns its options that name other components into those.
+        self.resolvers: dict[str, Callable[[Mapping[str, Any]], Mapping[str, Any]]] = {}
 
     def add(self, component: type[C], origin: str) -> None:
         """Register a class that the plugin named `origin` offers."""
@@ -54,9 +61,10 @@ class Catalog(Generic[C]):
         """The named component, with its options validated."""
         if name not in self.classes:
             raise ConfigError(f"unknown {self.kind} {name!r}.{nearest(name, self.classes)}")
+        options = self.resolvers.get(name, dict)(options)
         try:
             return validate(self.classes[name], options, f"options of the {self.kind} {name!r}")
-        except ConfigError:
+        except (ConfigError, PluginError):
             raise
         except Exception as error:
             raise PluginError(f"the {self.kind} {name!r} failed to start: {error!r}") from error
@@ -75,6 +83,7 @@ class Registry:
         self.from_named_plugins: set[type[Component]] = set()
         self.add(builtin_parsers, BUILT_IN)
         self.add(builtin_rewards, BUILT_IN)
+        self.add(thermodynamics, BUILT_IN)
         for entry in sorted(entry_points(group="synreason"), key=lambda entry: entry.name):
             try:
                 plugin = entry.load()
@@ -92,6 +101,24 @@ class Registry:
         self.normalizers = self.catalog("register_normalizers", Normalizer)  # type: ignore[type-abstract]
         self.parsers = self.catalog("register_parsers", Parser)  # type: ignore[type-abstract]
         self.rewards = self.catalog("register_rewards", Reward)  # type: ignore[type-abstract]
+        self.energies = self.catalog("register_energies", EnergySource)  # type: ignore[type-abstract]
+        self.rewards.resolvers[thermodynamics.Thermodynamics.name] = self._with_energies
+
+    def _with_energies(self, options: Mapping[str, Any]) -> Mapping[str, Any]:
+        if "energies" not in options:
+            return options
+        given = options["energies"]
+        listed = given if isinstance(given, list | tuple) else [given]
+        return {**options, "energies": tuple(map(self._energy_source, listed))}
+
+    def _energy_source(self, given: Any) -> EnergySource:
+        """From a name, a name with options, or a file's path."""
+        if isinstance(given, EnergySource):
+            return given
+        if isinstance(given, PathLike) or (isinstance(given, str) and Path(given).suffix):
+            return EnergyFile(path=Path(given))
+        choice = validate(Choice, given, "energies")
+        return self.energies.build(choice.name, choice.options)
 
     def add(self, plugin: object, origin: str) -> None:
         """Take one more plugin. Catalogs made from now on include it."""

@@ -1,27 +1,31 @@
 """Every check on one recipe as a person wrote it, with the equation and the masses to weigh."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..chemistry.charge import can_be_neutral, charge_fault
 from ..chemistry.elements import SYMBOLS
-from ..chemistry.equation import Equation, balance
+from ..chemistry.energetics import ReactionEnergy, unknown_energy
+from ..chemistry.equation import Equation, UnbalancedError, solve
 from ..chemistry.formula import Formula, FormulaError
 from ..chemistry.kinship import supplies
 from ..chemistry.reaction import NO_PROPORTIONS
 from ..chemistry.sources import VOLATILE_ELEMENTS
-from ..chemistry.weighing import Batch, Portion, weigh
+from ..chemistry.weighing import Batch, Portion, Reagent, Reagents, weigh
 from ..errors import InputError
 from ..files.versions import VERIFICATION_VERSION
 from ..parsers.formulas.targets import TargetReading, read_target
 from ..parsers.limits import MAX_SET_SIZE
+from ..parsers.reagent_labels import read_reagent
 from ..rewards.base import Verdict
 from ..rewards.checks.balanced import Balanced
 from ..rewards.checks.charge import Charge
 from ..rewards.checks.coverage import Coverage
 from ..rewards.checks.degenerate import NonDegenerate
 from ..rewards.checks.foreign import ForeignElements
+from ..rewards.checks.thermodynamics import Thermodynamics, as_verdict
+from .bench import Bench
 
 READABLE = "readable"
 _ONE_GRAM = Batch()
@@ -34,12 +38,16 @@ class Verification:
     # `readable` and each check. Checks that need what could not be read are left out.
     verdicts: dict[str, Verdict]
     equation: Equation | None = None
-    # Doubts about the target, which fail nothing: targets are often nominal compositions.
+    # What to know before weighing. It fails nothing: targets are often nominal compositions.
     warning: str | None = None
     product: Portion | None = None
     reactants: tuple[Portion, ...] = ()
     target: str = ""
     precursors: tuple[str, ...] = ()
+    # The precursors that were read, with what their labels and the options say.
+    reagents: Reagents = field(default_factory=dict)
+    # Only if `thermodynamics` was asked for.
+    energy: ReactionEnergy | None = None
 
     @property
     def passed(self) -> bool:
@@ -57,7 +65,7 @@ class Verification:
     def results(self) -> dict[str, Any]:
         """The same for JSON."""
         amounts = ("molar_mass", "moles", "grams")
-        return {
+        results = {
             "format_version": VERIFICATION_VERSION,
             "target": self.target,
             "precursors": list(self.precursors),
@@ -65,19 +73,42 @@ class Verification:
             "checks": {name: verdict._asdict() for name, verdict in self.checks.items()},
             "equation": self.equation and str(self.equation),
             "product": self.product and {key: getattr(self.product, key) for key in amounts},
-            "reactants": [portion._asdict() for portion in self.reactants],
+            "reactants": self._reactant_results(),
+            "wash_out": _listed(self.equation, self.equation.washed_out) if self.equation else [],
             "warning": self.warning,
         }
+        return results | ({"thermodynamics": self.energy.results()} if self.energy else {})
+
+    def _reactant_results(self) -> list[dict[str, Any]]:
+        if self.equation is None:
+            return []
+        return [
+            portion._asdict()
+            | {
+                "purity_percent": _percent(self.reagents.get(formula, Reagent()).purity),
+                "excess_percent": _percent(self.reagents.get(formula, Reagent()).excess),
+                "placeholder": formula in self.equation.placeholders,
+            }
+            for formula, portion in zip(self.equation.reactants, self.reactants, strict=False)
+        ]
 
 
 class Verifier:
     """Checks recipes. `also_volatile` names further elements that may leave, such as Cl."""
 
-    def __init__(self, read: Callable[[str], Formula], also_volatile: Iterable[str] = ()) -> None:
+    def __init__(
+        self,
+        read: Callable[[str], Formula],
+        also_volatile: Iterable[str] = (),
+        bench: Bench | None = None,
+        thermodynamics: Thermodynamics | None = None,
+    ) -> None:
         self._read = read
         self._volatile = VOLATILE_ELEMENTS.union(also_volatile)
         if unknown := sorted(map(repr, self._volatile - SYMBOLS)):
             raise InputError(f"volatile: {unknown[0]} is not an element symbol")
+        self.bench = bench or Bench()
+        self._thermodynamics = thermodynamics
         self._checks = (
             Coverage(),
             ForeignElements(volatile=self._volatile),
@@ -88,44 +119,64 @@ class Verifier:
 
     @property
     def names(self) -> list[str]:
-        return [READABLE, *(check.name for check in self._checks)]
+        checks = (*self._checks, self._thermodynamics)
+        return [READABLE, *(check.name for check in checks if check)]
 
     def verify(
         self, target: str | Formula, precursors: Sequence[str | Formula], batch: Batch = _ONE_GRAM
     ) -> Verification:
-        written: dict[str, Any] = {"target": str(target), "precursors": tuple(map(str, precursors))}
-        reading, formulas, faults = self._read_recipe(target, precursors)
+        reading, labelled, faults = self._read_recipe(target, precursors)
         verdicts = {READABLE: Verdict(not faults, "; ".join(faults) or "every formula is read")}
+        reagents = self.bench.reagents(labelled)
+        result = Verification(
+            verdicts, target=str(target), precursors=tuple(map(str, precursors)), reagents=reagents
+        )
         if reading is None:
-            if formulas:
-                verdicts[Charge.name] = Charge().verdict(frozenset(formulas), None)
-            return Verification(verdicts, **written)
+            if reagents:
+                verdicts[Charge.name] = Charge().verdict(frozenset(reagents), None)
+            return result
 
+        route = self.bench.route(reagents, reading.formula, self._volatile)
         # The source of a dopant without an amount is neither foreign, nor can it be weighed.
         dopants = reading.left_out_elements
-        unweighed = [each for each in formulas if supplies(each) and supplies(each) <= dopants]
-        weighed = [each for each in formulas if each not in unweighed]
+        unweighed = [each for each in reagents if supplies(each) and supplies(each) <= dopants]
+        weighed = [each for each in reagents if each not in unweighed]
+        reacting = [each for each in weighed if each not in route.fluxes]
         for check in self._checks:
-            judged = frozenset(weighed if check.needs_target else formulas)
+            judged = frozenset(reacting if check.needs_target else reagents)
             verdicts[check.name] = check.verdict(judged, reading.formula)
         if reading.remarks:
-            verdicts |= _excused(reading, verdicts, weighed)
-        warning = "; ".join(_doubts(reading, unweighed)) or None
+            verdicts |= _excused(reading, verdicts, reacting)
 
-        equation = None
+        equation = energy = None
         if reading.has_amounts:
-            equation = balance(weighed, reading.formula, self._volatile)
-            # The check allows the solver's tolerance, while an equation must be exact.
-            if equation is None and verdicts[Balanced.name].passed:
-                verdicts[Balanced.name] = Verdict(False, NO_PROPORTIONS)
-        product, reactants = weigh(equation, batch) if equation else (None, ())
-        return Verification(verdicts, equation, warning, product, reactants, **written)
+            try:
+                equation = solve(weighed, reading.formula, route)
+            except UnbalancedError as error:
+                verdicts[Balanced.name] = Verdict(False, str(error))
+            else:
+                verdicts |= _as_metathesis(equation, reacting, verdicts)
+        if self._thermodynamics:
+            energy = unknown_energy("the target's amounts are open")
+            if reading.has_amounts:
+                energy = self._thermodynamics.energy(weighed, reading.formula, route)
+            verdicts[Thermodynamics.name] = as_verdict(energy)
+        doubts = _doubts(reading, unweighed) + _weighing_doubts(equation, reagents)
+        product, reactants = weigh(equation, batch, reagents) if equation else (None, ())
+        return replace(
+            result,
+            equation=equation,
+            warning="; ".join(doubts) or None,
+            product=product,
+            reactants=reactants,
+            energy=energy,
+        )
 
     def _read_recipe(
         self, target: str | Formula, precursors: Sequence[str | Formula]
-    ) -> tuple[TargetReading | None, list[Formula], list[str]]:
+    ) -> tuple[TargetReading | None, list[tuple[Formula, Reagent]], list[str]]:
         """The target if all was read, the precursors that were, and what stood in the way."""
-        reading, formulas, faults = None, {}, []
+        reading, labelled, faults = None, [], []
         try:
             is_read = isinstance(target, Formula)
             reading = TargetReading(target) if is_read else read_target(target, self._read)  # type: ignore[arg-type]
@@ -133,15 +184,44 @@ class Verifier:
             faults.append(f"target: {error}")
         for precursor in precursors[: 4 * MAX_SET_SIZE]:
             try:
-                formula = precursor if isinstance(precursor, Formula) else self._read(precursor)
-                formulas[formula] = True
+                labelled.append(read_reagent(precursor, self._read))
             except FormulaError as error:
                 faults.append(f"precursor: {error}")
         if not precursors:
             faults.append("no precursor is given")
-        if len(formulas) > MAX_SET_SIZE or len(precursors) > 4 * MAX_SET_SIZE:
+        if len(dict(labelled)) > MAX_SET_SIZE or len(precursors) > 4 * MAX_SET_SIZE:
             faults.append(f"more than {MAX_SET_SIZE} precursors")
-        return None if faults else reading, list(formulas), faults
+        return None if faults else reading, labelled, faults
+
+
+def _percent(share: float | None) -> float | None:
+    return None if share is None else round(100 * share, 9)
+
+
+def _listed(equation: Equation, formulas: Collection[Formula]) -> list[str]:
+    """In the equation's order."""
+    return [
+        str(each) for each in {**equation.reactants, **equation.by_products} if each in formulas
+    ]
+
+
+def _as_metathesis(
+    equation: Equation, precursors: list[Formula], verdicts: dict[str, Verdict]
+) -> dict[str, Verdict]:
+    """The verdicts that change if a salt takes what is no gas. The rewards' checks allow none."""
+    if verdicts[Balanced.name].passed:
+        return {}
+    salts = " and ".join(_listed(equation, equation.washed_out - equation.reactants.keys()))
+    changed = {
+        ForeignElements.name: Verdict(True, f"the other elements leave as {salts or 'salt'}"),
+        Balanced.name: Verdict(True, "a reaction balances"),
+    }
+    # A base that only takes up the spare ions is no second source of anything.
+    ions = {symbol for salt in equation.washed_out for symbol in salt.elements}
+    sources = [each for each in precursors if not supplies(each) or supplies(each) - ions]
+    if not verdicts[NonDegenerate.name].passed:
+        changed[NonDegenerate.name] = NonDegenerate().verdict(frozenset(sources), equation.target)
+    return changed
 
 
 def _excused(
@@ -170,4 +250,20 @@ def _doubts(reading: TargetReading, unweighed: list[Formula]) -> list[str]:
         doubts.append(f"the target {charge_fault(reading.formula)}")
     if reading.formula.unknown_water:
         doubts.append("the target's mass leaves out its unknown water")
+    return doubts
+
+
+def _weighing_doubts(equation: Equation | None, reagents: Reagents) -> list[str]:
+    if equation is None:
+        return []
+    doubts = []
+    if names := _listed(equation, equation.placeholders):
+        doubts.append(f"the amount of {' and '.join(names)} is a placeholder")
+    if names := _listed(equation, equation.washed_out):
+        doubts.append(f"wash out {' and '.join(names)}")
+    for formula, reagent in reagents.items():
+        if formula in equation.reactants:
+            doubts += [f"{formula}: {doubt}" for doubt in reagent.doubts()]
+        elif reagent != Reagent():
+            doubts.append(f"{formula} takes no part in the equation, and is not weighed")
     return doubts

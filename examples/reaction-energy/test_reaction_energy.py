@@ -1,60 +1,63 @@
-from pathlib import Path
-
 import pytest
-from synreason_reaction_energy import ReactionEnergy
+from synreason_reaction_energy import NoFumes, ReactionEnergy
 
-from synreason import ConfigError, Scorer, normalize
+from synreason import PluginError, Scorer, verify
 from synreason.testing import check_reward
 
-TABLE = Path(__file__).with_name("energies.csv")
+KNOWN = {"BaO": -548, "BaCO3": -1213, "TiO2": -944}
 
 
-def scorer(energies=TABLE):
-    return Scorer(terms=[{"name": "reaction_energy", "options": {"energies": energies}}])
+def options(heat=-168, precursors=("BaO", "TiO2")):
+    return {"known": KNOWN, "measured": {"BaTiO3": (precursors, heat)}}
 
 
-def reward(*sets):
-    return scorer().score_sets(sets, [], "BaTiO3").reward
+def scorer(**changes):
+    energies = {"name": "reaction_energy", "options": options(**changes)}
+    check = {"name": "thermodynamics", "options": {"energies": energies}}
+    return Scorer("shaped", constraints=["no_fumes", check])
 
 
-def test_keeps_the_rules_of_a_reward():
-    check_reward(ReactionEnergy(energies=TABLE), examples=30)
+def test_keeps_the_rules_of_a_check():
+    check_reward(NoFumes(), examples=30)
 
 
-@pytest.mark.parametrize(
-    ("source", "kj_per_mol"),
-    [("BaO", -1660 + 548 + 944), ("BaCO3", -1660 - 394 + 1213 + 944), ("BaO2", -1660 + 634 + 944)],
-)
-def test_energy_follows_the_balanced_equation(source, kj_per_mol):
-    precursors = frozenset(map(normalize, [source, "TiO2"]))
-    energy = ReactionEnergy(energies=TABLE).reaction_energy(precursors, normalize("BaTiO3"))
-    assert energy == pytest.approx(kj_per_mol / 5)
-
-
-def test_downhill_pays_more_and_repeats_earn_nothing():
-    assert reward(["BaO", "TiO2"]) > 0.5 > reward(["BaCO3", "TiO2"]) > 0
-    assert reward(["BaO", "TiO2"], ["TiO2", "barium oxide"]) == reward(["BaO", "TiO2"]) / 2
-
-
-@pytest.mark.parametrize("entries", [["BaTiO3"], ["Ba", "Ti", "O2"], ["BaO"], ["Xx"]])
-def test_shortcuts_earn_nothing(entries):
-    assert reward(entries) == 0
-
-
-def test_the_fingerprint_follows_the_numbers(tmp_path):
-    path = tmp_path / "energies.csv"
-    path.write_text(TABLE.read_text())
-    assert scorer(path).fingerprint == scorer().fingerprint
-    path.write_text(TABLE.read_text().replace("-548", "-550"))
-    assert scorer(path).fingerprint != scorer().fingerprint
+def test_a_heat_of_reaction_gives_a_formation_energy():
+    assert ReactionEnergy(**options())()["BaTiO3"] == pytest.approx(-1660 / 96.485 / 5)
 
 
 @pytest.mark.parametrize(
-    ("rows", "cause"),
-    [("BaO,low", "BaO"), ("Ti02,-1", "Ti02"), ("BaO,-5,4", "line 2"), ("BaO,1\nOBa,2", "twice")],
+    ("source", "heat", "verdict"),
+    [("BaO", -168, "pass"), ("BaCO3", -168, "pass"), ("BaO", 300, "fail"), ("BaO2", 0, "unknown")],
 )
-def test_a_bad_table_names_its_fault(rows, cause, tmp_path):
-    path = tmp_path / "energies.csv"
-    path.write_text(f"formula,kj_per_mol\n{rows}\n")
-    with pytest.raises(ConfigError, match=cause):
-        scorer(path)
+def test_the_verdict_follows_the_energies(source, heat, verdict):
+    result = verify("BaTiO3", [source, "TiO2"], energies=ReactionEnergy(**options(heat)))
+    assert result.energy.verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("source", "problem"),
+    [("BaCO3", None), ("BaO2", None), ("Ba(NO3)2", "fails no_fumes: gives off NO2")],
+)
+def test_only_a_failing_set_is_blanked(source, problem):
+    attempt = scorer().attempt(f'```\n[["{source}", "TiO2"]]\n```', [["BaO", "TiO2"]], "BaTiO3")
+    assert attempt.candidates[0].problem == problem
+
+
+def test_a_steeper_reaction_earns_no_more():
+    miss = [["BaCO3", "TiO2"]], [["BaO", "TiO2"]], "BaTiO3"
+    assert scorer(heat=-400).score_sets(*miss) == scorer().score_sets(*miss)
+
+
+def test_the_literature_outranks_the_checks():
+    nitrate = [["Ba(NO3)2", "TiO2"]]
+    assert scorer(heat=300).score_sets(nitrate, nitrate, "BaTiO3").rank == 1
+
+
+def test_the_fingerprint_follows_the_numbers():
+    assert scorer().fingerprint == scorer().fingerprint != scorer(heat=-170).fingerprint
+
+
+@pytest.mark.parametrize("precursors", [("BaCO3", "TiO2"), ("BaO", "Ti2O3")])
+def test_a_heat_must_be_between_known_solids(precursors):
+    with pytest.raises(PluginError, match="not a sum of known solids"):
+        scorer(precursors=precursors)
