@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from ..core.plugin_names import anchored
-from ..core.registry import Catalog, Registry
+from ..core.registry import BUILT_IN, Catalog, Registry
 from ..rlef.generation.backends.builtin import backend_catalog
 from .options import plugin_option
 from .output import print_json, print_table
@@ -37,6 +37,8 @@ def command(plugins: tuple[str, ...], as_json: bool) -> None:
         }
         for catalog in catalogs
         for name, component in catalog.classes.items()
+        # The built-in energies are no more than options of `thermodynamics`.
+        if catalog is not registry.energies or catalog.origins[name] != BUILT_IN
     ]
     if as_json:
         print_json(components)
