@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ...files.cells import is_empty
-from ...files.row import Row
+from ...files.row import Row, column_key
 from ...files.text import excerpt
 
 _SPELLINGS = {
@@ -59,7 +59,7 @@ def year_of(row: Row, column: str) -> int:
 
 
 def _split(cell: object) -> str | None:
-    return _SPLITS.get(re.sub(r"[\s_.-]+|(?:set|data|split)$", "", str(cell).strip().casefold()))
+    return _SPLITS.get(re.sub(r"[_.]|(?:set|data|split)$", "", column_key(str(cell))))
 
 
 def _first_filled(rows: Sequence[Row], names: Sequence[str]) -> str | None:

@@ -47,7 +47,7 @@ def reasons():
     [
         ("split", "train,validation,test"),
         ("Split ", "Training, VAL ,Testing"),
-        ("Data Split", "train_set,dev,held-out"),
+        ("Data Split", "train_set,ｄｅｖ,held-out"),
         ("Set", "Training set,valid,Test set"),
     ],
 )
