@@ -22,3 +22,5 @@ _WORDS = _TABLE.split()
 # Symbol to English name, in order of atomic number.
 NAMES = dict(zip(_WORDS[::2], _WORDS[1::2], strict=True))
 SYMBOLS = frozenset(NAMES)
+HALOGENS = frozenset({"F", "Cl", "Br", "I"})
+NONMETALS = HALOGENS | {"H", "C", "N", "O", "P", "S", "Se"}

@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Any, Self
 
 from ..errors import SynreasonError
 from .elements import SYMBOLS
+from .slips import find_slip
 from .typos import find_typo
+from .units import Amount as Amount
+from .units import exact as exact
+from .units import unit_of
 
 if TYPE_CHECKING:
     from pymatgen.core.composition import Composition
-
-Amount = int | Fraction
 
 
 class FormulaError(SynreasonError, ValueError):
@@ -39,54 +41,21 @@ class SlipError(FormulaError):
         return type(self), (str(self), self.literal)
 
 
-def _pairs(**amounts: int) -> frozenset[tuple[str, Amount]]:
-    return frozenset(amounts.items())
-
-
-# Substances written both as a molecule and as its formula unit. Reducing every formula instead
-# would merge acetic acid with glucose, and O3 with O2.
-_MULTIPLES = {
-    _pairs(S=8): _pairs(S=1),
-    _pairs(Se=8): _pairs(Se=1),
-    _pairs(P=4): _pairs(P=1),
-    _pairs(As=4): _pairs(As=1),
-    _pairs(P=4, O=10): _pairs(P=2, O=5),
-    _pairs(P=4, O=6): _pairs(P=2, O=3),
-    _pairs(P=4, S=10): _pairs(P=2, S=5),
-    _pairs(As=4, O=6): _pairs(As=2, O=3),
-    _pairs(As=4, S=4): _pairs(As=1, S=1),
-    _pairs(Sb=4, O=6): _pairs(Sb=2, O=3),
-    _pairs(Hg=2, Cl=2): _pairs(Hg=1, Cl=1),
-    _pairs(Al=2, Cl=6): _pairs(Al=1, Cl=3),
-}
-# Ceramists write oxides per cation: LiO0.5, BiO1.5, NbO2.5.
-_MULTIPLES.update(
-    (frozenset({(symbol, 1), ("O", Fraction(oxygen, 2))}), _pairs(**{symbol: 2, "O": oxygen}))
-    for oxygen, symbols in (
-        (1, "Li Na K Rb Cs Ag Tl Cu"),
-        (3, "B Al Ga In Sc Y La Ce Pr Nd Sm Eu Gd Tb Dy Ho Er Tm Yb Lu Bi Sb As"),
-        (3, "Ti V Cr Mn Fe Co Ni Rh Tl"),
-        (5, "P V Nb Ta Sb As"),
-    )
-    for symbol in symbols.split()
-)
-
 _HYDRATE_PART = re.compile(r"·[\d./x]*H2O(?=$|·)|\((?:H2O|OH2)\)[\d./]*")
 _LEFTOVER = re.compile(r"H2O|OH2|^[\d·][^·]*$|^·|·[\d./]*(?:$|·)|[(\[{][\d./·]*[)\]}]|^$")
-_READS_AS_OTHER = re.compile(r"\.\d+H2O$|OPr$|^PrOH$")
+# Read as a hydrate, a solvate or a ligand.
+_READS_AS_OTHER = re.compile(
+    r"\.\d+H2O$|(?:[FIOHSN]|Cl|Br)[1-9]\d*\.[1-9]\d?(?:[NO]?C[\dHOSC]|N2H)"
+    r"|OPr$|^Pr(?:[OS]H$|NH2$|2O$|2NH$|3N$|4N(?![\d.a-z]))"
+    r"|^NPr[34]|^Ac(?:2O|Cl|Br|NH2)$|FSI"
+)
 
 
 def formula_unit(formula: "Formula") -> Mapping[str, Amount]:
     """The element amounts that equality compares: P2O5's for P4O10."""
-    amounts = formula._amounts
-    if len(amounts) <= 2 and (unit := _MULTIPLES.get(frozenset(amounts.items()))):
-        return dict(unit)
-    return amounts
-
-
-def exact(amount: Amount) -> Amount:
-    """The amount as an `int` when it is whole."""
-    return amount.numerator if amount.denominator == 1 else amount
+    if formula._unit is None:
+        formula._unit = unit_of(formula._amounts)
+    return formula._unit
 
 
 def spell_amount(amount: Amount) -> str:
@@ -95,24 +64,37 @@ def spell_amount(amount: Amount) -> str:
     return f"{decimal:f}" if decimal == amount else str(amount)
 
 
+def is_mistakable(text: str) -> bool:
+    """Whether a formula's plain spelling would be refused, or read as something else."""
+    return bool(find_typo(text) or find_slip(text) or _READS_AS_OTHER.search(text))
+
+
+def spell_in_full(amounts: Mapping[str, Amount]) -> str:
+    """With every amount written out, it can't be taken for an acronym, a hydrate or a slip."""
+    ones = "".join(symbol + spell_amount(amount) for symbol, amount in amounts.items())
+    if not is_mistakable(ones):
+        return ones
+    return "".join(
+        symbol + spell_amount(amount) + (".0" if amount.denominator == 1 else "")
+        for symbol, amount in amounts.items()
+    )
+
+
 def _spell(amounts: Mapping[str, Amount]) -> str:
     # Actinium goes first, since after another symbol Ac reads as acetate.
-    symbols = sorted(amounts, key=lambda symbol: symbol != "Ac")
-    text = "".join(s + (spell_amount(amounts[s]) if amounts[s] != 1 else "") for s in symbols)
-    if find_typo(text) or _READS_AS_OTHER.search(text):
-        # With every 1 written out, it can't be taken for an acronym, a hydrate or a label.
-        return "".join(symbol + spell_amount(amounts[symbol]) for symbol in symbols)
-    return text
+    ordered = {s: amounts[s] for s in sorted(amounts, key=lambda symbol: symbol != "Ac")}
+    text = "".join(s + (spell_amount(n) if n != 1 else "") for s, n in ordered.items())
+    return spell_in_full(ordered) if is_mistakable(text) else text
 
 
 class Formula:
     """An immutable composition. Equal formulas are the same precursor.
 
-    Equality compares total composition in exact fractions, unreduced, water included. Unknown
-    water equals only unknown water.
+    Equality compares total composition in exact fractions, water included, per formula unit.
+    Unknown water equals only unknown water.
     """
 
-    __slots__ = ("_amounts", "_hash", "_literal", "_spelling", "_unknown_water", "_water")
+    __slots__ = ("_amounts", "_hash", "_literal", "_spelling", "_unit", "_unknown_water", "_water")
 
     def __init__(self, elements: Mapping[str, float | Fraction]) -> None:
         if not elements:
@@ -154,6 +136,7 @@ class Formula:
         self._unknown_water = unknown_water
         self._literal = literal
         self._hash: int | None = None
+        self._unit: Mapping[str, Amount] | None = None
 
     @property
     def elements(self) -> Mapping[str, Amount]:
@@ -180,7 +163,7 @@ class Formula:
         amounts = {symbol: amount for symbol, amount in left.items() if amount}
         spelling = _HYDRATE_PART.sub("", self._spelling)
         # Otherwise what is left would read as something else: 2CaSO4, or 9 from ·9(H2O).
-        plain = not _LEFTOVER.search(spelling)
+        plain = not (_LEFTOVER.search(spelling) or find_typo(spelling) or find_slip(spelling))
         return self._trusted(amounts, spelling if plain else _spell(amounts))
 
     def to_composition(self) -> "Composition":

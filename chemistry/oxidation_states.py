@@ -8,8 +8,9 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-HALOGENS = frozenset({"F", "Cl", "Br", "I"})
-NONMETALS = HALOGENS | {"H", "C", "N", "O", "P", "S", "Se"}
+from .elements import HALOGENS as HALOGENS
+from .elements import NONMETALS as NONMETALS
+
 ALKALI_METALS = frozenset({"Li", "Na", "K", "Rb", "Cs"})
 RARE_EARTHS = frozenset(
     {"Sc", "Y", "La", "Ce", "Pr", "Nd", "Pm", "Sm", "Eu", "Gd", "Tb", "Dy", "Ho", "Er", "Tm"}

@@ -7,8 +7,7 @@ from math import gcd
 
 from hypothesis import strategies as st
 
-from ..chemistry.formula import Amount, Formula, spell_amount
-from ..chemistry.typos import find_typo
+from ..chemistry.formula import Amount, Formula, is_mistakable, spell_amount, spell_in_full
 from .compositions import GROUPS, SALTS, WATER
 
 _NAMES = {salt.formula: salt.name for salts in SALTS.values() for salt in salts}
@@ -81,9 +80,9 @@ def _grouped(draw: st.DrawFn, amounts: Mapping[str, Amount]) -> str:
     # After another element, Ac means acetate.
     order = sorted(draw(st.permutations(list(amounts))), key=lambda symbol: symbol != "Ac")
     text = _bracketed(draw, {symbol: amounts[symbol] for symbol in order})
-    if find_typo(text + "".join(ions)):
+    if is_mistakable(text + "".join(ions)) or is_mistakable(text + "·"):
         # PVC and SIO2 are refused as slips, unless every 1 is written out.
-        text = "".join(symbol + spell_amount(amounts[symbol]) for symbol in order)
+        text = spell_in_full({symbol: amounts[symbol] for symbol in order})
     return text + "".join(ions)
 
 

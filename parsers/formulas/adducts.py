@@ -2,12 +2,21 @@
 
 import re
 
+from ...chemistry.elements import NONMETALS
 from ...chemistry.formula import FormulaError
 from .vocabulary import CHARGES
 
 _COUNT = r"\d+(?:[./]\d+)?"
 _WATER = r"(?:H2O(?![\dA-Za-z(])|\(H2O\))"
-_SOLVENT = r"(?:H2O2?|\(H2O\)|NH3|HCl|HF|HNO3|CH3OH|C2H5OH)(?=$|[·.)\]}])"
+_PART_ENDS = r"(?=$|[·.)\]}])"
+_SOLVENT = rf"(?:H2O2?|\(H2O\)|NH3|HCl|HF|HNO3|CH3OH|C2H5OH){_PART_ENDS}"
+# A molecule of carbon and hydrogen without a metal, but not an anion such as (CH3COO)2.
+_ATOM = r"(?:Cl|Br|[CHNOSPFI])(?![a-z])\d*+"
+_ORGANIC = (
+    rf"(?=[\w()]*C(?![a-z]))(?=[\w()]*H)(?!\(\w+\)\d+{_PART_ENDS})"
+    rf"(?:{_ATOM}|\((?:{_ATOM})++\)\d*+)++(?<!COO)"
+)
+_MOLECULE = rf"(?:{_ORGANIC}|N2H4|NH2OH|HBr|HI|H2SO4|H3PO4|CCl4|CS2)(?=$|·|\.(?:{_COUNT})?H2O)"
 
 _DOT = re.compile(r" ?[·*×] ?|(?<=[\w)\]]) \. ?|\. (?=[\dxnA-Z])")
 _SPACED_WATER = re.compile(r"H ?2 ?O$")
@@ -16,6 +25,7 @@ _UNKNOWN_WATER = re.compile(
 )
 _WATER_RANGE = re.compile(rf"[·.]\d+ ?[-~] ?{_COUNT} ?H2O")
 _DECIMAL_COMMA = re.compile(r"(?<=·\d),(?=\d+ ?H2O)")
+_BARE_DECIMAL_WATER = re.compile(r"(?<=·)\.(?=\d+ ?H2O)")
 _BRACKETED_WATER = re.compile(rf" ?\(({_COUNT} ?H2O)\)$")
 _JOINED_WATER = re.compile(rf"(?: ?[-x:,] ?| )({_COUNT}) ?(?={_WATER})")
 _JOINED_SINGLE_WATER = re.compile(r"(?<=[A-Za-z)\]])(\d*)[ -](?=H2O$)")
@@ -26,6 +36,11 @@ _EQUATION_COEFFICIENT = re.compile(rf"^{_COUNT} (?=[^·]+(?:·[\d./x]*{_WATER})?
 
 _PERIODS_BEFORE_SOLVENT = re.compile(rf"(\d*)\.(\d+)\.(\d+)(?={_SOLVENT})")
 _PERIOD_BEFORE_SOLVENT = re.compile(rf"(?<![\d.·])(\d*)\.(?=(?:\d+(?:/\d+)?)?{_SOLVENT})")
+# After a metal, as in Zn1.5C6H5O7, the period is a decimal point.
+_PERIOD_BEFORE_MOLECULE = re.compile(
+    r"((?:[FIOHSN)\]]|Cl|Br)(?:[1-9]\d*)?|C[67]0)\."
+    rf"(?=(?:[1-9]\d?(?:/\d)?|\d\.(?:5|25|75|33|67)){_MOLECULE})"
+)
 _PERIOD_BEFORE_UNIT = re.compile(r"\.(?=[A-Z(\[{])")
 _ANION_CHARGES = {"CO3": 2, "SO4": 2, "PO4": 3, "NO3": 1, "OH": 1, "O": 2, "S": 2}
 _ANION_CHARGES |= dict.fromkeys(("F", "Cl", "Br", "I"), 1)
@@ -34,6 +49,10 @@ _SALT = re.compile(rf"\d*((?:[A-Z][a-z]?\d*)+?)\(?({'|'.join(_ANION_CHARGES)})\)
 _OXYSALT = re.compile(r"[\w()]*(?:(?:[CN]O3|[SP]O4|COO|C2O4)(?:\)[2-9])?|\(NH4\)2O)")
 _NEXT_SALT = re.compile(r"[1-9]\d?(?:\(?NH4|(?![CHNO](?![a-z]))[A-Z])[A-Za-z\d()]*")
 _ELEMENT = re.compile(r"([A-Z][a-z]?)(\d*)")
+
+_BARE_DECIMAL = re.compile(r"([A-Z][a-z]?|\))\.(?=\d)")
+_ANION = r"(?:[OFSNCI]|Cl|Br|Se|\([A-Z\d]+\))"
+_SHARED_SITE = re.compile(rf"(?:{_ANION}\d*\.\d+){{2,}}(?![\d.])")
 
 _SPACE_BEFORE_GROUP = re.compile(r"(?<=[A-Za-z\d]) (?=[(\[][^ ]*[)\]]\d)")
 _SPACE_AFTER_CATION = re.compile(r"^([A-Z][a-z]?) (?=\d[\d.]*[A-Z(]|\([CHNOPS\d]+\)(?:$|·))")
@@ -51,7 +70,7 @@ def unify_separators(text: str) -> str:
     if "H2O" in text or "aq" in text:
         if _WATER_RANGE.search(text):
             raise FormulaError("the amount of water is a range")
-        text = _DECIMAL_COMMA.sub(".", text)
+        text = _BARE_DECIMAL_WATER.sub("0.", _DECIMAL_COMMA.sub(".", text))
         text = _BRACKETED_WATER.sub(r"·\1", text)
         text = _UNKNOWN_WATER.sub("·xH2O", text)
         text = _JOINED_WATER.sub(r"·\1", text)
@@ -62,13 +81,29 @@ def unify_separators(text: str) -> str:
     if " " in text:
         # Closing a space can complete the salt that a period stands beside.
         text = _resolve_periods(_close_spaces(text))
-    return text
+    return _with_zeros(text) if _BARE_DECIMAL.search(text) else text
+
+
+def _with_zeros(text: str) -> str:
+    """`La.7Sr.3MnO3` lacks its zeros, but a period after a whole salt may join another to it."""
+    text = _SHARED_SITE.sub(lambda site: _BARE_DECIMAL.sub(r"\g<1>0.", site[0]), text)
+    symbols = [symbol for symbol, _ in _ELEMENT.findall(text)]
+    if text.count(".") == 1 and text.rpartition(".")[2].isdigit():
+        return text  # It may be a footnote's number.
+
+    def with_zero(match: re.Match[str]) -> str:
+        is_metal = match[1] not in NONMETALS and symbols.count(match[1]) == 1
+        ends_a_salt = "CO" in text[: match.start()]  # CH3COONa.2NaCl
+        return f"{match[1]}0." if is_metal and not ends_a_salt else match[0]
+
+    return _BARE_DECIMAL.sub(with_zero, text)
 
 
 def _resolve_periods(text: str) -> str:
     text = re.sub(r"(?<=\d) (?=H2O)", "", text) if "." in text.rpartition("·")[2] else text
     text = _PERIODS_BEFORE_SOLVENT.sub(_choose_period, text)
     text = _PERIOD_BEFORE_SOLVENT.sub(_separate_solvent, text)
+    text = _PERIOD_BEFORE_MOLECULE.sub(r"\1·", text)
     text = _PERIOD_BEFORE_UNIT.sub("·", text)
     return "·".join(map(_separate_salts, text.split("·")))
 

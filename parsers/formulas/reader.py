@@ -6,7 +6,8 @@ from functools import lru_cache
 from typing import NoReturn
 
 from ...chemistry.elements import SYMBOLS
-from ...chemistry.formula import Amount, Formula, FormulaError, LimitError, exact
+from ...chemistry.formula import Amount, Formula, FormulaError, LimitError, SlipError, exact
+from ...chemistry.slips import find_slip
 from ...chemistry.typos import find_typo
 from .. import limits
 from .adducts import unify_separators
@@ -15,9 +16,8 @@ _NUMBER = r"[0-9]+(?:[./][0-9]+)?"
 _TOKEN = re.compile(rf"([A-Z][a-z]?|[)\]}}]|·x?|.)({_NUMBER})?", re.DOTALL)
 _ELEMENT = re.compile(r"([A-Z][a-z]?)([0-9.]*)")
 # With each element once, a period can only be a decimal point, unless a solvent follows it.
-_FLAT = re.compile(
-    rf"(?:[A-Z][a-z]?+(?:[0-9]{{1,3}}+(?:\.[0-9]{{1,8}}+(?!N?H))?+)?+){{1,{limits.MAX_ELEMENTS}}}+"
-)
+_PLAIN_NUMBER = r"[0-9]{1,3}+(?:\.[0-9]{1,8}+(?!N?H|N2H|[NO]?C[0-9HOSC]))?+"
+_FLAT = re.compile(rf"(?:[A-Z][a-z]?+(?:{_PLAIN_NUMBER})?+){{1,{limits.MAX_ELEMENTS}}}+")
 _LEADING_NUMBER = re.compile(_NUMBER)
 _NEEDS_SEPARATORS_UNIFIED = re.compile(r"[^A-Za-z0-9()\[\].]|[^0]\.|[1-9]0\.|H2O")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
@@ -57,6 +57,13 @@ class _Sum:
 
 def read_formula(text: str) -> Formula:
     """Read element symbols, amounts, brackets, hydrates and adducts."""
+    formula = _read(text)
+    if cause := find_slip(formula._spelling):
+        raise SlipError(cause, formula)
+    return formula
+
+
+def _read(text: str) -> Formula:
     if len(text) > limits.MAX_FORMULA_LENGTH:
         raise LimitError(f"it is longer than {limits.MAX_FORMULA_LENGTH} characters")
     if (amounts := _read_flat(text)) is not None:

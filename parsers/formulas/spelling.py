@@ -13,15 +13,19 @@ _PLAIN = re.compile(r"(?:(?!I[IV])[A-Z][a-z]?+|[0-9.·)]|\((?![AGIV0-9]|P2|C?[BM
 
 _CHARACTERS = str.maketrans(
     {
-        **dict.fromkeys("⋅•∙・･‧●◦∘⸱᛫∗⁎✕⨯", "·"),
+        **dict.fromkeys("⋅•∙・･‧●◦∘⸱᛫✕⨯", "·"),
+        **dict.fromkeys("∗⁎", "*"),
         **dict.fromkeys("‐‑‒–—−", "-"),
         **dict.fromkeys("⁄∕", "/"),
         "ß": "β",
-        **dict.fromkeys("\u200b\u200c\u200d\u2060\ufeff\u00ad"),
         # Cyrillic and Greek letters drawn like Latin ones.
         **dict(zip("АВСЕНІКМОРЅТХУасеіорѕху", "ABCEHIKMOPSTXYaceiopsxy", strict=True)),
         **dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΥΧο", "ABEZHIKMNOPTYXo", strict=True)),
     }
+)
+# Marks of direction, joining and variants, which pasted text carries and nobody sees.
+_INVISIBLE = re.compile(
+    "[\u00ad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u206f\ufe00-\ufe0f\ufeff]"
 )
 _MIXED_NUMBER = re.compile(r"(\d+) ?([¼-¾⅐-⅞])")
 _SUPERSCRIPT = re.compile(r"[⁰¹²³⁴-⁹⁺⁻]|<sup>|\^")
@@ -64,6 +68,7 @@ def to_plain_text(text: str) -> str:
     if _SUPERSCRIPT.search(_SUPERSCRIPT_FRACTION.sub("", text)):
         raise FormulaError("a superscript marks a charge or an isotope")
     if not text.isascii():
+        text = _INVISIBLE.sub("", text)
         text = _MIXED_NUMBER.sub(lambda m: f"{int(m[1]) + unicodedata.numeric(m[2]):g}", text)
         text = unicodedata.normalize("NFKC", text).translate(_CHARACTERS)
     text = _unwrap(" ".join(text.split()).removesuffix("."))

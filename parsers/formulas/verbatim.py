@@ -1,6 +1,6 @@
 """The `verbatim` normalizer: string equality, to reproduce older papers."""
 
-from ...chemistry.formula import Formula, FormulaError
+from ...chemistry.formula import Formula, FormulaError, SlipError
 from ..component import Normalizer
 from .reader import read_formula
 
@@ -17,6 +17,8 @@ class Verbatim(Normalizer):
         try:
             # Equality ignores the elements, but checks such as coverage need them.
             amounts = dict(read_formula(text).elements)
+        except SlipError as slip:
+            amounts = dict(slip.literal.elements)
         except FormulaError:
             amounts = {}
         return Formula._trusted(amounts, text, literal=text)
