@@ -1,35 +1,31 @@
 """Charge plausibility: can a formula be neutral with plausible oxidation states?"""
 
+from collections.abc import Mapping
 from functools import lru_cache
 from itertools import product
 from math import prod
 
+from .carbon_anions import carbon_anion_charges
 from .formula import Formula, formula_unit
-from .ions import AMBIVALENT, Compound, Span
-from .oxidation_states import ALKALI_METALS, cation_range, full_range
+from .ions import AMBIVALENT, Compound, Span, States
+from .oxidation_states import ALKALI_METALS, HALOGENS, cation_range, full_range
+from .units import scaled, unit_of
 
 _MAX_READINGS = 32
 _MOST_ELECTRONEGATIVE_FIRST = ("F", "O", "Cl", "N", "Br", "I", "S", "Se", "C", "P")
 _CHAIN_FORMERS = ALKALI_METALS | {"Sr", "Ba"}
 _PEROXIDE_FORMERS = _CHAIN_FORMERS | {"Mg", "Ca", "Zn", "Cd"}
 _SUPEROXIDE_FORMERS = ALKALI_METALS - {"Li"}
-
-# Common anions of carbon, with their charges. Alkoxides react with water, so form no hydrates.
-_ALKOXIDES = tuple(({"C": n, "H": 2 * n + 1, "O": 1}, -1) for n in range(1, 6))
-_CARBON_ANIONS = (
-    ({"C": 1, "O": 3}, -2),  # carbonate
-    ({"C": 2, "O": 4}, -2),  # oxalate
-    ({"C": 1, "H": 1, "O": 2}, -1),  # formate
-    ({"C": 2, "H": 3, "O": 2}, -1),  # acetate
-    ({"C": 2, "F": 3, "O": 2}, -1),  # trifluoroacetate
-    ({"C": 3, "H": 5, "O": 3}, -1),  # lactate
-    ({"C": 4, "H": 4, "O": 6}, -2),  # tartrate
-    ({"C": 5, "H": 7, "O": 2}, -1),  # acetylacetonate
-    ({"C": 6, "H": 5, "O": 7}, -3),  # citrate
-    ({"C": 6, "H": 11, "O": 7}, -1),  # gluconate, which adds up to three acetates and a water
-    ({"C": 1, "N": 1}, -1),  # cyanide
-    ({"C": 1, "N": 1, "S": 1}, -1),  # thiocyanate
-    *_ALKOXIDES,
+# The anions whose salts take up hydrogen peroxide: the central atom, how many the ion has, and
+# the oxygen and charge for each of them.
+_PERHYDRATE_ANIONS = (
+    ("C", 1, 3, 2),
+    ("C", 2, 2, 1),
+    ("S", 1, 4, 2),
+    ("P", 1, 4, 3),
+    ("P", 2, 3.5, 2),
+    ("B", 1, 2, 1),
+    ("F", 1, 0, 1),
 )
 
 
@@ -47,18 +43,37 @@ def charge_fault(formula: Formula) -> str:
 @lru_cache(maxsize=8192)
 def can_be_neutral(formula: Formula) -> bool:
     """Judged on the total composition, so every spelling gets the same verdict."""
-    elements = formula_unit(formula)
-    compound = Compound(elements)
+    return can_be_neutral_with(formula, {})
+
+
+def can_be_neutral_with(formula: Formula, stated: Mapping[str, States]) -> bool:
+    """The same, with some metals held to the states given."""
+    unit = formula_unit(formula)
+    compound = Compound(unit, stated)
+    # The units of La2(C2O4)3 and La2(S2O6)3 hold half an anion.
+    is_odd = unit.get("C", 0) % 2 == 1 or unit.get("S", 0) % 2 == 1
+    if is_odd and len(unit) > 2 and unit_of(double := scaled(unit, 2)) == unit:
+        doubled = Compound(double, stated)
+        if "S" in unit and "C" not in unit:
+            return _can_be_neutral(compound) or _can_be_neutral(doubled)
+        if not carbon_anion_charges(compound):
+            compound = doubled
+    return _can_be_neutral(compound)
+
+
+def _can_be_neutral(compound: Compound) -> bool:
     # Elements, alloys, borides, carbides, silicides and pnictides follow no charge rule.
-    if len(elements) == 1 or compound.nonmetals <= {"C", "P"}:
+    if len(compound.atoms) == 1 or compound.nonmetals <= {"C", "P"}:
         return True
-    if not compound.metals and len(elements) == 2 and not compound.hydrogen:
+    if not compound.metals and len(compound.atoms) == 2 and not compound.hydrogen:
         return _is_binary_molecule(compound)
-    if _has_oxygen_or_sulfur_chain(compound) or _is_carbonyl(compound):
+    if _has_oxygen_or_sulfur_chain(compound) or _is_carbonyl(compound) or _is_perhydrate(compound):
         return True
     # Carbon's many states would excuse nearly anything, so a common anion is held to its charge.
-    if charges := _carbon_anion_charges(compound):
+    if charges := carbon_anion_charges(compound):
         return any(compound.cancels([compound.metal_charge, Span.at(q)]) for q in charges)
+    if not compound.stated and _is_silane(compound):
+        return True
     return _is_neutral_as_ions(compound) or (_is_covalent(compound) and _has_paired_shell(compound))
 
 
@@ -122,22 +137,31 @@ def _is_carbonyl(compound: Compound) -> bool:
     return carbon_monoxide and compound.has_transition_metal
 
 
-def _carbon_anion_charges(compound: Compound) -> list[float]:
-    """The anions' total charge, for each way to read the formula as metals, one anion and water."""
-    if not compound.metals or "C" not in compound.nonmetals:
-        return []
-    charges = []
-    core = compound.nonmetals - {"H", "O"}
-    for anion, charge in _CARBON_ANIONS:
-        count = compound.atoms["C"] / anion["C"]
-        oxygen = anion.get("O", 0)
-        water = compound.oxygen - count * oxygen
-        if (
-            compound.oxide_charge == count * (2 * oxygen - anion.get("H", 0))
-            and count.is_integer()
-            and core == anion.keys() - {"H", "O"}
-            and all(compound.atoms[symbol] == count * anion[symbol] for symbol in core)
-            and (water == 0 or (water > 0 and (anion, charge) not in _ALKOXIDES))
-        ):
-            charges.append(count * charge)
-    return charges
+def _is_perhydrate(compound: Compound) -> bool:
+    """An alkali metal's normal salt, or a peroxide, with H2O2: percarbonate, perborate."""
+    cations = sum(compound.atoms[s] for s in compound.metals if s in ALKALI_METALS)
+    centres = compound.atoms.keys() - ALKALI_METALS - {"H", "O"}
+    if compound.nonmetals == {"H", "O"} and set(compound.metals) <= _PEROXIDE_FORMERS:
+        return compound.metal_charge.high == 2 and compound.oxygen == 2 + compound.hydrogen
+    for centre, centres_each, oxygen, charge in _PERHYDRATE_ANIONS:
+        if centres == {centre} and cations == charge * (count := compound.atoms[centre]):
+            peroxide = compound.oxide_charge / 2 - oxygen * count
+            is_whole = count % centres_each == 0
+            if is_whole and 0 < peroxide <= min(3 * count, compound.hydrogen / 2):
+                return True
+    return False
+
+
+def _is_silane(compound: Compound) -> bool:
+    """A molecule whose silicon or germanium has four bonds, to any of H, halogen, C or itself."""
+    atoms = compound.atoms
+    if not compound.whole or not compound.metals or not {"Si", "Ge"}.issuperset(compound.metals):
+        return False
+    if not compound.nonmetals <= HALOGENS | {"H", "C", "N", "O"}:
+        return False
+    centres = sum(atoms[symbol] for symbol in compound.metals) + atoms.get("C", 0)
+    ends = sum(atoms.get(symbol, 0) for symbol in HALOGENS | {"H"})
+    rings = centres + 1 + (atoms.get("N", 0) - ends) / 2
+    if "C" in atoms:
+        return rings >= 0 and rings.is_integer() and compound.hydrogen > 0
+    return not compound.oxygen and (rings == 0 or (rings == 1 and centres > 2))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from .oxidation_states import (
     ALKALI_METALS,
     HALOGENS,
+    LOW_HALIDES,
     NONMETALS,
     RARE_EARTHS,
     TRANSITION_METALS,
@@ -16,6 +17,9 @@ from .oxidation_states import (
     cation_range,
     full_range,
 )
+
+# The lowest and the highest oxidation state.
+States = tuple[int, int]
 
 # Metalloids that are cations in oxides, yet anions beside a metal (LaFeAsO).
 AMBIVALENT = frozenset({"As", "Sb", "Te"})
@@ -31,6 +35,11 @@ _OXYANIONS = {
     "Br": _HALOGEN_OXYANIONS,
     "I": _HALOGEN_OXYANIONS,
 }
+
+_BASIC_METALS = ALKALI_METALS | RARE_EARTHS | set("Be Mg Ca Sr Ba Al Ga In Tl Pb Bi".split())
+# Anions with bonds between sulfur atoms, by their sulfur and oxygen: dithionite and the thionates.
+_SULFUR_CHAINS = ((2, 4), (2, 6), (3, 6), (4, 6), (5, 6))
+_MOST_AMMINE_NITROGEN = 16
 
 # Doped formulas often leave out the vacancies that balance them (Zr0.92Y0.08O2).
 _DOPING_TOLERANCE = 0.05
@@ -65,7 +74,10 @@ class Span(NamedTuple):
 class Compound:
     """A composition, split into metals and the elements whose role has to be chosen."""
 
-    def __init__(self, elements: Mapping[str, int | Fraction]) -> None:
+    def __init__(
+        self, elements: Mapping[str, int | Fraction], stated: Mapping[str, States] | None = None
+    ) -> None:
+        self.stated = stated or {}
         self.atoms = {symbol: float(elements[symbol]) for symbol in sorted(elements)}
         self.metals = [s for s in self.atoms if s not in NONMETALS]
         self.nonmetals = NONMETALS.intersection(self.atoms)
@@ -82,7 +94,11 @@ class Compound:
         self.metallic = self.has_transition_metal and not self.nonmetals & (HALOGENS | {"O"})
 
     def cation(self, symbol: str) -> Span:
+        if symbol in self.stated:
+            return Span.of(self.atoms[symbol], *self.stated[symbol])
         low, high = cation_range(symbol, self.host)
+        if self.nonmetals <= HALOGENS:
+            low = min([low, *(LOW_HALIDES[halogen].get(symbol, low) for halogen in self.nonmetals)])
         if self.metallic:  # the metal keeps some of its electrons: Fe4N, Ni3S2, PdH0.6
             return Span.of(self.atoms[symbol], 0, high)
         # Outside oxides (BaBiO3), the p block moves by electron pairs: Sn2+ or Sn4+.
@@ -91,6 +107,7 @@ class Compound:
             and (high - low) % 2 == 0
             and symbol not in TRANSITION_METALS
             and symbol not in RARE_EARTHS
+            and not (symbol in ("Ga", "In") and self.nonmetals <= HALOGENS)  # GaCl2 is Ga[GaCl4]
         )
         return Span.of(self.atoms[symbol], low, high, 2 if pairs else 1)
 
@@ -127,6 +144,12 @@ class Compound:
         ]
         if symbol == "C" and n % 2 == 0 and 0 < self.oxide_charge <= 4 * n:
             roles.append(Span.at(3 * n))  # oxalate
+        if symbol == "S":
+            roles += [
+                Span.at(self.oxide_charge - 2 * n / sulfur)
+                for sulfur, oxygen in _SULFUR_CHAINS
+                if n % sulfur == 0 and self.oxide_charge * sulfur == 2 * oxygen * n
+            ]
         if symbol == "S" and n == 2 and self.oxygen == 8 and set(self.metals) <= ALKALI_METALS:
             roles.append(Span.at(14))  # persulfate, with its O-O bond booked on the sulfur
         return roles
@@ -140,21 +163,40 @@ class Compound:
         return Span.at(n * lowest)
 
     def _nitrogen_roles(self, n: float) -> Iterator[Span]:
-        yield Span.at(-3 * n)  # nitride, amide, ammonium
+        # A basic metal's wet oxide holds no nitride or ammonium: that is a nitrate, miscounted.
+        is_basic = self.nonmetals == {"H", "N", "O"} and self.oxide_charge > 0 and self.metals
+        is_basic = is_basic and _BASIC_METALS.issuperset(self.metals)
+        if not is_basic:
+            yield Span.at(-3 * n)  # nitride, amide, ammonium
         nitrates = min(n, self.oxygen // 3 if self.whole else self.oxygen / 3)
         ammonia = min(n, self.hydrogen // 3)
+        if is_basic:
+            ammonia = min(ammonia, max(0, (6 * n - self.oxide_charge) // 9))
         if nitrates and nitrates + ammonia >= n:
             yield Span(5 * n - 8 * ammonia, 8 * nitrates - 3 * n, 8)
         if (
             self.oxygen and self.oxide_charge <= 5 * n
         ):  # nitrite or nitrosyl, perhaps beside nitrate
             yield Span.of(n, 3, 5, 2)
+        if self.oxygen and self.hydrogen >= 3 and n.is_integer() and n <= _MOST_AMMINE_NITROGEN:
+            yield from map(Span.at, self._ammine_nitrite_charges(int(n)))
         if n % 3 == 0 and not self.oxygen:  # azide
             yield Span.at(-n / 3)
         if n % 2 == 0 and self.hydrogen >= 2 * n and self.oxide_charge <= 2 * n:  # hydrazine
             yield Span.at(-2 * n)
         if not self.metals and self.hydrogen >= 3 * n and self.oxygen >= n:  # hydroxylamine
             yield Span.at(-n)
+
+    def _ammine_nitrite_charges(self, n: int) -> set[int]:
+        """Ammonia or ammonium beside nitrite and perhaps nitrate, with no oxide left over."""
+        left = self.oxide_charge - 8 * self.atoms.get("S", 0)
+        return {
+            5 * n - 8 * ammonia - 2 * nitrite
+            for ammonia in range(1, min(n, int(self.hydrogen // 3) + 1))
+            for nitrite in range(1, n - ammonia + 1)
+            if (oxygen := 3 * (n - ammonia) - nitrite) <= self.oxygen
+            and 0 <= 2 * oxygen - 3 * ammonia - left <= ammonia
+        }
 
     def cancels(self, spans: Iterable[Span]) -> bool:
         """Whether one charge from each span can add up to zero."""

@@ -61,6 +61,11 @@ _MAIN_GROUP_SHARES = {
     Host.HALIDE: (0.05, 0.03),
     Host.REDUCED: (0.01, 0.03),
 }
+# Halides that are made and sold, though too few of their structures are reported to count.
+_LOW_FLUORIDES = {"Ge": 2, "Sm": 2, "Eu": 2, "Yb": 2}
+_LOW_CHLORIDES = _LOW_FLUORIDES | {"Ga": 1, "In": 1, "Nd": 2, "Dy": 2, "Tm": 2}
+_LOW_CHLORIDES |= {"Ti": 2, "Zr": 1, "Hf": 3, "Nb": 2, "Ta": 2, "Mo": 2, "W": 2, "Re": 3, "U": 3}
+LOW_HALIDES = {"F": _LOW_FLUORIDES, **dict.fromkeys(("Cl", "Br", "I"), _LOW_CHLORIDES)}
 _NONMETAL_SHARE = 0.01
 _USUAL_SHARE = 0.1
 

@@ -33,14 +33,14 @@ _CAPITALS = (
     rf"^(?![NB]I3{_END})\(?{_PAIR}|CU"
     rf"|(?:[a-z]|^[KY])[\d.]*\(?(?!INO3)(?:{_PAIR}|HF(?=O))(?:0\.\d+[A-Z]|[\d.]*O\d)"
     rf"|[a-z]\d?(?:PB|SN|SB|IN)\d?(?:Cl|Br|I|S|Se)\d|^CS(?:I|Br|F|OH|NO3)$|^CS(?:Pb|Sn)"
-    r"|[a-z\d]CO(?:O[23](?![\d.]*H)|[2-4]O[4-9]|PO4|0\.\d+[A-Z][a-z\d])|^[A-Z][a-z]?2?CO(?:5|17)$"
+    r"|(?<!CH)[a-z\d]CO(?:O[23](?![\d.]*H)|[2-4]O[4-9]|PO4|0\.\d+[A-Z][a-z\d])|^(?:Y|La|Ce|Pr|Nd|Sm|Gd)(?:CO5|2CO17)$"
     r"|^CO\d?(?:Fe|Al|Cr|Mn|Mo|Ti|Sb|WO|S[2-8]|Se2|F3)"
 )
 
 # Carbon's own iodides, and the carbide iodides of early metals.
 _IODIDE = (
     r"(?:CI4|(?:[HF]|\(C[HF]3\)|\(C6H5\))3CI"
-    r"|(?:K|Rb|Cs)?(?:Sc|Y|La|Ce|Pr|Nd|Gd|Tb|Er|Zr)(?:[3-9]|1\d)CI\d+|(?:Y|La|Gd)2CI2?)$"
+    r"|[^O]*(?:Sc|Y|La|Ce|Pr|Nd|Eu|Gd|Tb|Dy|Er|Lu|Zr)(?:[2-9]|1\d)(?:B2)?\(?CI[^OH]*)$"
 )
 _CHLORIDE = rf"^(?!{_IODIDE}).*CI(?![a-z])"
 _ONE_FOR_L = rf"^(?!LiC12)(?:[A-Z][a-z]O?|[HK]|NH4)C1(?:[2-6]?{_END}|O[34]{_END})"
@@ -52,7 +52,7 @@ _GROUP = (
 )
 _SALT = (
     rf"K(?:OH|HO|CN|NC|SH|HS|IO|OI|SCN|NCS|CNS|OCN|NCO|CNO|HCOO|OOCH)|HCOOK|HOK|{_GROUP}|PON|PNO"
-    r"|[YVU](?:[OS][FIH]|HO|OOH|CN)|Y(?:FS|IO|BC)|U(?:N[FI]|OS|SO|PS|B[CN])|WCN"
+    r"|[YVU](?:[OS][FIH]|HO|OOH|CN)|Y(?:FS|IO|BC|PS)|U(?:N[FI]|IN|OS|SO|PS|B[CN])|WCN"
 )
 _CATIONS = r"(?:(?:[A-Z][a-z])+\d?|[HK]\d|NH4|\(NH4\)\d?)"
 _ACRONYM = (

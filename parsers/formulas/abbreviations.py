@@ -101,7 +101,7 @@ _LIGAND = re.compile("|".join(f"({pattern})" for pattern in _LIGANDS))
 _GROUPS = list(_LIGANDS.values())
 _MAYBE_ABBREVIATED = re.compile(
     r"[-a(A-Z](?:(?<=-)|(?<=a)c|(?<=\()[a-z]|(?<=A)[cC]|(?<=[MFE])A|(?<=B)u|(?<=E)t|(?<=M)e|(?<=C)p"
-    r"|(?<=T)[fs]|(?<=P)(?:h|r(?![\d.]+[A-MP-Z(]|0))|(?<=[A-Z])[A-Z]{2}(?:$|[ )·.*]))|thf|dm[fs]|nmp"
+    r"|(?<=T)[fs]|(?<=P)(?:h|r(?!\d*\.\d))|(?<=[A-Z])[A-Z]{2}(?:$|[ )·.*]))|thf|dm[fs]|nmp"
 )
 
 

@@ -6,6 +6,7 @@ from fractions import Fraction
 
 from ...chemistry.formula import Formula, FormulaError
 from ..component import Normalizer
+from .ligand_words import write_out_words
 from .nomenclature import Meaning, read_name, split_water
 from .reader import read_formula
 
@@ -14,8 +15,8 @@ _MAYBE_NAME = re.compile(r"[a-z]{2}| [(\[]|^[A-Z][A-Z ()]{4,}$")
 _TRAILING_BRACKET = re.compile(
     r"(.*?(?:[a-z]{2}|\S(?= |\([a-z]{3})))[ ,]*[(\[{](?![IV,]+\))(.+)[)\]}]"
 )
-_NAME_THEN_FORMULA = re.compile(r"(.*[a-z]{3}\)?)[,:]? ([\d(\[]*[A-Z](?![a-z]{2}).*)")
-_FORMULA_THEN_NAME = re.compile(r"(\S+?)[,:]? ([A-Za-z][a-z]{2}.*)")
+_NAME_THEN_FORMULA = re.compile(r"(.*[a-z]{3}\)?)(?:[,:;]? | - |-(?=[A-Z][a-z]?[A-Z\d(]))([\d(\[]*[A-Z](?![a-z]{2}).*)")
+_FORMULA_THEN_NAME = re.compile(r"(\S+?)(?:[,:]? |-(?=\d+-))((?:\d+-)?[A-Za-z][a-z]{2}.*)")
 _LONGEST_NAME = 120
 
 
@@ -32,7 +33,7 @@ class Names(Normalizer):
         for written, remark in _splits(text):
             if spelling := _reconcile(written, remark):
                 return spelling
-        return text
+        return write_out_words(text)
 
 
 def _definite(meaning: Meaning) -> str:
@@ -64,7 +65,11 @@ def _reconcile(written: str, remark: str) -> str | None:
     if formula is None:
         return None
     words, water = split_water(remark)
+    if "H2O" in remark and not words:
+        return None  # The reader joins a formula's water.
     if not words and water is not None:
+        if len(formula.elements) == 1:
+            return None
         if not (formula.water or formula.unknown_water):
             return _hydrated(str(formula), water)
         agrees = _same_water(formula, water)
@@ -92,7 +97,11 @@ def _describes(meaning: Meaning, formula: Formula) -> bool:
 def _same_water(formula: Formula, water: str | None) -> bool:
     if water == "x":
         return bool(formula.water or formula.unknown_water)
-    return water is None or (formula.water == Fraction(water) and not formula.unknown_water)
+    return water is None or (formula.water == _amount(water) and not formula.unknown_water)
+
+
+def _amount(number: str) -> Fraction | None:
+    return None if re.search("/0+$", number) else Fraction(number)
 
 
 def _formula_or_none(text: str) -> Formula | None:

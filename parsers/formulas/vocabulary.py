@@ -1,8 +1,10 @@
 """The words that chemical names are built from."""
 
+import re
 from typing import NamedTuple
 
 from ...chemistry.elements import NAMES
+from .trivial_names import TRIVIAL_NAMES as TRIVIAL_NAMES
 
 
 class Ion(NamedTuple):
@@ -86,7 +88,12 @@ HYDRATE_CHARGES = {
     ("Cr", "chloride", "6"): 3,
 }
 # Loose names that the hydrate makes definite.
-HYDRATE_NAMES = {("ammoniummolybdate", "4"): "(NH4)6Mo7O24", ("sodiumcitrate", "2"): "Na3C6H5O7"}
+HYDRATE_NAMES = {
+    ("ammoniummolybdate", "4"): "(NH4)6Mo7O24",
+    ("sodiumcitrate", "2"): "Na3C6H5O7",
+    ("mercury(i)nitrate", "1"): "HgNO3",
+    ("mercurousnitrate", "1"): "HgNO3",
+}
 MIXED_OXIDES = {
     ("Fe", "ii,iii"): "Fe3O4",
     ("Co", "ii,iii"): "Co3O4",
@@ -116,7 +123,14 @@ CATIONS = {
     "chromic": Ion("Cr", 3),
     "plumbous": Ion("Pb", 2),
     "mercuric": Ion("Hg", 2),
+    "mercurous": Ion("Hg", 1),
+    "thallous": Ion("Tl", 1),
     "boric": Ion("B", 3),
+    "formamidinium": Ion("CH(NH2)2", 1),
+    "guanidinium": Ion("C(NH2)3", 1),
+    "hydroxylammonium": Ion("NH3OH", 1),
+    "phenethylammonium": Ion("C6H5C2H4NH3", 1),
+    "cetyltrimethylammonium": Ion("C19H42N", 1),
 }
 
 # Anions that a prefix counts (dioxide, tetrachloride). On others it makes a new ion (diphosphate).
@@ -136,59 +150,47 @@ COUNTABLE_ANIONS = {
     "acetate": Ion("CH3COO", 1),
     "acetylacetonate": Ion("C5H7O2", 1),
 } | {word: Ion(formula, 1) for word, formula in ALKOXIDES.items()}
+# By charge: each formula, then its names.
+_ANIONS = {
+    1: """HCO3 bicarbonate hydrogencarbonate, NO2 nitrite, HSO4 hydrogensulfate bisulfate,
+        HSO3 hydrogensulfite bisulfite, HS hydrosulfide hydrogensulfide, NH2SO3 sulfamate,
+        H2PO4 dihydrogenphosphate dihydrogenorthophosphate phosphatemonobasic, PO3 metaphosphate,
+        H2PO2 hypophosphite, H2AsO4 dihydrogenarsenate, ClO hypochlorite, ClO2 chlorite,
+        ClO3 chlorate, ClO4 perchlorate, BrO3 bromate, IO3 iodate, IO4 periodate metaperiodate,
+        HF2 bifluoride hydrogendifluoride hydrogenfluoride, MnO4 permanganate, ReO4 perrhenate,
+        VO3 metavanadate, BO2 metaborate, BH4 borohydride tetrahydroborate, NH2 amide, N3 azide,
+        CN cyanide, OCN cyanate, SCN thiocyanate, HCOO formate methanoate, CH3COO ethanoate,
+        C2H5COO propionate propanoate, C3H5O3 lactate, C6H11O7 gluconate, C6H5COO benzoate,
+        C8H15O2 2ethylhexanoate, C18H35O2 stearate, C18H33O2 oleate, CF3COO trifluoroacetate,
+        C5H7O2 2,4pentanedionate, CF3SO3 triflate trifluoromethanesulfonate,
+        CH3SO3 methanesulfonate, C12H25SO4 dodecylsulfate, C8H5O4 hydrogenphthalate,
+        C4H5O6 hydrogentartrate bitartrate""",
+    2: """O2 peroxide, CO3 carbonate, SO4 sulfate, SO3 sulfite, S2O3 thiosulfate,
+        S2O4 dithionite, S2O5 metabisulfite, S2O7 pyrosulfate, SeO3 selenite, SeO4 selenate,
+        S2O8 persulfate peroxodisulfate peroxydisulfate, TeO3 tellurite, CrO4 chromate,
+        HPO4 hydrogenphosphate monohydrogenphosphate hydrogenorthophosphate phosphatedibasic,
+        HAsO4 hydrogenarsenate, Cr2O7 dichromate, MoO4 molybdate, WO4 tungstate,
+        SiO3 metasilicate, B4O7 tetraborate, C2O4 oxalate ethanedioate, C4H4O6 tartrate""",
+    3: """PO4 phosphate orthophosphate phosphatetribasic, VO4 orthovanadate, C6H5O7 citrate,
+        Fe(CN)6 ferricyanide""",
+    4: "P2O7 pyrophosphate, SiO4 orthosilicate, Fe(CN)6 ferrocyanide",
+    5: "P3O10 tripolyphosphate",
+    6: "Mo7O24 heptamolybdate paramolybdate",
+}
 ANIONS = COUNTABLE_ANIONS | {
-    "peroxide": Ion("O2", 2),
-    "carbonate": Ion("CO3", 2),
-    "bicarbonate": Ion("HCO3", 1),
-    "hydrogencarbonate": Ion("HCO3", 1),
-    "nitrite": Ion("NO2", 1),
-    "sulfate": Ion("SO4", 2),
-    "hydrogensulfate": Ion("HSO4", 1),
-    "sulfite": Ion("SO3", 2),
-    "thiosulfate": Ion("S2O3", 2),
-    "phosphate": Ion("PO4", 3),
-    "orthophosphate": Ion("PO4", 3),
-    "hydrogenphosphate": Ion("HPO4", 2),
-    "monohydrogenphosphate": Ion("HPO4", 2),
-    "hydrogenorthophosphate": Ion("HPO4", 2),
-    "phosphatedibasic": Ion("HPO4", 2),
-    "dihydrogenphosphate": Ion("H2PO4", 1),
-    "dihydrogenorthophosphate": Ion("H2PO4", 1),
-    "phosphatemonobasic": Ion("H2PO4", 1),
-    "metaphosphate": Ion("PO3", 1),
-    "pyrophosphate": Ion("P2O7", 4),
-    "chlorate": Ion("ClO3", 1),
-    "perchlorate": Ion("ClO4", 1),
-    "iodate": Ion("IO3", 1),
-    "permanganate": Ion("MnO4", 1),
-    "perrhenate": Ion("ReO4", 1),
-    "chromate": Ion("CrO4", 2),
-    "dichromate": Ion("Cr2O7", 2),
-    "molybdate": Ion("MoO4", 2),
-    "heptamolybdate": Ion("Mo7O24", 6),
-    "paramolybdate": Ion("Mo7O24", 6),
-    "tungstate": Ion("WO4", 2),
-    "metavanadate": Ion("VO3", 1),
-    "orthovanadate": Ion("VO4", 3),
-    "metasilicate": Ion("SiO3", 2),
-    "metaborate": Ion("BO2", 1),
-    "tetraborate": Ion("B4O7", 2),
-    "borohydride": Ion("BH4", 1),
-    "cyanide": Ion("CN", 1),
-    "thiocyanate": Ion("SCN", 1),
-    "azide": Ion("N3", 1),
-    "formate": Ion("HCOO", 1),
-    "oxalate": Ion("C2O4", 2),
-    "citrate": Ion("C6H5O7", 3),
-    "tartrate": Ion("C4H4O6", 2),
-    "stearate": Ion("C18H35O2", 1),
-    "trifluoroacetate": Ion("CF3COO", 1),
+    name: Ion(formula, charge)
+    for charge, table in _ANIONS.items()
+    for formula, *names in (entry.split() for entry in re.split(r",\s", table))
+    for name in names
 }
 # Names that the trade uses for several salts, unless a prefix counts the cations.
 LOOSE_NAMES = frozenset(
     [(cation, "phosphate") for cation in ("NH4", "Na", "K", "Ca", "Mg", "Zr")]
     + [(cation, anion) for cation in ("Ga", "In") for anion in ("sulfide", "selenide", "telluride")]
-    + [("B", "hydride")]
+    + [(cation, anion) for cation in ("Bi", "La") for anion in ("molybdate", "tungstate")]
+    + [(cation, "orthosilicate") for cation, charges in CHARGES.items() if 3 in charges]
+    + [("Bi", "tellurite"), ("Bi", "selenite"), ("Al", "metasilicate")]
+    + [("Bi", "chromate"), ("La", "chromate"), ("Zr", "carbonate"), ("Al", "carbonate")]
     + [("NH4", "molybdate"), ("NH4", "tungstate"), ("NH4", "citrate"), ("Na", "citrate")]
 )
 
@@ -206,97 +208,10 @@ HYDRATES = {word: str(count) for word, count in COUNTS.items()} | {
     "ennea": "9",
     "undeca": "11",
     "dodeca": "12",
+    "trideca": "13",
     "tetradeca": "14",
+    "pentadeca": "15",
     "hexadeca": "16",
     "octadeca": "18",
 }
 ROMAN = {"i": 1, "ii": 2, "iii": 3, "iv": 4, "v": 5, "vi": 6, "vii": 7, "viii": 8}
-
-# Names that follow no rule, written without spaces or hyphens.
-TRIVIAL_NAMES = {
-    name: formula
-    for formula, names in {
-        "H2O": "water diwater",
-        "O3": "ozone",
-        "NH3": "ammonia",
-        "N2H4": "hydrazine",
-        "C": "graphite carbonblack acetyleneblack diamond",
-        "SiO2": "silica silicagel quartz cristobalite",
-        "Al2O3": "alumina corundum",
-        "TiO2": "titania anatase rutile brookite",
-        "ZrO2": "zirconia",
-        "HfO2": "hafnia",
-        "ThO2": "thoria",
-        "CeO2": "ceria",
-        "Y2O3": "yttria",
-        "Sc2O3": "scandia",
-        "La2O3": "lanthana",
-        "Sm2O3": "samaria",
-        "Gd2O3": "gadolinia",
-        "Er2O3": "erbia",
-        "Yb2O3": "ytterbia",
-        "Cr2O3": "chromia",
-        "MgO": "magnesia",
-        "CaO": "quicklime",
-        "PbO": "litharge massicot",
-        "Pb3O4": "minium redlead leadtetroxide",
-        "Fe2O3": "hematite haematite maghemite",
-        "Fe3O4": "magnetite",
-        "FeOOH": "goethite",
-        "AlOOH": "boehmite",
-        "Al(OH)3": "gibbsite",
-        "CaCO3": "calcite aragonite",
-        "Na2CO3": "sodaash",
-        "SiC": "siliconcarbide",
-        "B4C": "boroncarbide",
-        "WC": "tungstencarbide",
-        "TiN": "titaniumnitride",
-        "FeS2": "irondisulfide pyrite",
-        "TiC": "titaniumcarbide",
-        "BaTiO3": "bariumtitanate",
-        "SrTiO3": "strontiumtitanate",
-        "CaHPO4": "dicalciumphosphate",
-        "ZrOCl2": "zirconiumoxychloride zirconium(iv)oxychloride",
-        "ZrO(NO3)2": "zirconiumoxynitrate zirconium(iv)oxynitrate",
-        "BiOCl": "bismuthoxychloride",
-        "NH4VO3": "ammoniumvanadate",
-        "(NH4)2Ce(NO3)6": "cericammoniumnitrate ammoniumceriumnitrate ceriumammoniumnitrate"
-        " ammoniumcerium(iv)nitrate cerium(iv)ammoniumnitrate",
-        "H3BO3": "boricacid orthoboricacid",
-        "H3PO4": "phosphoricacid orthophosphoricacid",
-        "HNO3": "nitricacid",
-        "H2SO4": "sulfuricacid",
-        "HCl": "hydrochloricacid",
-        "HF": "hydrofluoricacid",
-        "H2WO4": "tungsticacid",
-        "HCOOH": "formicacid",
-        "CH3COOH": "aceticacid",
-        "H2C2O4": "oxalicacid",
-        "C4H6O6": "tartaricacid",
-        "C6H8O7": "citricacid",
-        "C17H35COOH": "stearicacid",
-        "C17H33COOH": "oleicacid",
-        "C6H8O6": "ascorbicacid",
-        "C10H16N2O8": "ethylenediaminetetraaceticacid",
-        "CO(NH2)2": "urea",
-        "CS(NH2)2": "thiourea",
-        "NH2CH2COOH": "glycine",
-        "C3H6N6": "melamine",
-        "C6H12O6": "glucose",
-        "C12H22O11": "sucrose",
-        "CH3OH": "methanol",
-        "C2H5OH": "ethanol ethylalcohol",
-        "C3H7OH": "isopropanol propanol isopropylalcohol",
-        "C2H4(OH)2": "ethyleneglycol",
-        "C3H5(OH)3": "glycerol",
-        "CH3OC2H4OH": "2methoxyethanol",
-        "CH3COCH3": "acetone",
-        "C5H8O2": "acetylacetone",
-        "Si(OC2H5)4": "tetraethylorthosilicate tetraethoxysilane tetraethylsilicate",
-        "Si(OCH3)4": "tetramethylorthosilicate tetramethoxysilane",
-        "Ti(OC4H9)4": "tetrabutyltitanate tetranbutyltitanate tetrabutylorthotitanate",
-        "Ti(OC3H7)4": "tetraisopropyltitanate tetraisopropylorthotitanate",
-        "PO(OC2H5)3": "triethylphosphate",
-    }.items()
-    for name in names.split()
-}

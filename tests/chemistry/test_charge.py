@@ -1,8 +1,10 @@
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from synreason import Formula, normalize
+from synreason import Formula, normalize, verify
 from synreason.chemistry.charge import can_be_neutral
 from synreason.chemistry.elements import SYMBOLS
 from synreason.chemistry.oxidation_states import NONMETALS
@@ -26,6 +28,14 @@ REAL = {
     "hydrides": "LiBH4 NaAlH4 MgH2 TiH2 YH2 PdH0.6 NH3BH3 B10H14 LiNH2 SiH4",
     "alloys and the like": "Fe O2 S8 NiTi LaB6 B4C Fe3C CaC2 Mg2Si Ni2P Fe4N Ni3S2 TiC0.5N0.5",
     "molecules": "CO NO2 CS2 P4S3 P4O10 SOCl2 N2H4·H2O NH2OH·HCl C3N4",
+    "ammine nitrites": "Co(NH3)3(NO2)3 [Co(NH3)5NO2]Cl2 [Co(NH3)5NO2](NO3)2 [Co(NH3)5NO2]SO4 "
+    "NH4[Co(NH3)2(NO2)4] Ni(NH3)4(NO2)2 Pt(NH3)4(NO2)2 (NH4)3Rh(NO2)6 Na3Co(NO2)6 K2Pt(NO2)4",
+    "sulfur chains": "ZnS2O4 Na2S2O6·2H2O MnS2O6 Na2S4O6·2H2O K2S3O6 Na2S2O5 La2(S2O6)3 (NH4)2S2O6",
+    "silanes": "SiHCl3 SiH2Cl2 Si3H8 Si3Cl8 Si5H10 Ge2H6 Si2(CH3)6 HSi(OC2H5)3 (SiH3)3N Si2Br6",
+    "low halides": "SmF2 GaI InCl InBr2 TmI2 NdI2 TiCl2 ZrCl3 MoCl2 CsGeF3 YbI2 SnF2 GeI2",
+    "perhydrates": "NaBO3·4H2O K2CO3·3H2O2 Na2SO4·0.5H2O2·H2O KF·H2O2 Na4P2O7·3H2O2 CaO2·2H2O2",
+    "mixed salts": "Mg(CF3SO3)2 La(CH3COO)2(NO3) TiCl2(OC3H7)2 LaCO3F La2(C2O4)3·10H2O Cu(hfac)2 "
+    "MgCl2·6C2H5OH TiCl4·2THF Zn(C18H35O2)2 Zr(OC4H9)4·C4H9OH Y(thd)3 Zn4O(CH3COO)6 NaH(CH3COO)2",
     "fractions": "La0.7Sr0.3MnO3 YBa2Cu3O6.5 Zr0.92Y0.08O2 Ni1/3Co1/3Mn1/3(OH)2 BiO1.5",
 }
 WRONG = {
@@ -37,6 +47,9 @@ WRONG = {
     "ammonium": "NH4SO4 (NH4)2NO3 NH4CO3 NH4Cl2 (NH4)2PO4",
     "organic salts": "La(CH3COO)2 La(CH3COO) Na(CH3COO)3 Al(OC3H7) NaC2O4 Mn(CH3COO)·4H2O",
     "pseudohalides": "Na(CN)3 La(SCN) La(BH4) Y(CF3COO)",
+    "other organic salts": "La(CF3SO3) Na(CH3SO3)3 Zn(C8H15O2)4 Ca(C18H35O2)4 Ba(C6H5COO)4 Y(thd)5 "
+    "Li(TFSI)3 Al(acac)2Cl3 Ca(CH3COO)3Cl Ti(OC3H7)4(acac)2 Mg(OTs)4 Sr(CH3COO)2(NO3)2",
+    "near misses": "SiCl3 SiH3 Si2H7 NaSO4 NaSO2 LiCO3·H2O NaBO3 Ba(NH3)2(NO2)3",
     "bare ions": "PO4 CO3 NO3 NH4 OH",
     "no known state": "ArO OgF2",
 }
@@ -54,6 +67,13 @@ def test_real_substances_pass(text):
 @pytest.mark.parametrize("text", each(WRONG))
 def test_wrongly_charged_formulas_fail(text):
     assert not can_be_neutral(normalize(text))
+
+
+def test_labelled_recipes(cases_dir):
+    for line in (cases_dir / "checks.jsonl").read_text("utf-8").splitlines():
+        case = json.loads(line)
+        checks = verify(case["target"], case["precursors"]).checks
+        assert checks[case["check"]].passed is case["passed"], case
 
 
 def test_the_reason_names_each_culprit_and_its_states():

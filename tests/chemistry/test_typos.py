@@ -8,6 +8,6 @@ PIECES = "0 1 2 3 5 20 25 . · / ( ) O H H2O H20 P C Cl CO Li Mn I V S No Ac NH3
 def test_the_quick_look_lets_no_typo_pass():
     rng = random.Random(0)
     texts = {"".join(rng.choices(PIECES, k=rng.randint(1, 6))) for _ in range(50_000)}
-    slips = [text for text in texts if any(pattern.search(text) for pattern, _ in typos._TYPOS)]
-    assert len(slips) > 1000
-    assert [text for text in slips if typos.find_typo(text) is None] == []
+    found = [text for text in texts if any(pattern.search(text) for pattern, _ in typos._TYPOS)]
+    assert len(found) > 1000
+    assert [text for text in found if typos.find_typo(text) is None] == []

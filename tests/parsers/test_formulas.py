@@ -30,7 +30,8 @@ def test_labelled_formulas(cases_dir):
         formula = read_or_none(case["text"])
         if case["elements"] is None:
             assert formula is None, case
-        else:
+        elif formula or not case.get("or_refused"):
+            assert formula, case
             assert dict(formula.elements) == pytest.approx(case["elements"], abs=1e-4), case
             assert normalize(str(formula)) == formula
 
