@@ -21,7 +21,7 @@ WORDS = [
     "iron", " nitrate", "hexahydrate", "di", "\\text{", "\\ce{", "_{", "<sub>", "&#", "½", "₂",
     "**", "1/3", "```", "```python\n", "</think>", "<answer>", "</answer>", '["BaCO3", "TiO2"]',
     '{"precursors":', "\\u00b7", " -> ", " <- ", " + ", "\n1. ", "\n- ", "\n|---|\n", "Set 2:",
-    "<|im_end|>",
+    "<|im_end|>", "Cp*", "OEt2", "Pr4N", "MA", "THF", "CH3CN", "Co3", "CI", "-7-water", "(acetate)",
 ]
 # fmt: on
 PAPER, LENIENT = synreason.Scorer("paper"), synreason.Scorer("lenient")

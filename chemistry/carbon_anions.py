@@ -13,6 +13,8 @@ _CARBOXYLATES = {n: ({"C": n, "H": 2 * n - 1, "O": 2}, -1) for n in (1, 2, 3, 8,
 # With water, a soap would add up to an oxide alkoxide such as VO(OC3H7)3.
 _NEVER_HYDRATED = (*_ALKOXIDES, *(anion for n, anion in _CARBOXYLATES.items() if n > 3))
 _ACETYLACETONATE = {"C": 5, "H": 7, "O": 2}
+# It adds up to three acetates and a water, so it is held to the little water that its salts have.
+_GLUCONATE = {"C": 6, "H": 11, "O": 7}
 _ANIONS: tuple[Anion, ...] = (
     ({"C": 1, "O": 3}, -2),  # carbonate
     ({"C": 2, "O": 4}, -2),  # oxalate
@@ -26,7 +28,7 @@ _ANIONS: tuple[Anion, ...] = (
     ({"C": 11, "H": 19, "O": 2}, -1),  # tetramethylheptanedionate
     ({"C": 5, "H": 1, "F": 6, "O": 2}, -1),  # hexafluoroacetylacetonate
     ({"C": 6, "H": 5, "O": 7}, -3),  # citrate
-    ({"C": 6, "H": 11, "O": 7}, -1),  # gluconate, which adds up to three acetates and a water
+    (_GLUCONATE, -1),
     ({"C": 1, "F": 3, "S": 1, "O": 3}, -1),  # triflate
     ({"C": 1, "H": 3, "S": 1, "O": 3}, -1),  # methanesulfonate
     ({"C": 7, "H": 7, "S": 1, "O": 3}, -1),  # toluenesulfonate
@@ -61,6 +63,8 @@ def _readings(compound: Compound, *, mixed: bool) -> Iterator[float]:
             continue  # An ammonium oxalate adds up to these.
         oxygen = count * anion.get("O", 0) + sum(atoms[s] * _PARTNERS[s][0] for s in others)
         water = compound.oxygen - oxygen
+        if anion is _GLUCONATE and water > 2 * count:
+            continue
         if compound.oxide_charge == 2 * oxygen - count * anion.get("H", 0) and (
             water == 0 or (water > 0 and (anion, charge) not in _NEVER_HYDRATED)
         ):

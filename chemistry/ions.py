@@ -36,7 +36,7 @@ _OXYANIONS = {
     "I": _HALOGEN_OXYANIONS,
 }
 
-_BASIC_METALS = ALKALI_METALS | RARE_EARTHS | set("Be Mg Ca Sr Ba Al Ga In Tl Pb Bi".split())
+_BASIC_METALS = ALKALI_METALS | RARE_EARTHS | set("Be Mg Ca Sr Ba Al Ga In Tl Sn Pb Bi".split())
 # Anions with bonds between sulfur atoms, by their sulfur and oxygen: dithionite and the thionates.
 _SULFUR_CHAINS = ((2, 4), (2, 6), (3, 6), (4, 6), (5, 6))
 _MOST_AMMINE_NITROGEN = 16
@@ -99,7 +99,9 @@ class Compound:
         low, high = cation_range(symbol, self.host)
         if self.nonmetals <= HALOGENS:
             low = min([low, *(LOW_HALIDES[halogen].get(symbol, low) for halogen in self.nonmetals)])
-        if self.metallic:  # the metal keeps some of its electrons: Fe4N, Ni3S2, PdH0.6
+        if (
+            self.metallic and not self.stated
+        ):  # the metal keeps some of its electrons: Fe4N, Ni3S2, PdH0.6
             return Span.of(self.atoms[symbol], 0, high)
         # Outside oxides (BaBiO3), the p block moves by electron pairs: Sn2+ or Sn4+.
         pairs = (

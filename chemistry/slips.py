@@ -25,7 +25,7 @@ _CARBONATE = (
     rf"|\(H?Co[23]\)|\(Co\)\d{_WHOLE}|^Co2$|H3Co(?:O(?![\d.])|2(?:H|Li|Na|K|\)))|^HCoO[HKLN]|\(HCoO\)"
 )
 _OTHER_SMALL_LETTER = (
-    rf"^C[os]\(NH2\)2$|^Cs2$|^(?:NH4|Na|K)(?:Hf2|ScN)$|\(ScN\)\d|H\d?CHo$|^AmOH$|\(OAm\)"
+    r"^C[os]\(NH2\)2$|^Cs2$|^(?:NH4|Na|K)(?:Hf2|ScN)$|\(ScN\)\d|H\d?CHo$|^AmOH$|\(OAm\)"
 )
 
 _PAIR = r"(?:CU|NI|SI|SN|PB|SB|NB|BI|IN)(?![a-z])"

@@ -4,6 +4,7 @@ import re
 
 from ...chemistry.formula import FormulaError
 from ..component import Normalizer
+from .ordinary import is_ordinary
 
 _ACRONYMS = {
     "TEOS": "Si(OC2H5)4",
@@ -111,7 +112,9 @@ class Abbreviations(Normalizer):
     name = "abbreviations"
 
     def __call__(self, text: str) -> str:
-        return write_out(text) if _MAYBE_ABBREVIATED.search(text) else text
+        if is_ordinary(text) or not _MAYBE_ABBREVIATED.search(text):
+            return text
+        return write_out(text)
 
 
 def write_out(text: str) -> str:

@@ -34,8 +34,10 @@ _WORDS = (
 _COLOUR = r"(?i:(?:red|yellow|white|black)(?![ -](?:lead|arsenic|antimony|carbon|graphite)))"
 _COLOURS = r"(?i:red|yellow|white|black|green|blue|brown|gr[ae]y|orange|violet|pink)"
 # The elements whose colours name allotropes or powders. Beside any other, it names a pigment.
-_COLOURED = re.compile(r"(?i)P4?|phosphoro?us|S|sulf?p?h?ur|Se|selenium|Si|silicon|B|boron|C|carbon"
-    r"|Pt|platinum|Pd|palladium|Ru|ruthenium|Sn|tin")
+_COLOURED = re.compile(
+    r"(?i)P4?|phosphoro?us|S|sulf?p?h?ur|Se|selenium|Si|silicon|B|boron|C|carbon"
+    r"|Pt|platinum|Pd|palladium|Ru|ruthenium|Sn|tin"
+)
 _SUPPLIERS = (
     "(?:sigma[ -]?)?aldrich|sigma|alfa(?: aesar)?|merck|fluka|acros|strem|wako|fisher|sinopharm"
     "|aladdin|macklin|degussa|kojundo"

@@ -8,6 +8,7 @@ from ...chemistry.formula import Formula, FormulaError
 from ..component import Normalizer
 from .ligand_words import write_out_words
 from .nomenclature import Meaning, read_name, split_water
+from .ordinary import is_ordinary
 from .reader import read_formula
 
 # No formula has two small letters in a row: "Tin" is a name, "TiN" is not.
@@ -15,7 +16,9 @@ _MAYBE_NAME = re.compile(r"[a-z]{2}| [(\[]|^[A-Z][A-Z ()]{4,}$")
 _TRAILING_BRACKET = re.compile(
     r"(.*?(?:[a-z]{2}|\S(?= |\([a-z]{3})))[ ,]*[(\[{](?![IV,]+\))(.+)[)\]}]"
 )
-_NAME_THEN_FORMULA = re.compile(r"(.*[a-z]{3}\)?)(?:[,:;]? | - |-(?=[A-Z][a-z]?[A-Z\d(]))([\d(\[]*[A-Z](?![a-z]{2}).*)")
+_NAME_THEN_FORMULA = re.compile(
+    r"(.*[a-z]{3}\)?)(?:[,:;]? | - |-(?=[A-Z][a-z]?[A-Z\d(]))([\d(\[]*[A-Z](?![a-z]{2}).*)"
+)
 _FORMULA_THEN_NAME = re.compile(r"(\S+?)(?:[,:]? |-(?=\d+-))((?:\d+-)?[A-Za-z][a-z]{2}.*)")
 _LONGEST_NAME = 120
 
@@ -26,7 +29,7 @@ class Names(Normalizer):
     name = "names"
 
     def __call__(self, text: str) -> str:
-        if not _MAYBE_NAME.search(text) or len(text) > _LONGEST_NAME:
+        if is_ordinary(text) or not _MAYBE_NAME.search(text) or len(text) > _LONGEST_NAME:
             return text
         if meaning := read_name(text):
             return _definite(meaning)

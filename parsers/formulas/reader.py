@@ -11,10 +11,11 @@ from ...chemistry.slips import find_slip
 from ...chemistry.typos import find_typo
 from .. import limits
 from .adducts import unify_separators
+from .ordinary import is_ordinary
 
 _NUMBER = r"[0-9]+(?:[./][0-9]+)?"
 _TOKEN = re.compile(rf"([A-Z][a-z]?|[)\]}}]|·x?|.)({_NUMBER})?", re.DOTALL)
-_ELEMENT = re.compile(r"([A-Z][a-z]?)([0-9.]*)")
+_SYMBOL = re.compile(r"([A-Z][a-z]?)")
 # With each element once, a period can only be a decimal point, unless a solvent follows it.
 _PLAIN_NUMBER = r"[0-9]{1,3}+(?:\.[0-9]{1,8}+(?!N?H|N2H|[NO]?C[0-9HOSC]))?+"
 _FLAT = re.compile(rf"(?:[A-Z][a-z]?+(?:{_PLAIN_NUMBER})?+){{1,{limits.MAX_ELEMENTS}}}+")
@@ -57,17 +58,19 @@ class _Sum:
 
 def read_formula(text: str) -> Formula:
     """Read element symbols, amounts, brackets, hydrates and adducts."""
-    formula = _read(text)
-    if cause := find_slip(formula._spelling):
-        raise SlipError(cause, formula)
+    if len(text) > limits.MAX_FORMULA_LENGTH:
+        raise LimitError(f"it is longer than {limits.MAX_FORMULA_LENGTH} characters")
+    amounts = _read_flat(text)
+    formula = _read_any(text) if amounts is None else Formula._trusted(amounts, text)
+    if not is_ordinary(spelling := formula._spelling):
+        if cause := find_typo(spelling):
+            raise FormulaError(cause)
+        if cause := find_slip(spelling):
+            raise SlipError(cause, formula)
     return formula
 
 
-def _read(text: str) -> Formula:
-    if len(text) > limits.MAX_FORMULA_LENGTH:
-        raise LimitError(f"it is longer than {limits.MAX_FORMULA_LENGTH} characters")
-    if (amounts := _read_flat(text)) is not None:
-        return Formula._trusted(amounts, text)
+def _read_any(text: str) -> Formula:
     if _NEEDS_SEPARATORS_UNIFIED.search(text):
         text = unify_separators(text.strip())
     coefficient: Amount = 1
@@ -82,8 +85,12 @@ def _read(text: str) -> Formula:
     if not body:
         raise FormulaError("it names no element")
     whole, unknown_water = _sum_up(body, coefficient)
-    _refuse_typo(text)
-    amounts = _checked(whole.total)
+    try:
+        amounts = _checked(whole.total)
+    except LimitError:
+        if cause := find_typo(text):
+            raise FormulaError(cause) from None
+        raise
     is_hydrate = whole.water and (len(amounts) > 2 or amounts["H"] != 2 * amounts["O"])
     return Formula._trusted(amounts, text, exact(whole.water) if is_hydrate else 0, unknown_water)
 
@@ -92,12 +99,9 @@ def _read_flat(text: str) -> dict[str, Amount] | None:
     """The short cut for the commonest shape: distinct elements with small amounts, as in Li2CO3."""
     if not _FLAT.fullmatch(text):
         return None
-    pairs = _ELEMENT.findall(text)
-    amounts = {symbol: _number(number) if number else 1 for symbol, number in pairs}
-    if len(amounts) < len(pairs) or not SYMBOLS.issuperset(amounts):
-        return None
-    _refuse_typo(text)
-    return amounts
+    pieces = _SYMBOL.split(text)
+    amounts = dict(zip(pieces[1::2], map(_number, pieces[2::2]), strict=False))
+    return amounts if len(amounts) == len(pieces) // 2 and SYMBOLS.issuperset(amounts) else None
 
 
 def _sum_up(text: str, coefficient: Amount) -> tuple[_Sum, bool]:
@@ -110,7 +114,7 @@ def _sum_up(text: str, coefficient: Amount) -> tuple[_Sum, bool]:
     outer: list[_Sum] = []
     unknown_water = False
     for token, number in tokens:
-        amount = _number(number) if number else 1
+        amount = _number(number)
         if token in SYMBOLS:
             part = current.part
             part[token] = part[token] + amount if token in part else amount
@@ -144,6 +148,8 @@ def _add(total: dict[str, Amount], part: dict[str, Amount], times: Amount) -> No
 
 @lru_cache(maxsize=4096)
 def _number(text: str) -> Amount:
+    if not text:
+        return 1
     if text[0] == "0" and text[1:2].isdigit():
         raise FormulaError(f"{text!r} starts with a zero; is it standing for the letter O?")
     if "/" in text:
@@ -170,11 +176,6 @@ def _checked(amounts: dict[str, Amount]) -> dict[str, Amount]:
         elif numerator / denominator < limits.MIN_AMOUNT:
             raise LimitError(f"the amount of {symbol} is under {limits.MIN_AMOUNT}")
     return amounts
-
-
-def _refuse_typo(text: str) -> None:
-    if cause := find_typo(text):
-        raise FormulaError(cause)
 
 
 def _refuse_token(text: str, token: str) -> NoReturn:

@@ -7,6 +7,7 @@ import unicodedata
 from ...chemistry.formula import FormulaError
 from ..component import Normalizer
 from .labels import strip_labels
+from .ordinary import is_ordinary
 
 # Nothing here can be markup or a label, so most formulas skip all the work.
 _PLAIN = re.compile(r"(?:(?!I[IV])[A-Z][a-z]?+|[0-9.·)]|\((?![AGIV0-9]|P2|C?[BMPR]\)))*+(?<!\.)")
@@ -55,7 +56,9 @@ class Spelling(Normalizer):
     name = "spelling"
 
     def __call__(self, text: str) -> str:
-        return text if _PLAIN.fullmatch(text) else strip_labels(to_plain_text(text))
+        if is_ordinary(text) or _PLAIN.fullmatch(text):
+            return text
+        return strip_labels(to_plain_text(text))
 
 
 def to_plain_text(text: str) -> str:

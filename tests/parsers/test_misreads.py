@@ -1,10 +1,17 @@
 """Model-written examples of each kind of misread, beside real compounds that look like them."""
 
+import random
+
 import pytest
 
 from synreason import Formula, FormulaError, normalize
+from synreason.chemistry import slips
 from synreason.chemistry.formula import SlipError
 from synreason.chemistry.kinship import kinship
+from synreason.chemistry.typos import find_typo
+from synreason.parsers.formulas.abbreviations import write_out
+from synreason.parsers.formulas.labels import strip_labels
+from synreason.parsers.formulas.ordinary import is_ordinary
 
 
 def entries(text):
@@ -79,7 +86,7 @@ Cs0.1FA0.9PbI3 = Cs0.1C0.9H4.5N1.8PbI3; (FAPbI3)0.5(MAPbBr3)0.5 = CH5.5N1.5PbI1.
 """)
 REFUSED = entries("""
 Fe(II)2O3; Mn(II)O2; Cu(II)I; Fe(III)SO4; Co(II)3O4; FeIIICl2; Ce(IV)(NO3)3·6H2O; Cu(I)(OAc)2
-FeCl2 (III); K4[FeIII(CN)6]; calcium(III) chloride; diiron(II) trioxide; sodium nitrate(VII)
+FeCl2 (III); K4[Fe(III)(CN)6]; calcium(III) chloride; diiron(II) trioxide; sodium nitrate(VII)
 cerium sulfate(IV); lanthanum hydride; samarium sulfide; lanthanum tritelluride; sodium nitride
 iron boride; bismuth tungstate; yttrium orthosilicate; potassium magnesium sulfate
 copper pentahydrate; Ni hexahydrate; calcium hydrate; zinc-7-water; lead, red; arsenic (white)
@@ -133,3 +140,17 @@ def test_multiples_are_equal_unless_they_are_other_substances(a, b):
 def test_all_hydrates_of_a_salt_differ_only_by_water(salt):
     hydrates = [salt, f"{salt}·H2O", f"{salt}·1.5H2O", f"2{salt}·H2O"]
     assert len({kinship(normalize(text)).dry for text in hydrates}) == 1
+
+
+def test_the_quick_looks_let_nothing_pass():
+    pieces = "0 1 2 3 4 25 0.5 . · ( ) O O3 H N C I S B P K V Y U F Co Pr Cs Ni Hf Ho Sc Li Po Cl".split()
+    rng = random.Random(0)
+    texts = {"".join(rng.choices(pieces, k=rng.randint(1, 6))) for _ in range(40_000)}
+    ordinary = [text for text in texts | {text + "O2" for text in texts} if is_ordinary(text)]
+    assert len(ordinary) > 1000
+    for text in ordinary:
+        assert not (find_typo(text) or slips.find_slip(text)), text
+        assert write_out(text) == strip_labels(text) == text
+    found = [text for text in texts if any(pattern.search(text) for pattern, _ in slips._SLIPS)]
+    assert len(found) > 1000
+    assert [text for text in found if not slips.find_slip(text)] == []
