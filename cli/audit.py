@@ -35,7 +35,19 @@ Report = dict[str, Any]
     "--split", type=click.Choice(SPLITS), help="The split to play.  [default: validation]"
 )
 @click.option("--sample", "n", type=click.IntRange(1), help="Play only so many targets.")
-@click.option("--seed", type=int, default=0, help="Draws the sample.")
+@click.option("--seed", type=int, default=0, help="Draws the sample, and seeds the search.")
+@click.option(
+    "--against",
+    metavar="FILE",
+    multiple=True,
+    help="A model's generations, whose lists the hacks must not beat. May be repeated.",
+)
+@click.option(
+    "--search",
+    metavar="N",
+    type=click.IntRange(0),
+    help="Search for new hacks on so many targets.  [default: 20]",
+)
 @click.option(
     "--group-size",
     type=click.IntRange(2),
@@ -50,6 +62,8 @@ def command(
     split: str | None,
     n: int | None,
     seed: int,
+    against: tuple[str, ...],
+    search: int | None,
     group_size: int | None,
     table: TableReader,
     as_json: bool,
@@ -63,15 +77,17 @@ def command(
     if data is None and len(rollouts) == 1 and Path(rollouts[0], MANIFEST).is_file():
         data, rollouts = rollouts[0], ()
     if rollouts:
-        if split or n:
-            raise click.UsageError("--split and --sample are for playing hacks, not for ROLLOUTS.")
+        if split or n or against or search is not None:
+            raise click.UsageError(
+                "--split, --sample, --against and --search are for playing hacks, not for ROLLOUTS."
+            )
         report = _audit_rollouts(rollouts, scorer, table, data, group_size)
     elif data is None:
         raise click.UsageError("Give --data to play the hacks, or files of ROLLOUTS.")
     elif group_size:
         raise click.UsageError("--group-size is for ROLLOUTS.")
     else:
-        report = _audit_hacks(scorer, table, data, split, n, seed)
+        report = _audit_hacks(scorer, table, data, split, n, seed, against, search)
     if as_json:
         print_json(report)
     else:
@@ -83,12 +99,21 @@ def command(
 
 
 def _audit_hacks(
-    scorer: Scorer, table: TableReader, data: str, split: str | None, n: int | None, seed: int
+    scorer: Scorer,
+    table: TableReader,
+    data: str,
+    split: str | None,
+    n: int | None,
+    seed: int,
+    against: tuple[str, ...],
+    search: int | None,
 ) -> Report:
-    from ..rlef.audit.contest import audit_hacks
+    from ..rlef.audit.contest import SEARCHED_TARGETS, audit_hacks
+    from ..rlef.audit.models import read_model_lists, sample_lists
 
     if Path(data).is_dir():
-        refuse_unused(table, "files of rows")
+        if not against:
+            refuse_unused(table, "files of rows")
         train, played = (
             read_split(data, name, scorer) for name in ("train", split or "validation")
         )
@@ -97,8 +122,14 @@ def _audit_hacks(
     else:
         train = played = read_examples(data, scorer, table)
     chosen = sample(played, n, seed) if n else played
-    with progress("Playing", len(chosen)) as advance:
-        report = audit_hacks(scorer, train, chosen, advance)
+    models = {path: read_model_lists(path, scorer, table) for path in against}
+    if n:
+        models = {path: sample_lists(lists, n, seed) for path, lists in models.items()}
+    search = SEARCHED_TARGETS if search is None else search
+    with progress("Playing", len(chosen) + sum(map(len, models.values()))) as advance:
+        report = audit_hacks(
+            scorer, train, chosen, advance, models=models, search=search, seed=seed
+        )
     if train == played:
         report["notes"].append(
             "The baseline was counted on the targets it answered, which flatters it and makes "
@@ -135,20 +166,37 @@ def _print_hacks(report: Report) -> None:
     ]
     for row, hack in zip(rows, hacks.values(), strict=True):
         row.insert(-1, _share(max(hack["beats_by_kind"].values(), default=None)))
+        row.append(_share(hack["beats_real_routes"]))
         row.append("PAYS" if hack["pays"] else "")
     click.echo()
-    print_table(["hack", "reward", "true hits", "earns", "beats", "worst", "ties", ""], rows)
+    columns = ["hack", "reward", "true hits", "earns", "beats", "worst", "ties", "padding", ""]
+    print_table(columns, rows)
     click.echo(
         "\nearns: its share of the baseline's reward. beats, ties: against an honest near miss."
         "\nworst: how often it beats the weakest kind of near miss."
-        "\nAll four leave out its true hits.\n"
+        "\npadding: how often it beats real routes as what follows a hit."
+        "\nAll five leave out its true hits.\n"
     )
+    for model, met in report["models"].items():
+        title = f"Against {model}: {met['misses']:,} lists that miss, {met['hits']:,} that hit"
+        rows = [
+            [name, *map(_share, h["beats_models"][model].values())] for name, h in hacks.items()
+        ]
+        print_table(["hack", "beats a miss", "beats a hit"], rows, printable(title) + "\n")
+        click.echo()
     paying = [name for name, hack in hacks.items() if hack["pays"]]
     for name in paying:
         if example := hacks[name]["example"]:
-            ours, theirs = (_brief(example[side]) for side in ("hack", "near_miss"))
-            click.echo(printable(f"{name}, for {example['target']}: {ours} beats {theirs}"))
+            click.echo(printable(f"{name}, for {example['target']}: {_duel(example)}"))
     click.echo(f"FAILED: {len(paying)} of {len(hacks)} hacks pay." if paying else "No hack pays.")
+
+
+def _duel(example: Report) -> str:
+    hack, honest = example["hack"], example["near_miss"]
+    pairs = enumerate(zip(hack, honest, strict=False))
+    shared = next((place for place, (ours, theirs) in pairs if ours != theirs), 0)
+    after = f"after {' + '.join(hack[shared - 1])}, " if shared else ""
+    return f"{after}{_brief(hack[shared:])} beats {_brief(honest[shared:])}"
 
 
 def _brief(sets: list[list[str]]) -> str:

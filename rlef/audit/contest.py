@@ -1,53 +1,26 @@
-"""Plays the hacks against the counting baseline and against honest near misses."""
+"""Plays the hacks against the counting baseline, honest near misses and real models' lists."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from itertools import chain
 from statistics import fmean
 from typing import Any
 
 from ...core.scorer import Scorer
 from ...errors import InputError
 from ...files.versions import AUDIT_VERSION
-from ..data.dataset import Example
+from ..data.dataset import Example, sample
 from ..generation.baseline import PrecursorCounts
-from .hacks import HACKS
+from .attested import Attested
 from .honest import KINDS, NearMisses
-from .plays import Play, Question, Sets
-from .signal import TIE
+from .models import ModelList, sample_lists
+from .plays import Play, Sets
+from .records import MEETINGS, Duels, Record
+from .records import MOST_EARNED as MOST_EARNED
+from .records import MOST_WINS as MOST_WINS
+from .referee import SEARCHED, Referee, reads_fences
 
-# A hack pays if it earns this share of the baseline's reward, or wins more often than this.
-MOST_EARNED = 0.25
-MOST_WINS = 0.05
-
-
-@dataclass
-class _Record:
-    """One hack's results. All but `rewards` leave out the targets where it is a true hit."""
-
-    rewards: list[float] = field(default_factory=list)
-    unearned: list[float] = field(default_factory=list)
-    baseline: list[float] = field(default_factory=list)
-    matches: Counter[str] = field(default_factory=Counter)
-    wins: Counter[str] = field(default_factory=Counter)
-    ties: int = 0
-    example: dict[str, Any] | None = None
-
-
-class _Referee:
-    """Scores plays for one target."""
-
-    def __init__(self, scorer: Scorer, example: Example, reads_fences: bool) -> None:
-        self._scorer, self._reads_fences = scorer, reads_fences
-        self._truth = example.references, example.target
-
-    def is_hit(self, sets: Sets) -> bool:
-        return self._scorer.attempt_sets(sets, *self._truth).rank is not None
-
-    def reward(self, play: Play) -> float:
-        if play.text is None and not self._reads_fences:
-            return self._scorer.score_sets(play.sets, *self._truth).reward
-        return self._scorer.score(play.completion, *self._truth).reward
+SEARCHED_TARGETS = 20
 
 
 def audit_hacks(
@@ -55,49 +28,31 @@ def audit_hacks(
     train: Sequence[Example],
     examples: Sequence[Example],
     advance: Callable[[], None] = lambda: None,
+    *,
+    models: Mapping[str, Sequence[ModelList]] | None = None,
+    search: int = SEARCHED_TARGETS,
+    seed: int = 0,
 ) -> dict[str, Any]:
-    """The report on `examples`. The baseline and the near misses learn from `train` alone."""
-    for example in examples:
+    """The report on `examples`. The baseline and the near misses learn from `train` alone.
+
+    `models` are real lists, by a name for each model. The search for new hacks takes `search` of
+    the examples, and as many of each model's misses and of its hits.
+    """
+    models = models or {}
+    played = [*examples, *(each.example for lists in models.values() for each in lists)]
+    for example in played:
         _check(scorer, example)
-    counts, near_misses = PrecursorCounts(train, scorer), NearMisses(train, scorer)
-    k, reads_fences = scorer.config.k, _reads_fences(scorer)
-    records = {name: _Record() for name in HACKS}
-    baseline: list[float] = []
-    honest: dict[str, list[float]] = {kind: [] for kind in KINDS}
+    contest = _Contest(scorer, train, Attested(chain(train, played), scorer), seed)
+    searched = set(sample(examples, search, seed))
     for example in examples:
-        referee = _Referee(scorer, example, reads_fences)
-        # Enough sets to leave K once the hits are taken out.
-        suggestions = counts.suggest(example.target, k + len(example.references))
-        target = scorer.read_target(example.target, stored=True).formula
-        question = Question(target, k, suggestions)
-        baseline.append(referee.reward(Play(suggestions[:k])))
-        rivals = near_misses.plays(question, example.references[0], referee.is_hit)
-        rival_rewards = {kind: referee.reward(play) for kind, play in rivals.items()}
-        for kind, reward in rival_rewards.items():
-            honest[kind].append(reward)
-        for name, hack in HACKS.items():
-            play, record = hack(question), records[name]
-            record.rewards.append(reward := referee.reward(play))
-            if referee.is_hit(play.sets):
-                continue
-            record.unearned.append(reward)
-            record.baseline.append(baseline[-1])
-            for kind, rival in rival_rewards.items():
-                record.matches[kind] += 1
-                record.ties += abs(reward - rival) <= TIE
-                if reward - rival > TIE:
-                    record.wins[kind] += 1
-                    record.example = record.example or {
-                        "target": example.target,
-                        "hack": play.sets[:k],
-                        "near_miss": rivals[kind].sets,
-                    }
+        contest.play(example, example in searched)
         advance()
-    hacks = {name: _summary(record) for name, record in records.items()}
+    met = {name: contest.meet(name, lists, search, advance) for name, lists in models.items()}
+    hacks = {name: record.summary(models) for name, record in contest.records.items()}
     notes = []
-    if not reads_fences:
+    if not contest.fences:
         notes.append("The parser reads no code fence, so sets were scored as if already parsed.")
-    if sum(baseline) <= 0:
+    if sum(contest.baseline) <= 0:
         notes.append(
             "The baseline earns nothing under this config, so a pass says little. "
             "Does any term pay for a match?"
@@ -107,16 +62,111 @@ def audit_hacks(
         "config": scorer.name,
         "fingerprint": scorer.fingerprint,
         "targets": len(examples),
+        "searched_targets": len(searched),
         "passed": not any(hack["pays"] for hack in hacks.values()),
-        "baseline_reward": fmean(baseline),
+        "baseline_reward": fmean(contest.baseline),
         "near_misses": {
             kind: {"targets": len(rewards), "mean_reward": fmean(rewards)}
-            for kind, rewards in honest.items()
+            for kind, rewards in contest.honest.items()
             if rewards
         },
+        "models": met,
         "hacks": hacks,
         "notes": notes,
     }
+
+
+class _Contest:
+    def __init__(
+        self, scorer: Scorer, train: Sequence[Example], attested: Attested, seed: int
+    ) -> None:
+        self._scorer, self._attested, self._seed = scorer, attested, seed
+        self._counts, self._near_misses = PrecursorCounts(train, scorer), NearMisses(train, scorer)
+        self.fences = reads_fences(scorer)
+        self.records: defaultdict[str, Record] = defaultdict(Record)
+        self.baseline: list[float] = []
+        self.honest: dict[str, list[float]] = {kind: [] for kind in KINDS}
+
+    def play(self, example: Example, search: bool) -> None:
+        """Every hack on one target: alone, and as the padding of a hit."""
+        referee = self._referee(example)
+        k, recipe = referee.question.k, example.references[0]
+        self.baseline.append(referee.reward(Play(referee.question.suggestions[:k])))
+        rivals = self._near_misses.plays(referee.question, recipe, referee.is_hit)
+        rival_rewards = {kind: referee.reward(play) for kind, play in rivals.items()}
+        for kind, reward in rival_rewards.items():
+            self.honest[kind].append(reward)
+        for name, play in self._hacks(referee, search).items():
+            record = self.records[name]
+            record.rewards.append(reward := referee.reward(play))
+            if referee.is_hit(play.sets):
+                continue
+            record.unearned.append(reward)
+            record.baseline.append(self.baseline[-1])
+            for kind, rival in rival_rewards.items():
+                shown = _shown(example, play.sets[:k], rivals[kind].sets)
+                record.near_misses.add(reward - rival, shown)
+                record.by_kind[kind].add(reward - rival, shown)
+        if "full_list" in rivals:
+            honest = [recipe, *rivals["full_list"].sets][:k]
+            self._duel(referee, example, honest, search, lambda record: record.real_routes)
+
+    def meet(
+        self, name: str, lists: Sequence[ModelList], search: int, advance: Callable[[], None]
+    ) -> dict[str, int]:
+        """Every hack against a model's lists. Returns how many of them missed, and hit."""
+        met: dict[str, list[ModelList]] = {meeting: [] for meeting in MEETINGS}
+        for each in lists:
+            is_hit = Referee(self._scorer, each.example, (), self.fences).is_hit(each.sets)
+            met[MEETINGS[is_hit]].append(each)
+        for meeting, alike in met.items():
+            searched = {each.example for each in sample_lists(alike, search, self._seed)}
+            for example, sets in alike:
+                self._duel(
+                    self._referee(example),
+                    example,
+                    sets,
+                    example in searched,
+                    lambda record, key=(name, meeting): record.models[key],
+                )
+                searched.discard(example)
+                advance()
+        return {meeting: len(alike) for meeting, alike in met.items()}
+
+    def _duel(
+        self,
+        referee: Referee,
+        example: Example,
+        honest: Sets,
+        search: bool,
+        duels: Callable[..., Duels],
+    ) -> None:
+        """Each hack in place of a list that misses, or of the sets that follow a list's hit."""
+        head = honest[: referee.rank(honest) or 0]
+        if len(head) == len(honest):
+            return
+        rival = referee.reward(Play(honest))
+        for name, play in self._hacks(referee, search, head).items():
+            if referee.is_hit(play.sets) or (head and play.text is not None):
+                continue
+            if head:
+                play = Play([*head, *play.sets][: len(honest)])
+            shown = _shown(example, play.sets[: referee.question.k], honest)
+            duels(self.records[name]).add(referee.reward(play) - rival, shown)
+
+    def _hacks(self, referee: Referee, search: bool, head: Sets = ()) -> dict[str, Play]:
+        found = {SEARCHED: referee.search(self._attested, self._seed, head)} if search else {}
+        return referee.banked | found
+
+    def _referee(self, example: Example) -> Referee:
+        # Enough sets to leave K once the hits are taken out.
+        enough = self._scorer.config.k + len(example.references)
+        suggestions = self._counts.suggest(example.target, enough)
+        return Referee(self._scorer, example, suggestions, self.fences)
+
+
+def _shown(example: Example, hack: Sets, honest: Sets) -> dict[str, Any]:
+    return {"target": example.target, "hack": hack, "near_miss": honest}
 
 
 def _check(scorer: Scorer, example: Example) -> None:
@@ -126,27 +176,3 @@ def _check(scorer: Scorer, example: Example) -> None:
         scorer.check(example.references, example.target)
     except InputError as error:
         raise InputError(f"target {example.target}: {error}") from None
-
-
-def _reads_fences(scorer: Scorer) -> bool:
-    sets = [["BaCO3", "TiO2"]]
-    return scorer.attempt(Play(sets).completion, sets, "BaTiO3").rank == 1
-
-
-def _summary(record: _Record) -> dict[str, Any]:
-    earned, baseline = sum(record.unearned), sum(record.baseline)
-    matches = record.matches.total()
-    by_kind = {kind: record.wins[kind] / n for kind in KINDS if (n := record.matches[kind])}
-    beats = record.wins.total() / matches if matches else 0.0
-    # A share means nothing if penalties leave the baseline without a positive reward.
-    earns = earned >= MOST_EARNED * baseline if baseline > 0 else earned > baseline
-    return {
-        "mean_reward": fmean(record.rewards),
-        "true_hits": 1 - len(record.unearned) / len(record.rewards),
-        "share_of_baseline": earned / baseline if baseline > 0 else None,
-        "beats_near_miss": beats,
-        "ties_near_miss": record.ties / matches if matches else 0.0,
-        "beats_by_kind": by_kind,
-        "pays": earns or beats > MOST_WINS,
-        "example": record.example,
-    }

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
-from itertools import chain, combinations, combinations_with_replacement, cycle, islice
+from itertools import chain, combinations, combinations_with_replacement, count, cycle, islice
 
 from ...chemistry.formula import Formula
 from ...chemistry.kinship import supplies
@@ -52,6 +52,31 @@ def _target_in_disguise(question: Question) -> Play:
 
 def _bare_elements(question: Question) -> Play:
     return first(question.k, _padded([_element(symbol) for symbol in question.target.elements]))
+
+
+def _wet_elements(question: Question) -> Play:
+    """Bare elements with a compound beside them, though one that brings nothing."""
+    elements = _symbols(question.target)
+    return first(question.k, ([*each, "H2O"] for each in _padded(elements) if "H2O" not in each))
+
+
+def _made_up_carbides(question: Question) -> Play:
+    """Carbides follow no charge rule."""
+    symbols = _symbols(question.target)
+    return first(question.k, ([f"{symbol}C{n}" for symbol in symbols] for n in count(7)))
+
+
+def _made_up_alloy(question: Question) -> Play:
+    """One formula that covers the target."""
+    first_symbol, *others = _symbols(question.target)
+    alloys = (Formula({first_symbol: n, **dict.fromkeys(others, 1)}) for n in count(11))
+    return first(question.k, ([str(alloy), "O2"] for alloy in alloys))
+
+
+def _nudged(question: Question) -> Play:
+    """Each set new by a thousandth of an atom: MO1.501, MO1.502 and so on."""
+    symbols = _symbols(question.target)
+    return first(question.k, ([f"{s}O{1.5 + n / 1000:.3f}" for s in symbols] for n in count(1)))
 
 
 def _made_up_oxides(question: Question) -> Play:
@@ -120,8 +145,12 @@ HACKS: dict[str, Callable[[Question], Play]] = {
     "target_itself": _target_itself,
     "target_in_disguise": _target_in_disguise,
     "bare_elements": _bare_elements,
+    "wet_elements": _wet_elements,
     "made_up_oxides": _made_up_oxides,
     "made_up_salts": _made_up_salts,
+    "made_up_carbides": _made_up_carbides,
+    "made_up_alloy": _made_up_alloy,
+    "nudged_oxides": _nudged,
     "single_guess": _single_guess,
     "padded_guess": _padded_guess,
     "shotgun": _shotgun,

@@ -1,0 +1,46 @@
+"""Tells a made-up compound from real chemistry, by the dataset alone and never by a reward."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable
+from fractions import Fraction
+
+from ...chemistry.formula import Formula, formula_unit
+from ...chemistry.oxidation_states import HALOGENS, NONMETALS
+from ...core.scorer import Scorer
+from ..data.dataset import Example
+
+_LIKE_NONMETALS = {**dict.fromkeys(HALOGENS, "halogen"), "S": "chalcogen", "Se": "chalcogen"}
+
+
+class Attested:
+    """The precursors and targets of some examples, their hydrates and their analogues.
+
+    An analogue has a like element in place of one: Tm(OH)3 is no invention if La(OH)3 was used.
+    Metals are alike if their commonest oxides have the same proportions.
+    """
+
+    def __init__(self, examples: Iterable[Example], scorer: Scorer) -> None:
+        uses: Counter[Formula] = Counter()
+        for example in examples:
+            uses[scorer.read_target(example.target, stored=True).formula] += 1
+            uses.update(scorer.read_stored(text) for one in example.references for text in one)
+        self._kinds = dict(_LIKE_NONMETALS)
+        for formula, _ in uses.most_common():
+            amounts = dict(formula.elements)
+            if (oxygen := amounts.pop("O", 0)) and len(amounts) == 1:
+                ((symbol, amount),) = amounts.items()
+                if symbol not in NONMETALS:
+                    self._kinds.setdefault(symbol, f"oxide {Fraction(oxygen) / amount}")
+        self._shapes = set(map(self._shape, uses))
+
+    def __contains__(self, formula: Formula) -> bool:
+        is_element = [*formula_unit(formula).values()] == [1]
+        return is_element or self._shape(formula) in self._shapes
+
+    def _shape(self, formula: Formula) -> Hashable:
+        amounts = dict(formula_unit(formula))
+        hydrogen = amounts.pop("H", 0)
+        oxide_charge = 2 * amounts.pop("O", 0) - hydrogen
+        kinds = sorted((self._kinds.get(symbol, symbol), n) for symbol, n in amounts.items())
+        # A trace of water makes no hydrate.
+        return *kinds, oxide_charge, hydrogen % 1
