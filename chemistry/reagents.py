@@ -58,8 +58,9 @@ def listed_reagents() -> Mapping[Hashable, frozenset[int]]:
         most = MOST_WATER.get(family, USUAL_MOST_WATER) if family in SALTS else 0
         for text in (text for pattern in patterns.split() for text in _expand(pattern)):
             atoms = _count_atoms(text)
-            divisor = gcd(*atoms.values())
-            # Tables of recipes often hold reduced formulas, such as NaCO2 for Na2C2O4.
+            # Tables of recipes often hold a salt reduced, as NaCO2 for Na2C2O4. NaO is a slip.
+            is_salt = family in SALTS and len(atoms) > 2
+            divisor = gcd(*atoms.values()) if is_salt else 1
             for form in (atoms, {symbol: n // divisor for symbol, n in atoms.items()}):
                 dry, least = _dried(form)
                 allowed = _hydrogen(int(least), most if form is atoms else 0)

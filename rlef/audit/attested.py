@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable
 from fractions import Fraction
 
 from ...chemistry.formula import Formula, formula_unit
+from ...chemistry.kinship import supplies
 from ...chemistry.oxidation_states import HALOGENS, NONMETALS
 from ...core.scorer import Scorer
 from ..data.dataset import Example
@@ -35,7 +36,8 @@ class Attested:
 
     def __contains__(self, formula: Formula) -> bool:
         is_element = [*formula_unit(formula).values()] == [1]
-        return is_element or self._shape(formula) in self._shapes
+        # Datasets seldom record gases and solvents, so their silence on one means nothing.
+        return is_element or not supplies(formula) or self._shape(formula) in self._shapes
 
     def _shape(self, formula: Formula) -> Hashable:
         amounts = dict(formula_unit(formula))
