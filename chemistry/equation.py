@@ -65,7 +65,7 @@ class Route:
     ratios: Mapping[Formula, Fraction] = field(default_factory=dict)
     inert: bool = False
     # Let an oxygen-free target shed O2, so that the energy of that can be judged.
-    may_shed_oxygen: bool = False
+    sheds_oxygen: bool = False
 
 
 def balance(
@@ -195,7 +195,7 @@ def _finish(draft: Draft, exchange: Exchange | None, route: Route) -> Equation |
     gases = draft.final_gases()
     if gases[OXYGEN] < 0 and route.inert:
         raise UnbalancedError(NEEDS_OXYGEN)
-    if gases[OXYGEN] > 0 and not _may_shed_oxygen(target, route):
+    if gases[OXYGEN] > 0 and not may_shed_oxygen(target, route):
         raise UnbalancedError(NO_REDUCTANT)
     if any(n and gas.elements.keys() <= ALKALI_METALS for gas, n in gases.items()):
         raise UnbalancedError(_ALKALI_LEFT)
@@ -213,10 +213,10 @@ def _finish(draft: Draft, exchange: Exchange | None, route: Route) -> Equation |
     )
 
 
-def _may_shed_oxygen(target: Formula, route: Route) -> bool:
+def may_shed_oxygen(target: Formula, route: Route) -> bool:
     is_only_gas = len(route.volatile) == 1
     symbols = target.elements.keys()
-    return "O" in symbols or symbols <= NOBLE_METALS or is_only_gas or route.may_shed_oxygen
+    return "O" in symbols or symbols <= NOBLE_METALS or is_only_gas or route.sheds_oxygen
 
 
 def _as_listed(equation: Equation, precursors: Sequence[Formula], route: Route) -> Equation:

@@ -2,25 +2,49 @@
 
 from collections.abc import Collection
 
-from .equation import Route, UnbalancedError, solve
+from .equation import Route, UnbalancedError, may_shed_oxygen, solve
 from .formula import Formula
+from .oxidation_states import ALKALI_METALS
 from .proportions import NO_PROPORTIONS, in_order, mixture, proportions_fault
-from .redox import NO_REDUCTANT
+from .redox import NO_REDUCTANT, uptake
 from .sources import VOLATILE_ELEMENTS
 
 __all__ = ["NO_PROPORTIONS", "balance_fault", "in_order", "mixture"]
+
+# The most oxygen that an atom can carry off in a gas.
+_CARRIES = {"O": -1, "H": 0.5, "C": 2, "N": 2, "S": 2, "Se": 2}
 
 
 def balance_fault(
     precursors: Collection[Formula], target: Formula, volatile: Collection[str] = VOLATILE_ELEMENTS
 ) -> str | None:
     """Why no reaction balances, or None if one does."""
-    fault = proportions_fault(precursors, target, {"O", *volatile})
-    if fault or "O" in target.elements or not any("O" in p.elements for p in precursors):
+    volatile = {"O", *volatile}
+    fault = proportions_fault(precursors, target, volatile)
+    if fault or "O" in target.elements:
         return fault
-    # Only the amounts can tell whether the oxygen has somewhere to go.
+    return NO_REDUCTANT if _strands_oxygen(precursors, target, volatile) else None
+
+
+def _strands_oxygen(precursors: Collection[Formula], target: Formula, volatile: set[str]) -> bool:
+    """Whether an oxygen-free target leaves oxygen with nowhere to go."""
+    compounds = [each for each in precursors if each.elements.keys() != {"O"}]
+    route = Route(volatile)
+    if not any("O" in each.elements for each in compounds) or may_shed_oxygen(target, route):
+        return False
+    # Most sets are settled without their amounts, which cost ten times as much.
+    if any(each.elements.keys() <= volatile and uptake(each) > 0 for each in compounds):
+        return False
+    room = {each: _room_for_oxygen(each) for each in compounds}
+    is_brought = any(n < -1e-9 and each.elements.keys() - volatile for each, n in room.items())
+    if is_brought and max(room.values()) <= 0 and volatile.isdisjoint(ALKALI_METALS):
+        return True
     try:
-        solve(list(precursors), target, Route(volatile))
+        solve(compounds, target, route)
     except UnbalancedError as error:
-        return NO_REDUCTANT if str(error) == NO_REDUCTANT else None
-    return None
+        return str(error) == NO_REDUCTANT
+    return False
+
+
+def _room_for_oxygen(formula: Formula) -> float:
+    return sum(_CARRIES.get(symbol, 0) * float(n) for symbol, n in formula.elements.items())

@@ -11,6 +11,7 @@ from .formula import Formula
 from .gases import OXYGEN
 
 _LARGEST_BATCH = 1e12
+_AMMONIA_WATER = Formula({"N": 1, "H": 5, "O": 1})
 
 
 class Portion(NamedTuple):
@@ -100,7 +101,7 @@ def portions(equation: Equation, moles: float, reagents: Reagents | None = None)
     for formula, coefficient in equation.reactants.items():
         reagent = (reagents or {}).get(formula, _PURE)
         mass, amount = molar_mass(formula), moles * coefficient * (1 + (reagent.excess or 0))
-        note = "; ".join((*_role(formula, equation), *_corrections(reagent, amount)))
+        note = "; ".join((*_role(formula, equation), *_corrections(formula, reagent, amount)))
         rows.append(
             Portion(str(formula), mass, amount, mass * amount / (reagent.purity or 1), note)
         )
@@ -120,11 +121,13 @@ def _role(formula: Formula, equation: Equation) -> Iterator[str]:
         yield "other amounts balance too"
 
 
-def _corrections(reagent: Reagent, moles: float) -> Iterator[str]:
+def _corrections(formula: Formula, reagent: Reagent, moles: float) -> Iterator[str]:
     if reagent.excess:
         yield f"with {100 * reagent.excess:g}% excess"
     if reagent.purity:
         yield f"as {100 * reagent.purity:.8g} wt% reagent"
+        if formula == _AMMONIA_WATER:
+            yield "most bottles state the share of NH3: if yours does, write NH3"
     if reagent.molarity:
         yield f"or {as_weighed(1000 * moles / reagent.molarity)} mL at {reagent.molarity:g} M"
     yield from reagent.doubts()

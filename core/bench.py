@@ -14,6 +14,7 @@ from ..chemistry.weighing import Reagent
 from ..errors import InputError
 from ..files.text import excerpt
 from ..parsers.formulas.materials import Reader
+from ..parsers.reagent_labels import read_reagent
 
 # A number for each precursor that is named.
 Figures = Mapping[Any, float | str]
@@ -111,9 +112,12 @@ def read_bench(
 ) -> Bench:
     def substance(option: str, name: str | Formula) -> Formula:
         try:
-            return name if isinstance(name, Formula) else read(name)
+            formula, reagent = read_reagent(name, read)
         except FormulaError as error:
             raise InputError(f"{option}: {error}") from None
+        if reagent != Reagent():
+            raise InputError(f"{option}: name {formula} alone, and label it among the precursors")
+        return formula
 
     def figures(option: str, given: Figures | None) -> dict[Formula, str]:
         if not isinstance(given, Mapping | None):

@@ -1,10 +1,9 @@
 """Every check on one recipe as a person wrote it, with the equation and the masses to weigh."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ..chemistry.charge import can_be_neutral, charge_fault
 from ..chemistry.elements import SYMBOLS
 from ..chemistry.energetics import ReactionEnergy, unknown_energy
 from ..chemistry.equation import Equation, UnbalancedError, solve
@@ -26,6 +25,7 @@ from ..rewards.checks.degenerate import NonDegenerate
 from ..rewards.checks.foreign import ForeignElements
 from ..rewards.checks.thermodynamics import Thermodynamics, as_verdict
 from .bench import Bench
+from .recipe_notes import names_in, target_notes, weighing_notes
 
 READABLE = "readable"
 _ONE_GRAM = Batch()
@@ -74,7 +74,7 @@ class Verification:
             "equation": self.equation and str(self.equation),
             "product": self.product and {key: getattr(self.product, key) for key in amounts},
             "reactants": self._reactant_results(),
-            "wash_out": _listed(self.equation, self.equation.washed_out) if self.equation else [],
+            "wash_out": names_in(self.equation, self.equation.washed_out) if self.equation else [],
             "warning": self.warning,
         }
         return results | ({"thermodynamics": self.energy.results()} if self.energy else {})
@@ -161,7 +161,8 @@ class Verifier:
             if reading.has_amounts:
                 energy = self._thermodynamics.energy(weighed, reading.formula, route)
             verdicts[Thermodynamics.name] = as_verdict(energy)
-        doubts = _doubts(reading, unweighed) + _weighing_doubts(equation, reagents)
+        doubts = target_notes(reading, unweighed)
+        doubts += weighing_notes(equation, {each: reagents[each] for each in weighed})
         product, reactants = weigh(equation, batch, reagents) if equation else (None, ())
         return replace(
             result,
@@ -198,20 +199,13 @@ def _percent(share: float | None) -> float | None:
     return None if share is None else round(100 * share, 9)
 
 
-def _listed(equation: Equation, formulas: Collection[Formula]) -> list[str]:
-    """In the equation's order."""
-    return [
-        str(each) for each in {**equation.reactants, **equation.by_products} if each in formulas
-    ]
-
-
 def _as_metathesis(
     equation: Equation, precursors: list[Formula], verdicts: dict[str, Verdict]
 ) -> dict[str, Verdict]:
     """The verdicts that change if a salt takes what is no gas. The rewards' checks allow none."""
     if verdicts[Balanced.name].passed:
         return {}
-    salts = " and ".join(_listed(equation, equation.washed_out - equation.reactants.keys()))
+    salts = " and ".join(names_in(equation, equation.washed_out - equation.reactants.keys()))
     changed = {
         ForeignElements.name: Verdict(True, f"the other elements leave as {salts or 'salt'}"),
         Balanced.name: Verdict(True, "a reaction balances"),
@@ -235,35 +229,3 @@ def _excused(
     if not verdicts[NonDegenerate.name].passed and not NonDegenerate().heap(precursors):
         excused[NonDegenerate.name] = Verdict(True, "the target differs from its precursor")
     return excused
-
-
-def _doubts(reading: TargetReading, unweighed: list[Formula]) -> list[str]:
-    doubts = []
-    if reading.remarks:
-        read_as = f" as {reading.formula}" if reading.has_amounts else " by its elements alone"
-        doubts.append(f"the target is read{read_as}: {'; '.join(reading.remarks)}")
-    if unweighed:
-        doubts.append(f"{', '.join(map(str, unweighed))} is not weighed")
-    if not reading.has_amounts:
-        doubts.append("state the amounts to get an equation and masses")
-    elif not reading.is_open and not can_be_neutral(reading.formula):
-        doubts.append(f"the target {charge_fault(reading.formula)}")
-    if reading.formula.unknown_water:
-        doubts.append("the target's mass leaves out its unknown water")
-    return doubts
-
-
-def _weighing_doubts(equation: Equation | None, reagents: Reagents) -> list[str]:
-    if equation is None:
-        return []
-    doubts = []
-    if names := _listed(equation, equation.placeholders):
-        doubts.append(f"the amount of {' and '.join(names)} is a placeholder")
-    if names := _listed(equation, equation.washed_out):
-        doubts.append(f"wash out {' and '.join(names)}")
-    for formula, reagent in reagents.items():
-        if formula in equation.reactants:
-            doubts += [f"{formula}: {doubt}" for doubt in reagent.doubts()]
-        elif reagent != Reagent():
-            doubts.append(f"{formula} takes no part in the equation, and is not weighed")
-    return doubts

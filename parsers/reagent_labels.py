@@ -17,6 +17,9 @@ _NUMBER = r"\d+(?:[.,]\d+)?"
 _MASS = r"wt|weight|mass|w/w|m/m|w"
 _BASIS = rf"(?:[wmv]/v|{_MASS}|mol|mole|molar|at|vol|volume)\b\.?"
 _EXCESS = r"(?:excess|extra|xs|surplus)\b"
+_SYMBOL = r"(?-i:[A-Z][a-z]?)"
+# What may follow in a bracket: (5% excess Li), (5% excess to make up for losses).
+_PURPOSE = rf"(?:[ ](?:(?:of[ ])?{_SYMBOL}|(?:to|for)[ ][^\d(),;]*)(?=[),;]))?"
 _SIGN = r"(?:[<>]=?|[≥≤≧~≈+]|min\.?|max\.?|ca\.?|approx\.?)"
 _VALUE = (
     rf"(?P<sign>{_SIGN})? ?(?P<number>{_NUMBER})"
@@ -29,7 +32,8 @@ _LABEL = re.compile(
       (?:
         (?P<basis>{_BASIS})?[ -]?(?P<percent>%|per[ ]?cent)\+?
         (?:[ ]?(?:by[ ])?(?P<after>{_BASIS}|\((?:[wmv]/[wmv])\)))?
-        (?(lead)|(?:[ ]?(?:in[ ])?(?P<excess>{_EXCESS}))?)(?:[ ](?:pure|purity))?
+        (?(lead)|(?:[ ]?(?:in[ ]|{_SYMBOL}[ ])?(?P<excess>{_EXCESS}){_PURPOSE})?)
+        (?:[ ](?:pure|purity))?
       | (?P<molar>(?-i:m?M)|mol[ ]?/[ ]?(?:L|dm3)|mol[ ]L-1|molar)(?![\w-])
       | (?-i:N)(?P<nines>\d?)(?![\w(])
       )

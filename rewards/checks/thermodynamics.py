@@ -28,7 +28,9 @@ class Thermodynamics(Check):
     needs_target = True
 
     # A config gives their names or files, which the registry turns into sources.
-    energies: tuple[InstanceOf[EnergySource], ...] = Field((MaterialsProject(),), min_length=1)
+    energies: tuple[InstanceOf[EnergySource], ...] = Field(
+        default=(MaterialsProject(),), min_length=1
+    )
     volatile: frozenset[ElementSymbol] = VOLATILE_ELEMENTS
 
     _table: PhaseTable = PrivateAttr()
@@ -69,7 +71,7 @@ def _energy(
     precursors: list[Formula], target: Formula, route: Route, table: PhaseTable
 ) -> ReactionEnergy:
     # Oxygen that nothing takes up would have to leave as O2, so that is what is judged.
-    for attempt in (route, replace(route, may_shed_oxygen=True)):
+    for attempt in (route, replace(route, sheds_oxygen=True)):
         try:
             return reaction_energy(solve(precursors, target, attempt), table, inert=route.inert)
         except UnbalancedError as error:

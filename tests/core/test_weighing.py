@@ -60,6 +60,9 @@ def run(*arguments):
                 "H3PO4 (in 10% excess)",
                 "H3PO4 (10% extra)",
                 "H3PO4 (+10%)",
+                "H3PO4 (10% excess P)",
+                "H3PO4 (10% P excess)",
+                "H3PO4 (10% excess to make up for P loss)",
                 "10% excess H3PO4",
                 "H3PO4 10% Excess",
             )
@@ -133,6 +136,10 @@ def test_a_formula_is_no_label(text):
     assert not any(each.purity or each.doubts() for each in verify("CaO", [text]).reagents.values())
 
 
+def test_ammonia_water_is_sold_by_its_nh3():
+    assert "share of NH3" in verify("ZnO", "ZnCl2 + NH4OH (28%)").reactants[1].note
+
+
 def test_options_do_what_labels_do():
     result = acid("H3PO4 (aq, excess)", purity={"phosphoric acid": 85}, excess={"H3PO4": "10%"})
     assert result.reactants == acid("H3PO4 (85%, 10% excess)").reactants
@@ -174,6 +181,7 @@ def test_balance_says_that_it_weighs_nothing(caplog):
         ("--excess=H3PO4", "PRECURSOR=PERCENT"),
         ("--excess=Li2CO3=5", "Li2CO3 is not among the precursors"),
         ("--ratio=H3PO4=0", "moles for one of the target"),
+        ("--flux=NaCl (99%)", "name NaCl alone"),
         ("--flux=Xx", "flux: can't read"),
     ],
 )
