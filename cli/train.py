@@ -44,6 +44,7 @@ _SECONDS_BETWEEN_NOTES = 60
 )
 @click.option("--show", is_flag=True, help="Print the recipe's file, to copy and change.")
 @click.option("--dry-run", is_flag=True, help="Print verl's command or TRL's settings, and stop.")
+@click.option("--rehearse", is_flag=True, help="Try the recipe on a tiny model, on the CPU.")
 @click.option("--overwrite", is_flag=True, help="Replace a finished or different run in OUT.")
 def command(
     source: str,
@@ -53,6 +54,7 @@ def command(
     plugins: tuple[str, ...],
     show: bool,
     dry_run: bool,
+    rehearse: bool,
     overwrite: bool,
     **shortcuts: Any,
 ) -> None:
@@ -63,6 +65,7 @@ def command(
     from ..files.text import read_text
     from ..rlef.training.pipeline import train
     from ..rlef.training.recipe import load_recipe, recipe_file
+    from ..rlef.training.rehearsal.shrinking import rehearsal_of
     from ..rlef.training.run_folder import RunFolder
     from .data import download
 
@@ -77,21 +80,24 @@ def command(
     recipe = load_recipe(source, overrides | dict(map(read_assignment, settings)), plugins)
     run = RunFolder(out or "OUT")
     if dry_run:
-        _print_plan(recipe, run, data or run.data)
+        _print_plan(rehearsal_of(recipe) if rehearse else recipe, run, data or run.data)
         return
     if out is None:
         raise click.UsageError("Missing option '--out'.")
-    if not recipe.model or Path(recipe.model).is_dir():
+    if rehearse or not recipe.model or Path(recipe.model).is_dir():
         # With nothing to download, the libraries' bars would only break up ours.
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
-    _print_results(train(recipe, run, data, overwrite=overwrite, stage=_stage, download=download))
+    results = train(
+        recipe, run, data, overwrite=overwrite, rehearse=rehearse, stage=_stage, download=download
+    )
+    _print_results(results)
     note(f"The report is {out / run.report.name}, and the model {out / run.model.name}.")
 
 
 def _print_plan(recipe: "Recipe", run: "RunFolder", data: Path) -> None:
     from ..rlef.data.dataset import read_split
     from ..rlef.training.trl_settings import grpo_arguments, lora_arguments
-    from ..rlef.training.verl_grpo import verl_command
+    from ..rlef.training.verl_settings import verl_command
 
     if recipe.trainer == "verl":
         click.echo(printable(" \\\n  ".join(map(shlex.quote, verl_command(recipe, run)))))

@@ -13,6 +13,7 @@ from .run_folder import RunFolder
 
 _TITLES = {
     "reward": "Mean reward",
+    "validation_mrr": "MRR on validation",
     "kl": "KL to the starting model",
     "length": "Completion length, tokens",
     "no_signal": "Share of groups with no signal",
@@ -31,7 +32,7 @@ def write_curves(
             steps.setdefault(log["step"], {"step": log["step"]}).update(found)
     rows = [steps[step] for step in sorted(steps)]
     write_rows(run.curves, rows)
-    _plot(rows, [name for name in _TITLES if name in sources], run.plot)
+    _plot(rows, [name for name in _TITLES if any(name in row for row in rows)], run.plot)
 
 
 def moving_mean(values: Sequence[float]) -> list[float]:
@@ -42,7 +43,7 @@ def moving_mean(values: Sequence[float]) -> list[float]:
 
 def _plot(rows: Sequence[Mapping[str, float]], names: Sequence[str], path: Path) -> None:
     with chart_style():
-        figure = Figure(figsize=(3 * len(names), 2.8), layout="constrained")
+        figure = Figure(figsize=(3 * max(len(names), 1), 2.8), layout="constrained")
         for place, name in enumerate(names, start=1):
             axes = figure.add_subplot(1, len(names), place)
             steps = [row["step"] for row in rows if name in row]

@@ -1,18 +1,13 @@
 """A whole run, from data to report. Each stage leaves a file, and is skipped once that is there."""
 
-import importlib.util
-import multiprocessing
 import sys
 from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
 from ...core.extras import require
-from ...core.scorer import Scorer
-from ...errors import ConfigError, InputError
 from ...files.writing import write_json
-from ..data.dataset import MANIFEST, Example, read_split, sample
+from ..data.dataset import MANIFEST, Example
 from ..data.prepare import PrepareOptions, prepare
 from ..data.releases import Release, download_release
 from ..evaluation.comparison import compare_runs
@@ -20,13 +15,19 @@ from ..evaluation.report import write_report
 from ..generation.backend import Backend
 from ..generation.backends.baseline import BaselineBackend
 from ..generation.backends.transformers import TransformersBackend
-from ..generation.backends.vllm import VllmBackend
+from ..generation.backends.vllm import SAFE_BATCH_TOKENS, VllmBackend
 from ..generation.run import generate_file
 from ..stages import Stage, unreported
 from . import verl_grpo
-from .processes import run_process
+from .machine_checks import check_machine
+from .memory import card_bytes, room_for_logits
+from .model_checks import check_memory, check_prompts, read_size, warn_of_idle_settings
+from .processes import call_in_process, run_process
 from .recipe import Recipe
+from .rehearsal.shrinking import check_real_run, rehearsal_of
+from .rehearsal.vllm_engine import CPU_ENGINE, generate_on_a_cpu
 from .run_folder import RunFolder
+from .splits import Splits, read_splits
 
 
 def train(
@@ -35,91 +36,70 @@ def train(
     data: Path | None = None,
     *,
     overwrite: bool = False,
+    rehearse: bool = False,
     stage: Stage = unreported,
     download: Callable[[Release], Path] = download_release,
 ) -> dict[str, Any]:
-    """Run or resume `recipe`, and return the comparison. Without `data`, it prepares its own."""
-    _check_machine(recipe)
+    """Run or resume `recipe`, and return the comparison. Without `data`, it prepares its own.
+
+    With `rehearse`, it is shrunk to a tiny model and a few steps, and runs on the CPU.
+    """
+    warn_of_idle_settings(recipe, rehearse)
+    asked, recipe = recipe, rehearsal_of(recipe) if rehearse else recipe
+    check_machine(recipe)
+    room = _check_card(recipe)
     scorer = recipe.scorer()
     with run.claimed(overwrite):
         if data is None and not (run.data / MANIFEST).exists():
             with stage("Preparing the dataset", None):
                 prepare(run.data, PrepareOptions(), recipe.template(), download, scorer=scorer)
         data = (data or run.data).resolve()
-        examples = _training_examples(recipe, data)
-        held_out = read_split(data, recipe.evaluation.split, scorer)
-        held_out = sample(held_out, recipe.evaluation.targets or len(held_out), seed=0)
+        splits = read_splits(recipe, data)
+        if rehearse:
+            check_real_run(asked, read_splits(asked, data))
+        elif recipe.model:
+            check_prompts(recipe, recipe.model, splits)
         with run.recorded(recipe, data, overwrite):
             if recipe.warm_start and not recipe.model and not run.start.exists():
                 from .warm_start.fitting import warm_start
 
-                warm_start(recipe, recipe.warm_start, examples, run, stage)
+                warm_start(recipe, recipe.warm_start, splits.train, run, stage)
             baseline = BaselineBackend(data=str(data)).reading_with(scorer)
-            _generate("baseline", baseline, recipe, held_out, run, stage)
-            _generate(
-                "before", _engine(recipe, run.base_model(recipe)), recipe, held_out, run, stage
-            )
+            before = _engine(recipe, run.base_model(recipe))
+            _generate("baseline", baseline, recipe, splits.reported, run, stage)
+            _generate("before", before, recipe, splits.reported, run, stage)
             if not run.model.exists():
-                _reinforce(recipe, examples, data, run, stage)
-            _generate("after", _engine(recipe, str(run.model)), recipe, held_out, run, stage)
+                _reinforce(recipe, splits, run, stage, room)
+            after = _engine(recipe, str(run.model))
+            _generate("after", after, recipe, splits.reported, run, stage)
             with stage("Comparing", None):
                 return _compare(recipe, run)
 
 
-def _check_machine(recipe: Recipe) -> None:
-    """Stop before anything is written or downloaded, if the run could not finish here."""
-    hardware = recipe.hardware
-    gpus = require("torch", recipe.trainer).cuda.device_count()
-    if not gpus and (hardware.vllm or hardware.gpus > 1):
-        raise ConfigError(
-            "this recipe needs a GPU, and none was found. --dry-run shows what it would run; "
-            "the recipes cpu-tiny and cpu-best need no GPU"
-        )
-    if 0 < gpus < hardware.gpus:
-        raise ConfigError(f"hardware.gpus is {hardware.gpus}, and this machine has {gpus}")
-    for package in (recipe.trainer, *["vllm"] * hardware.vllm):
-        if importlib.util.find_spec(package) is None:
-            require(package, package)
-    if recipe.trainer == "trl":
-        require("peft", "trl")
-        from .trl_grpo import check_options
-
-        check_options(recipe)
-
-
-def _training_examples(recipe: Recipe, data: Path) -> list[Example]:
-    scorer = recipe.scorer()
-    examples = read_split(data, "train", scorer)
-    if len(examples) < recipe.grpo.batch_size:
-        raise ConfigError(
-            f"grpo.batch_size is {recipe.grpo.batch_size}, and {data} has only "
-            f"{len(examples)} training targets"
-        )
-    for example in examples:
-        try:
-            scorer.check(example.references, example.target)
-        except InputError as error:
-            raise InputError(f"{data}, training target {example.target}: {error}") from error
-    return examples
+def _check_card(recipe: Recipe) -> int | None:
+    """How many completions' logits fit beside the model, if there is a card and the model fits."""
+    if not (recipe.model and _has_gpu(recipe) and (card := card_bytes())):
+        return None
+    size = read_size(recipe.model)
+    check_memory(recipe, size, card)
+    return room_for_logits(recipe, size, card)
 
 
 def _reinforce(
-    recipe: Recipe, examples: Sequence[Example], data: Path, run: RunFolder, stage: Stage
+    recipe: Recipe, splits: Splits, run: RunFolder, stage: Stage, room: int | None
 ) -> None:
     if recipe.trainer == "verl":
-        verl_grpo.write_inputs(
-            recipe, examples, read_split(data, "validation", recipe.scorer()), run
-        )
+        verl_grpo.write_inputs(recipe, splits.train, splits.validation, run)
         with stage("GRPO", None):
-            verl_grpo.run_grpo(recipe, run)
-    elif _has_gpu():
+            verl_grpo.run_grpo(recipe, run, room)
+    elif _has_gpu(recipe):
         with stage("GRPO", None):
             run_process("TRL", trl_command(recipe, run))
     else:
         from .trl_grpo import run_grpo
 
-        with stage("GRPO", recipe.grpo.rollouts(len(examples))) as advance:
-            run_grpo(recipe, examples, run, advance)
+        with stage("GRPO", recipe.grpo.rollouts(len(splits.train))) as advance:
+            run_grpo(recipe, splits.train, run, advance, splits.validation)
 
 
 def trl_command(recipe: Recipe, run: RunFolder) -> list[str]:
@@ -128,19 +108,21 @@ def trl_command(recipe: Recipe, run: RunFolder) -> list[str]:
     return [sys.executable, "-m", *launcher, "-m", f"{__package__}.trl_grpo", str(run.path)]
 
 
-def _has_gpu() -> bool:
-    return bool(require("torch", "trl").cuda.device_count())
+def _has_gpu(recipe: Recipe) -> bool:
+    return not recipe.hardware.rehearsal and bool(require("torch", "trl").cuda.device_count())
 
 
 def _engine(recipe: Recipe, model: str) -> Backend:
     batch_size = recipe.evaluation.batch_size
     if not recipe.hardware.vllm:
         return TransformersBackend(model=model, batch_size=batch_size)
+    engine = {"tensor_parallel_size": recipe.hardware.tensor_parallel}
     return VllmBackend(
         model=model,
         batch_size=batch_size,
         prompt_tokens=recipe.grpo.prompt_tokens,
-        engine={"tensor_parallel_size": recipe.hardware.tensor_parallel},
+        batch_tokens=SAFE_BATCH_TOKENS,
+        engine=engine | CPU_ENGINE if recipe.hardware.rehearsal else engine,
     )
 
 
@@ -154,18 +136,19 @@ def _generate(
 ) -> None:
     job = (run.generations[name], examples, backend, recipe.template(), recipe.sampling())
     title = f"Generating {name}.jsonl"
-    if isinstance(backend, BaselineBackend) or not _has_gpu():
+    is_vllm = isinstance(backend, VllmBackend)
+    if isinstance(backend, BaselineBackend) or not (is_vllm or _has_gpu(recipe)):
         with stage(title, len(examples)) as advance:
             generate_file(*job, advance)
         return
     # An engine keeps its share of the GPU until its process ends.
-    spawn = multiprocessing.get_context("spawn")
-    with stage(title, None), ProcessPoolExecutor(1, mp_context=spawn) as pool:
-        pool.submit(generate_file, *job).result()
+    generate = generate_on_a_cpu if recipe.hardware.rehearsal else generate_file
+    with stage(title, None):
+        call_in_process(backend.name, generate, *job)
 
 
 def _compare(recipe: Recipe, run: RunFolder) -> dict[str, Any]:
-    comparison = compare_runs(run.generations, Scorer("lenient", k=recipe.k))
+    comparison = compare_runs(run.generations, recipe.scorer().for_evaluation())
     results = comparison.results() | {"grpo_gain": comparison.difference("after", "before")}
     write_report(comparison, run.report)
     write_json(run.results, results)

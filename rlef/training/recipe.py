@@ -71,6 +71,7 @@ class Hardware(_Strict):
     vllm: bool = False
     tensor_parallel: Count = 1
     gpu_memory_share: float = Field(default=0.5, gt=0, le=1)
+    rehearsal: bool = False
 
 
 class Evaluation(_Strict):
@@ -78,6 +79,7 @@ class Evaluation(_Strict):
     targets: Count | None = None
     temperature: float = Field(default=0.2, ge=0)
     batch_size: Count = 128
+    every: int | None = Field(default=None, ge=0, strict=True)
 
 
 class Recipe(_Strict):
@@ -123,14 +125,17 @@ class Recipe(_Strict):
                 yield "set k at the top of the recipe, not in its reward or prompt"
         if self.hardware.vllm and self.grpo.train_output_layer:
             yield "vLLM can't load an adapter made with grpo.train_output_layer"
+        rehearsal = self.hardware.rehearsal
+        if rehearsal and self.hardware.gpus * self.hardware.nodes > 1:
+            yield "hardware.rehearsal runs one worker: set hardware.gpus and nodes to 1"
         if self.trainer == "trl":
             if self.hardware.nodes > 1:
                 yield "several nodes need trainer = 'verl'"
             return
-        if not self.hardware.vllm:
+        if not (self.hardware.vllm or rehearsal):
             yield "verl needs hardware.vllm = true"
         trl_only = {
-            "building a model": self.model is None,
+            "building a model": self.model is None and not rehearsal,
             "grpo.batch_by_size": self.grpo.batch_by_size,
             "grpo.random_reward": self.grpo.random_reward,
         }
@@ -143,6 +148,11 @@ class Recipe(_Strict):
         source = self.prompt
         prompt = source if isinstance(source, str) else validate(Prompt, source, "prompt")
         return load_prompt(prompt, self.k, self.thinking)
+
+    def steps_between_validations(self) -> int:
+        """Zero for none."""
+        every = self.evaluation.every
+        return self.grpo.checkpoint_every if every is None else every
 
     def sampling(self) -> Sampling:
         """How the model is sampled once trained."""

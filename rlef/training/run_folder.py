@@ -36,6 +36,13 @@ _FREE_ON_RESUME = (
     "grpo.micro_batch_size",
     "hardware.gpu_memory_share",
     "evaluation.batch_size",
+    "evaluation.every",
+)
+_FREE_TRAINER_OPTIONS = ("log_prob_micro_batch_size_per_gpu", "ray_init.num_cpus")
+# Whatever else lies under checkpoints/ is a log.
+_TRAINER_STATE = (
+    *("checkpoint-*", "README.md", "warm_start.pt", "*.part"),
+    *("global_step_*", "latest_checkpointed_iteration.txt", "merged", "trl", "verl"),
 )
 _CHECKSUMS = {"data_checksums", "model_checksum"}
 _LIBRARIES = ("torch", "transformers", "peft", "trl", "verl", "vllm")
@@ -64,7 +71,9 @@ class TrainingRecord(BaseModel):
             record.recipe.model_dump() | record.model_dump(include=_CHECKSUMS)
             for record in (earlier, self)
         )
-        changes = changed_settings(before, now, _FREE_ON_RESUME)
+        options = self.recipe.trainer_options | earlier.recipe.trainer_options
+        free = [f"trainer_options.{key}" for key in options if key.endswith(_FREE_TRAINER_OPTIONS)]
+        changes = changed_settings(before, now, [*_FREE_ON_RESUME, *free])
         if not changes and not self._has_the_reward_of(earlier):
             return [f"the file {self.recipe.reward} was changed"]
         return changes
@@ -83,6 +92,7 @@ class RunFolder:
         self.data = self.path / "data"
         self.start = self.path / "start"
         self.checkpoints = self.path / "checkpoints"
+        self.logs = self.path / "trainer_logs"
         self.model = self.path / "model"
         self.curves = self.path / "curves.jsonl"
         self.plot = self.path / "curves.png"
@@ -132,6 +142,7 @@ class RunFolder:
         began, cpu_began = time.monotonic(), _cpu_seconds()
         try:
             yield
+            self._keep_logs()
             record.finished = True
         finally:
             record.seconds += time.monotonic() - began
@@ -139,6 +150,12 @@ class RunFolder:
             record.peak_memory_bytes = max(record.peak_memory_bytes, process_peak_memory())
             write_json(self.record, record.model_dump())
         shutil.rmtree(self.checkpoints, ignore_errors=True)
+
+    def _keep_logs(self) -> None:
+        for entry in list(self.checkpoints.glob("*")):
+            if not any(map(entry.match, _TRAINER_STATE)):
+                self.logs.mkdir(exist_ok=True)
+                shutil.move(entry, self.logs / entry.name)
 
     def _resumed(self, earlier: TrainingRecord, fresh: TrainingRecord) -> TrainingRecord:
         way_out = "Name a new folder, or pass --overwrite"
@@ -155,7 +172,7 @@ class RunFolder:
 
     def _clear(self, recipe: Recipe) -> None:
         """Delete what a run made, and nothing that the user put beside it."""
-        folders = (self.checkpoints, self.model, self.start)
+        folders = (self.checkpoints, self.logs, self.model, self.start)
         if recipe.model and any(map(Path(recipe.model).is_relative_to, folders)):
             raise InputError(f"overwriting {self.path} would delete the model {recipe.model}")
         files = [self.results, self.report, self.curves, self.plot, *self.generations.values()]

@@ -12,22 +12,24 @@ import peft
 import torch
 import transformers
 from trl.trainer.grpo_config import GRPOConfig
-from trl.trainer.grpo_trainer import GRPOTrainer
 
 from ...adapters.trl import make_reward
 from ...errors import ConfigError, InputError
 from ...files.settings import nearest
 from ...files.text import read_json
 from ...files.writing import atomic_folder
-from ..data.dataset import Example, read_split
+from ..data.dataset import Example
 from ..data.trainer_files import trl_row
 from ..stages import Advance
 from .adapter import describe_adapter
 from .batching import endless_batches
 from .curves import write_curves
+from .model_checks import template_options
 from .recipe import Recipe
 from .run_folder import RunFolder
+from .splits import read_splits
 from .trl_settings import grpo_arguments, lora_arguments
+from .trl_trainer import RecipeTrainer
 
 _CURVES = {
     "reward": "rewards/synreason/mean",
@@ -36,6 +38,7 @@ _CURVES = {
     "no_signal": "frac_reward_zero_std",
     "top_1": "synreason/top_1",
     "mrr": "synreason/mrr",
+    "validation_mrr": "eval_synreason/mrr",
 }
 _OPTIONS = [field.name for field in dataclasses.fields(GRPOConfig)]
 # Transformers 5.23 renamed this option.
@@ -56,10 +59,14 @@ def check_options(recipe: Recipe) -> None:
 
 
 def run_grpo(
-    recipe: Recipe, train: Sequence[Example], run: RunFolder, advance: Advance | None = None
+    recipe: Recipe,
+    train: Sequence[Example],
+    run: RunFolder,
+    advance: Advance | None = None,
+    validation: Sequence[Example] = (),
 ) -> None:
     """Leave an adapter in `run.model`. Without `advance`, TRL shows its own progress."""
-    trainer = build_trainer(recipe, train, run)
+    trainer = build_trainer(recipe, train, run, validation)
     if advance:
         trainer.remove_callback(transformers.ProgressCallback)
         trainer.remove_callback(transformers.PrinterCallback)
@@ -76,22 +83,35 @@ def run_grpo(
             describe_adapter(draft, recipe, run)
 
 
-def build_trainer(recipe: Recipe, train: Sequence[Example], run: RunFolder) -> Any:
-    grpo, prompt, scorer = recipe.grpo, recipe.template(), recipe.scorer()
+def build_trainer(
+    recipe: Recipe, train: Sequence[Example], run: RunFolder, validation: Sequence[Example] = ()
+) -> Any:
+    grpo, prompt = recipe.grpo, recipe.template()
     rows = [trl_row(example, prompt) for example in train]
     length = (lambda i: len(train[i].references[0])) if grpo.batch_by_size else None
     batches = endless_batches(range(len(rows)), grpo.batch_size, recipe.seed, length)
     order = [index for batch in islice(batches, grpo.rollouts(len(rows))) for index in batch]
-    rewards: list[Any] = [make_reward(scorer), *[_random_reward] * grpo.random_reward]
-    device: dict[str, Any] = {} if torch.cuda.is_available() else _ON_A_CPU
+    held_out = [trl_row(example, prompt) for example in validation]
+    on_gpu = torch.cuda.is_available() and not recipe.hardware.rehearsal
+    arguments = ({} if on_gpu else _ON_A_CPU) | grpo_arguments(
+        recipe, run, len(rows), on_gpu=on_gpu
+    )
+    if not held_out:
+        arguments["eval_strategy"] = "no"
     base = run.base_model(recipe)
     try:
-        return GRPOTrainer(
+        tokenizer = transformers.AutoTokenizer.from_pretrained(base, padding_side="left")
+        reward = make_reward(
+            recipe.scorer(), tokenizer=tokenizer, chat_template_kwargs=template_options(recipe)
+        )
+        return RecipeTrainer(
+            recipe,
             model=base,
-            reward_funcs=rewards,
-            args=GRPOConfig(**device | grpo_arguments(recipe, run, len(rows))),
+            reward_funcs=[reward, *[_random_reward] * grpo.random_reward],
+            args=GRPOConfig(**arguments),
             train_dataset=datasets.Dataset.from_list(rows).select(order),
-            processing_class=transformers.AutoTokenizer.from_pretrained(base, padding_side="left"),
+            eval_dataset=datasets.Dataset.from_list(held_out) if held_out else None,
+            processing_class=tokenizer,
             peft_config=peft.LoraConfig(**lora_arguments(recipe)),
         )
     except (OSError, ValueError) as error:
@@ -131,4 +151,5 @@ class _Progress(transformers.TrainerCallback):
 if __name__ == "__main__":
     folder = RunFolder(sys.argv[1])
     record = folder.read_record()
-    run_grpo(record.recipe, read_split(record.data, "train", record.recipe.scorer()), folder)
+    splits = read_splits(record.recipe, Path(record.data))
+    run_grpo(record.recipe, splits.train, folder, validation=splits.validation)

@@ -6,13 +6,16 @@ from .recipe import Recipe
 from .run_folder import RunFolder
 
 
-def grpo_arguments(recipe: Recipe, run: RunFolder, targets: int) -> dict[str, Any]:
-    """The arguments of `GRPOConfig`, less those that depend on the device."""
+def grpo_arguments(
+    recipe: Recipe, run: RunFolder, targets: int, *, on_gpu: bool = True
+) -> dict[str, Any]:
+    """The arguments of `GRPOConfig`, less those that a CPU needs."""
     grpo, hardware = recipe.grpo, recipe.hardware
     # TRL counts completions rather than prompts, and updates rather than rollouts.
     updates = grpo.batch_size // grpo.mini_batch_size
     mini_batch = grpo.mini_batch_size * grpo.group_size
-    return {
+    validation_steps = recipe.steps_between_validations() * updates
+    arguments = {
         "output_dir": str(run.checkpoints),
         "seed": recipe.seed,
         "max_steps": grpo.rollouts(targets) * updates,
@@ -28,11 +31,13 @@ def grpo_arguments(recipe: Recipe, run: RunFolder, targets: int) -> dict[str, An
         "temperature": grpo.temperature,
         "max_completion_length": grpo.response_tokens,
         "chat_template_kwargs": {"enable_thinking": recipe.thinking},
-        "use_vllm": hardware.vllm,
+        "use_vllm": hardware.vllm and not hardware.rehearsal,
         "vllm_mode": "colocate",
         "vllm_gpu_memory_utilization": hardware.gpu_memory_share,
         "vllm_tensor_parallel_size": hardware.tensor_parallel,
         "vllm_max_model_length": grpo.prompt_tokens + grpo.response_tokens,
+        # By default it reweights and masks vLLM's samples, which the paper's objective doesn't.
+        "vllm_importance_sampling_correction": False,
         # The control still logs the real reward, but learns from the random one alone.
         "reward_weights": [0.0, 1.0] if grpo.random_reward else None,
         "shuffle_dataset": False,
@@ -40,7 +45,16 @@ def grpo_arguments(recipe: Recipe, run: RunFolder, targets: int) -> dict[str, An
         "save_steps": grpo.checkpoint_every * updates,
         "save_total_limit": 2,
         "report_to": "none",
+        "eval_strategy": "steps" if validation_steps else "no",
+        "eval_steps": validation_steps or None,
+        "num_generations_eval": 1,
+        "per_device_eval_batch_size": recipe.evaluation.batch_size,
     } | recipe.trainer_options
+    if on_gpu and recipe.model:
+        # TRL would load the weights in 32 bits.
+        loading = recipe.trainer_options.get("model_init_kwargs") or {}
+        arguments["model_init_kwargs"] = {"dtype": "bfloat16", **loading}
+    return arguments
 
 
 def lora_arguments(recipe: Recipe) -> dict[str, Any]:

@@ -52,6 +52,7 @@ def score_in_worker(config, batch):
 
 
 def test_pays_as_the_library(suite, folder):
+    suite = suite.without_text_after_the_end()
     write_training_files(folder / "data", suite.rows)
     options = [f"++{OPTIONS}.{key}={value}" for key, value in suite.config.items()]
     # The suite names its own preset, and two are refused.

@@ -12,6 +12,8 @@ from ...prompts.prompt import Prompt
 from ..backend import Reply, Sampling
 from .local import LocalBackend, opening_tag
 
+# With an adapter, the paper's 262,144 overflow a 32-bit index in vLLM 0.24's kernels.
+SAFE_BATCH_TOKENS = 16_384
 _LORA_RANKS = (8, 16, 32, 64, 128, 256, 320, 512)
 _PRECISIONS: dict[str, dict[str, str]] = {
     "auto": {},
@@ -43,7 +45,11 @@ class VllmBackend(LocalBackend):
         description="auto is as stored; fp8 quantizes a 16-bit checkpoint on loading",
     )
     batch_size: int = Field(default=128, ge=1, description="prompts generated together")
-    batch_tokens: int = Field(default=262_144, ge=1, description="most tokens in one engine step")
+    batch_tokens: int = Field(
+        default=262_144,
+        ge=1,
+        description=f"most tokens in one engine step; {SAFE_BATCH_TOKENS} with an adapter",
+    )
     gpu_memory_utilization: float = Field(default=0.85, gt=0, le=1, description="share of the GPU")
     prompt_tokens: int = Field(default=1024, ge=1, description="room for the prompt")
     engine: dict[str, Any] = Field(
@@ -53,7 +59,11 @@ class VllmBackend(LocalBackend):
     _memory: int = PrivateAttr(default=0)
 
     def generate(
-        self, targets: Sequence[str], prompt: Prompt, sampling: Sampling
+        self,
+        targets: Sequence[str],
+        prompt: Prompt,
+        sampling: Sampling,
+        seeds: Sequence[int] | None = None,
     ) -> Iterator[tuple[int, Reply]]:
         # It logs to standard output by default, where our results go.
         os.environ.setdefault("VLLM_LOGGING_STREAM", "ext://sys.stderr")
@@ -65,7 +75,7 @@ class VllmBackend(LocalBackend):
             raise ConfigError(f"vLLM could not start {self.model}: {error}") from error
         if "worker_extension_cls" not in self.engine:
             self._memory = sum(llm.collective_rpc(MemoryProbe.synreason_memory.__name__))
-        return self._batches(llm, targets, prompt, sampling)
+        return self._batches(llm, targets, prompt, sampling, seeds)
 
     def peak_memory_bytes(self) -> int | None:
         return self._memory or None
@@ -88,24 +98,34 @@ class VllmBackend(LocalBackend):
             rank = max([config.get("r", 8), *(config.get("rank_pattern") or {}).values()])
             room = next((allowed for allowed in _LORA_RANKS if allowed >= rank), rank)
             arguments |= {"enable_lora": True, "max_lora_rank": room}
+            if "batch_tokens" not in self.model_fields_set:
+                arguments["max_num_batched_tokens"] = SAFE_BATCH_TOKENS
         return arguments | self.engine
 
     def chat_arguments(self, prompt: Prompt, sampling: Sampling) -> dict[str, Any]:
         adapter = self.weights().adapter
         lora = require("vllm.lora.request", "vllm")
         return {
-            "sampling_params": require("vllm", "vllm").SamplingParams(**sampling.model_dump()),
+            "sampling_params": _sampling_params(sampling, sampling.seed),
             "lora_request": lora.LoRARequest("adapter", 1, adapter) if adapter else None,
             "chat_template_kwargs": {"enable_thinking": prompt.thinking},
             "use_tqdm": False,
         }
 
     def _batches(
-        self, llm: Any, targets: Sequence[str], prompt: Prompt, sampling: Sampling
+        self,
+        llm: Any,
+        targets: Sequence[str],
+        prompt: Prompt,
+        sampling: Sampling,
+        seeds: Sequence[int] | None,
     ) -> Iterator[tuple[int, Reply]]:
         arguments = self.chat_arguments(prompt, sampling)
         for start in range(0, len(targets), self.batch_size):
             batch = targets[start : start + self.batch_size]
+            if seeds:
+                own = seeds[start : start + self.batch_size]
+                arguments["sampling_params"] = [_sampling_params(sampling, seed) for seed in own]
             try:
                 results = llm.chat(messages=[prompt.messages(each) for each in batch], **arguments)
             except Exception as error:
@@ -121,3 +141,12 @@ class VllmBackend(LocalBackend):
                     len(output.token_ids),
                 )
                 yield index, reply
+
+
+def _sampling_params(sampling: Sampling, seed: int) -> Any:
+    # Some families' reasoning markers are special tokens. Without them a draft reads as an answer.
+    return require("vllm", "vllm").SamplingParams(
+        **sampling.model_dump() | {"seed": seed},
+        skip_special_tokens=False,
+        spaces_between_special_tokens=False,
+    )

@@ -27,6 +27,7 @@ _DECAY_SHARE = 0.6
 _EMBEDDING_RATE = 1e-2
 _CHECKPOINT_EVERY = 100
 _NO_LABEL = -100
+_SETS_IN_A_REHEARSAL = 3
 
 Tokens = tuple[list[int], list[int]]
 
@@ -35,7 +36,8 @@ def warm_start(
     recipe: Recipe, settings: WarmStart, train: Sequence[Example], run: RunFolder, stage: Stage
 ) -> None:
     """Leave a model in `run.start`."""
-    teacher = Teacher(train, settings, recipe.k, recipe.seed, recipe.scorer())
+    sets = min(recipe.k, _SETS_IN_A_REHEARSAL) if recipe.hardware.rehearsal else recipe.k
+    teacher = Teacher(train, settings, sets, recipe.seed, recipe.scorer())
     lessons = []
     with stage("Writing lessons", len(teacher)) as advance:
         for lesson in teacher.lessons():
@@ -45,10 +47,13 @@ def warm_start(
         raise InputError("the training split is too small for a warm start: no precursor recurs")
     precursors = sorted({name for lesson in lessons for each in lesson.sets for name in each})
     tokenizer = build_tokenizer(precursors)
+    encoded = [encode_lesson(tokenizer, *lesson) for lesson in lessons]
+    if recipe.trainer == "verl":
+        # It takes this architecture for Qwen's, and looks these up.
+        tokenizer.add_tokens(["\n", "<|im_end|>"])
     transformers.set_seed(recipe.seed)
     model = _build_model(settings, tokenizer)
     _tie_to_elements(model, tokenizer, {name: teacher.elements(name) for name in precursors})
-    encoded = [encode_lesson(tokenizer, *lesson) for lesson in lessons]
     batches = endless_batches(encoded, settings.batch_size, recipe.seed, _length)
     _fit(model, batches, settings, run.checkpoints / "warm_start.pt", stage)
     # GRPO may train the output layer, which must then be apart from the embeddings.
