@@ -2,11 +2,12 @@
 
 # First, since it must see the modules below being imported.
 from . import _moved  # noqa: F401
+from .chemistry.conditions import Conditions
 from .chemistry.equation import Equation
 from .chemistry.formula import Formula, FormulaError
 from .core.config import Config
 from .core.explanation import Explanation
-from .core.references import Conditions, Reference
+from .core.references import Reference
 from .core.scorer import Score, Scorer
 from .core.shortcuts import balance, explain, normalize, score, score_rows, verify
 from .core.table_reader import TableReader

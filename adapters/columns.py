@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence, Sized
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
+from ..core.references import BESIDE_REFERENCES, FullLabel, read_full_label
 from ..core.scorer import Score, Scorer
 from ..errors import InputError, PluginError
 from ..files.cells import is_empty
@@ -23,6 +24,15 @@ _LEFT_TO_OTHERS = (
 )
 
 
+class Cells(NamedTuple):
+    references: object
+    target: object
+    beside: Mapping[str, Any]
+
+    def label(self) -> FullLabel:
+        return read_full_label(*self)
+
+
 @dataclass(frozen=True)
 class ColumnScorer:
     scorer: Scorer
@@ -39,7 +49,24 @@ class ColumnScorer:
         scorers: Sequence[Scorer] | None = None,
     ) -> list[Score | None]:
         """A score for each completion, and None for those of other tasks."""
-        count = len(completions)
+        return [
+            None
+            if row is None
+            else score_sample(
+                scorers[index] if scorers else self.scorer,
+                f"sample {index} of the batch",
+                completions[index],
+                row.references,
+                row.target,
+                truncated=truncated is not None and truncated[index],
+                chat=self.chat,
+                beside=row.beside,
+            )
+            for index, row in enumerate(self.rows(columns, len(completions)))
+        ]
+
+    def rows(self, columns: Mapping[str, Any], count: int) -> list[Cells | None]:
+        """Each row's cells, and None for those of other tasks."""
         references = _column(columns, self.references_column, count)
         if references is None:
             raise _missing(columns, self.references_column, "references_column")
@@ -49,18 +76,12 @@ class ColumnScorer:
             raise _missing(columns, self.target_column, "target_column")
         targets = [None] * count if targets is None else targets
         others = self._other_tasks(columns, references, targets)
+        found = {name: _column(columns, name, count) for name in BESIDE_REFERENCES}
+        beside = {name: values for name, values in found.items() if values is not None}
         return [
             None
             if others[index]
-            else score_sample(
-                scorers[index] if scorers else self.scorer,
-                f"sample {index} of the batch",
-                completions[index],
-                references[index],
-                targets[index],
-                truncated=truncated is not None and truncated[index],
-                chat=self.chat,
-            )
+            else Cells(references[index], targets[index], {k: v[index] for k, v in beside.items()})
             for index in range(count)
         ]
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from os import PathLike
 
-from ..core.references import Label, read_label
+from ..core.references import FullLabel, read_full_label, states_conditions
 from ..core.replies import read_reply
 from ..core.scorer import Scorer
 from ..errors import InputError
@@ -25,6 +25,7 @@ _LABEL_TRAINERS = ("openrlhf", "slime")
 _PROMPTS = ("prompt", "messages", "input", "query")
 _NO_TARGET = "there is no target, which chemistry checks and the reading of reactions use"
 _NO_REFERENCES = "the list of references is empty, so no answer can match"
+_NO_CONDITIONS = "no reference states a temperature or an atmosphere, so only the rank is paid"
 _PAID_PROMPT = "the prompt holds a right answer, so a model that copies it is paid"
 _SYSTEM_COLUMN = "ms-swift takes the column 'system' for the system prompt"
 _TEMPLATE_OPENS = (
@@ -143,18 +144,18 @@ def _check_row(row: Row, scorer: Scorer, trainer: str, columns: TrainerColumns) 
     if trainer == "verl":
         label = _verl_label(row, prompt)
     elif trainer in _LABEL_TRAINERS:
-        label = read_label(row.get(columns.references or "label"))
+        label = read_full_label(row.get(columns.references or "label"))
     else:
-        label = read_label(
-            row.get(columns.references or "references"), row.get(columns.target or "target")
-        )
-    scorer.check(*label)
+        references = row.get(columns.references or "references")
+        label = read_full_label(references, row.get(columns.target or "target"), row.values)
+    scorer.check(label)
     texts = (read_reply({"content": message["content"]}).text for message in messages)
     copies = [turn for text in texts for turn in END_OF_TURN.split(text)]
     suspicions = {
         _NO_TARGET: label.target is None,
         _NO_REFERENCES: not label.references,
-        _PAID_PROMPT: any(scorer.attempt(f"</think>{copy}", *label).rank for copy in copies),
+        _NO_CONDITIONS: scorer.needs_conditions and not states_conditions(label.references),
+        _PAID_PROMPT: any(scorer.attempt(f"</think>{copy}", label).rank for copy in copies),
         _SYSTEM_COLUMN: trainer == "ms-swift" and "system" in row,
         _TARGET_COLUMN: trainer == "ms-swift" and "target" in row and "messages" not in row,
         OPEN_REASONING: pays_open_reasoning(scorer, prompt),
@@ -162,7 +163,7 @@ def _check_row(row: Row, scorer: Scorer, trainer: str, columns: TrainerColumns) 
     return [warning for warning, applies in suspicions.items() if applies]
 
 
-def _verl_label(row: Row, prompt: object) -> Label:
+def _verl_label(row: Row, prompt: object) -> FullLabel:
     reward_model, extra_info = row.get("reward_model"), row.get("extra_info") or {}
     if not row.text("data_source"):
         raise InputError('verl needs a data_source, such as "synreason"')
@@ -172,4 +173,4 @@ def _verl_label(row: Row, prompt: object) -> Label:
         raise InputError("reward_model must be a mapping with the references as its ground_truth")
     if not isinstance(extra_info, dict):
         raise InputError(f"extra_info must be a mapping, not {excerpt(extra_info)}")
-    return read_label(reward_model["ground_truth"], extra_info.get("target"))
+    return read_full_label(reward_model["ground_truth"], extra_info.get("target"), extra_info)

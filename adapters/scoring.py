@@ -11,7 +11,7 @@ from typing import Any
 
 from ..core.batch.summary import REPORTED_KS
 from ..core.config import Config, ConfigSource
-from ..core.references import read_label
+from ..core.references import read_full_label
 from ..core.replies import read_reply
 from ..core.scorer import Score, Scorer
 from ..errors import ConfigError, InputError
@@ -101,14 +101,18 @@ def score_sample(
     *,
     truncated: bool = False,
     chat: ChatFormat | None = None,
+    beside: Mapping[str, Any] | None = None,
 ) -> Score:
-    """Score values as a trainer holds them. An error names `place` and shows the row."""
+    """Score values as a trainer holds them. An error names `place` and shows the row.
+
+    `beside` holds the row's experiments and precedents, unless they are in its label.
+    """
     try:
         reply = read_reply(completion)
-        label = read_label(references, target)
+        label = read_full_label(references, target, beside)
         if warning := sign_in(reply.text, scorer.config, knows_template=chat is not None):
             warn_once(warning)
-        return scorer.score(reply.text, *label, truncated=truncated or reply.truncated)
+        return scorer.score(reply.text, label, truncated=truncated or reply.truncated)
     except InputError as error:
         row = excerpt(references) + ("" if target is None else f" for {excerpt(target)}")
         raise InputError(

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from ..core.references import FullLabel
 from ..core.scorer import Score, Scorer
 from ..parsers.answers.reasoning import split_reasoning
 from .columns import ColumnScorer, Fallback, as_sources, with_fallback
@@ -59,6 +60,14 @@ class RewardFunction:
         rewards = [None if score is None else self._paid(score) for score in scores]
         batch = {"prompts": prompts, "completions": completions, "completion_ids": completion_ids}
         return with_fallback(rewards, self._fallback, batch | columns)
+
+    def judges(
+        self, prompts: Sequence[Any], columns: Mapping[str, Any]
+    ) -> list[tuple[Scorer, FullLabel] | None]:
+        """The scorer and the label for each row of a batch, or None if it is another task's."""
+        rows = self._columns.rows(columns, len(prompts))
+        scorers = self._scorers(prompts, len(prompts))
+        return [row and (scorer, row.label()) for scorer, row in zip(scorers, rows, strict=True)]
 
     def _paid(self, score: Score) -> float:
         return score.reward if self._term is None else score.components[self._term]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.extras import require
-from ..core.references import as_stored, read_label
+from ..core.references import as_stored, read_full_label
 from ..core.scorer import Score, Scorer
 from ..errors import InputError
 from ..files.reading import read_rows
@@ -29,6 +29,7 @@ __all__ = ["ChatHarness", "SynthesisTaskset"]
 class SynthesisData(vf.TaskData):
     references: list[list[str] | dict[str, Any]]
     target: str | None = None
+    precedents: str | None = None
 
 
 class SynthesisTaskConfig(vf.TaskConfig):
@@ -73,6 +74,7 @@ class SynthesisTask(vf.Task[SynthesisData, vf.State, SynthesisTaskConfig]):
             self.data.target,
             truncated=trace.is_truncated,
             chat=cached_chat(self.config.tokenizer, self.config.chat_template_kwargs),
+            beside={"precedents": self.data.precedents},
         )
 
 
@@ -84,8 +86,8 @@ class SynthesisTaskset(vf.Taskset[SynthesisTask, SynthesisTasksetConfig]):
         for row in read_rows(self.config.file, ["prompt", "references"]):
             prompt, references, target = map(row.get, ("prompt", "references", "target"))
             try:
-                label = read_label(references, target)
-                scorer.check(*label)
+                label = read_full_label(references, target, row.values)
+                scorer.check(label)
                 messages = read_prompt(prompt)
             except InputError as error:
                 raise row.error(str(error)) from None
@@ -97,6 +99,7 @@ class SynthesisTaskset(vf.Taskset[SynthesisTask, SynthesisTasksetConfig]):
                 system_prompt=system,
                 target=label.target,
                 references=as_stored(label.references),
+                precedents=str(label.precedents) if scorer.needs_precedents else None,
             )
             tasks.append(SynthesisTask(data, self.config.task))
         return tasks

@@ -84,7 +84,8 @@ def compute_score(
             )
             return _read_result(result, place) | metrics(scorer, None)
         reply = _with_lost_marker(solution_str, chat) if chat else solution_str
-        score = score_sample(scorer, place, reply, ground_truth, info.get("target"), chat=chat)
+        target = info.get("target")
+        score = score_sample(scorer, place, reply, ground_truth, target, chat=chat, beside=info)
     except Exception as error:
         warn_once(f"verl will drop the rollouts whose reward fails: {error}")
         raise

@@ -1,138 +1,197 @@
-"""Which reward trains a policy best? Three presets and a random control, three seeds each.
+"""Which reward trains a policy best? Each new part alone and together, three seeds each.
 
     python benchmarks/training_ablation.py --data DATASET --start RUN/start --out FOLDER
 
-Every run is `synreason train cpu-tiny`, shortened, from the same warm start. The script can be
-stopped and started again.
+Every run is cpu-tiny's GRPO, cut to 250 steps, from the same start. The script can be stopped and
+started again, and several copies may share the folder.
 """
 
 import argparse
 import json
+from contextlib import suppress
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from statistics import fmean, stdev
 
+import torch
+import transformers
+from filelock import FileLock, Timeout
 from matplotlib.figure import Figure
 
 import synreason
-from synreason.cli.main import main as synreason_command
+from synreason.files.writing import write_json
+from synreason.rlef import Baseline, evaluate, read_split
 from synreason.rlef.evaluation.charts import chart_style
-from synreason.rlef.evaluation.comparison import compare_runs
-from synreason.rlef.training.curves import moving_mean
+from synreason.rlef.prompts.prompt import fenced_answer
 from synreason.rlef.training.recipe import load_recipe
 from synreason.rlef.training.run_folder import RunFolder
+from synreason.rlef.training.trl_grpo import build_trainer
 
+CREDIT = {"grpo.credit_each_set": True}
 ARMS = {
     "paper": {"reward": "paper"},
-    "constrained": {"reward": "constrained"},
     "shaped": {"reward": "shaped"},
-    "random": {"reward": "paper", "grpo.random_reward": True},
+    "precedent": {"reward": "precedent"},
+    "credit": {"reward": "paper", **CREDIT},
+    "both": {"reward": "precedent", **CREDIT},
+    # As `both`, with every reference hidden: what the baseline alone can teach.
+    "distilled": {"reward": "precedent", **CREDIT},
 }
-COLOURS = ("#0072b2", "#009e73", "#d55e00", "#555555")
+COLOURS = ("#555555", "#56b4e9", "#e69f00", "#009e73", "#d55e00", "#cc79a7")
+GROUP_SIZES = (4, 2)
 SEEDS = (0, 1, 2)
-STEPS = 50
+STEPS = 250
+EVERY = 25
 K = 5
+SCORER = synreason.Scorer("lenient", k=K)
 
 
-def run(*arguments):
-    synreason_command([str(argument) for argument in arguments], standalone_mode=False)
+def arms_of(group_size):
+    return [arm for arm in ARMS if arm != "distilled" or group_size == GROUP_SIZES[0]]
 
 
-def train(options, arm, seed):
-    folder = RunFolder(options.out / f"{arm}-{seed}")
-    changes = {"model": str(options.start), "seed": seed, **ARMS[arm]}
-    changes |= {"grpo.steps": STEPS, "evaluation.split": "validation"}
-    recipe = load_recipe("cpu-tiny", changes)
-    record = folder.read_record() if folder.record.exists() else None
-    if not (record and record.finished):
-        settings = (f"--set={key}={json.dumps(value)}" for key, value in changes.items())
-        run("train", "cpu-tiny", "--data", options.data, "--out", folder.path, *settings)
-    elif (record.recipe, record.reward_fingerprint) != (recipe, recipe.scorer().fingerprint):
-        raise SystemExit(f"{folder.path} was trained under other settings. Name a new --out")
-    predict_test(options, folder.model, folder.path / "test.jsonl")
+def answer(trainer, examples):
+    """Greedy replies, as the rows of a generation file."""
+    tokenizer, model = trainer.processing_class, trainer.model
+    asked = [[{"role": "user", "content": each.target}] for each in examples]
+    inputs = tokenizer.apply_chat_template(asked, padding=True, return_tensors="pt")
+    with torch.no_grad():
+        written = model.generate(**inputs, max_new_tokens=48, do_sample=False, use_cache=True)
+    texts = tokenizer.batch_decode(written[:, inputs["input_ids"].shape[1] :], True)
+    return rows_of(examples, texts)
 
 
-def predict_test(options, model, out):
-    run(
-        *("predict", "--backend", "transformers", "--model", model, "-o", "batch_size=128"),
-        *("--data", options.data, "--split", "test", "--out", out),
-    )
+def rows_of(examples, texts):
+    return [
+        {"target": each.target, "references": [*map(list, each.references)], "completion": text}
+        for each, text in zip(examples, texts, strict=True)
+    ]
 
 
-def curves(folder):
-    return [json.loads(line) for line in (folder / "curves.jsonl").read_text().splitlines()]
+def train(options, splits, arm, group_size, seed):
+    changes = {"model": str(options.start), "seed": seed, **ARMS[arm], "grpo.steps": STEPS}
+    changes |= {"grpo.group_size": group_size, "grpo.micro_batch_size": 32 * group_size}
+    changes |= {"trainer_options.save_strategy": "no", "trainer_options.disable_tqdm": True}
+    changes |= {"trainer_options.model_init_kwargs": {"attn_implementation": "eager"}}
+    examples = splits["train"]
+    if arm == "distilled":
+        # As many precursors, so that the batches stay the same.
+        hidden = (("Xe",) * len(each.references[0]) for each in examples)
+        pairs = zip(examples, hidden, strict=True)
+        examples = [replace(each, references=(none,), experiments=()) for each, none in pairs]
+    trainer = build_trainer(load_recipe("cpu-tiny", changes), examples, RunFolder(options.out))
+    curve = {}
+
+    class Validate(transformers.TrainerCallback):
+        def on_step_end(self, args, state, control, **_):
+            if state.global_step % EVERY == 0:
+                rows = answer(trainer, splits["validation"])
+                curve[state.global_step] = synreason.score_rows(rows, SCORER).mrr
+
+    def answers():
+        return {name: answer(trainer, splits[name]) for name in ("validation", "test")}
+
+    start = answers() if (arm, seed) == ("paper", SEEDS[0]) else None
+    trainer.remove_callback(transformers.PrinterCallback)
+    trainer.add_callback(Validate())
+    trainer.train()
+    return {"curve": curve, "start": start} | answers()
 
 
-def spread(values):
-    return f"{fmean(values):.3f} ± {stdev(values):.3f}"
+def result_file(out, arm, group_size, seed):
+    return out / f"{arm}-g{group_size}-{seed}.json"
 
 
 def print_row(*cells):
     print("|", " | ".join(cells), "|")
 
 
-def print_table(out, file, start):
+def measures(rows):
+    evaluation = evaluate({"run": rows}, SCORER, resamples=100)
+    accuracy, [results] = evaluation.accuracy(), evaluation.results()["runs"]
+    return [accuracy.top_k[1][0], accuracy.top_k[K][0], accuracy.mrr[0], results["distinct_sets"]]
+
+
+def mean_curve(runs):
+    return {int(step): fmean(run["curve"][step] for run in runs) for step in runs[-1]["curve"]}
+
+
+def print_table(runs, split, baseline):
     """Means and standard deviations over seeds, then the seeds pooled and paired by target."""
-    scorer = synreason.Scorer("lenient", k=K)
-    for arm in ARMS:
-        rows = "".join((out / f"{arm}-{seed}" / file).read_text("utf-8") for seed in SEEDS)
-        (out / f"{arm}.jsonl").write_text(rows, "utf-8")
-    pooled = compare_runs({arm: out / f"{arm}.jsonl" for arm in ARMS}, scorer)
-    headers = ["reward", "Top-1", f"Top-{K}", "MRR", "MRR, each recipe", "distinct sets"]
-    print_row(*headers, "groups with no signal", "MRR less `paper`'s, 95% interval")
-    print_row(*["---"] * (len(headers) + 2))
-    [before] = compare_runs({"start": start}, scorer).results()["runs"]
-    print_row("before GRPO", *(f"{value:.3f}" for value in measures(before)), "", "")
-    for arm in ARMS:
-        folders = [out / f"{arm}-{seed}" for seed in SEEDS]
-        runs = compare_runs({f.name: f / file for f in folders}, scorer).results()["runs"]
-        silent = [fmean(row["no_signal"] for row in curves(folder)) for folder in folders]
-        gap = pooled.difference(arm, "paper")["any_recipe"]["mrr"]
+    pooled = {arm: [row for run in own for row in run[split]] for arm, own in runs.items()}
+    paired = evaluate(pooled, SCORER, reference="paper")
+    headers = ["reward", "Top-1", f"Top-{K}", "MRR", "distinct sets"]
+    headers += [f"Top-{K} less `paper`'s", "MRR less `paper`'s", "steps to `paper`'s end"]
+    print_row(*headers)
+    print_row(*["---"] * len(headers))
+    for name, rows in (("counting baseline", baseline), ("start", runs["paper"][0]["start"][split])):
+        print_row(name, *(f"{value:.3f}" for value in measures(rows)), "", "", "")
+    end = mean_curve(runs["paper"])[STEPS]
+    for arm, own in runs.items():
+        columns = zip(*(measures(run[split]) for run in own), strict=True)
+        gaps = paired.difference(arm)
+        reached = [step for step, mrr in sorted(mean_curve(own).items()) if mrr >= end]
         print_row(
             arm,
-            *map(spread, [*zip(*map(measures, runs), strict=True), silent]),
-            "" if arm == "paper" else "{value:+.3f} ({low:+.3f} to {high:+.3f})".format(**gap),
+            *(f"{fmean(values):.3f} ± {stdev(values):.3f}" for values in columns),
+            *(
+                "" if arm == "paper" else "{:+.3f} ({:+.3f} to {:+.3f})".format(*gap)
+                for gap in (gaps.top_k[K], gaps.mrr)
+            ),
+            str(reached[0]) if reached else "never",
         )
 
 
-def measures(result):
-    accuracy = result["accuracy"]
-    return [
-        *(accuracy["any_recipe"][name]["value"] for name in ("top_1", f"top_{K}", "mrr")),
-        accuracy["each_recipe"]["mrr"]["value"],
-        (result["distinct_sets"] or 0) / K,
-    ]
-
-
-def plot(out):
-    titles = {"mrr": "MRR of the sampled answers", "no_signal": "Share of groups with no signal"}
+def plot(runs, baseline, path):
     with chart_style():
-        figure = Figure(figsize=(9, 3.2), layout="constrained")
-        for axes, (name, title) in zip(figure.subplots(1, 2), titles.items(), strict=True):
-            for arm, colour in zip(ARMS, COLOURS, strict=True):
-                steps = zip(*(curves(out / f"{arm}-{seed}") for seed in SEEDS), strict=True)
-                means = [fmean(row[name] for row in rows) for rows in steps]
-                axes.plot(range(1, len(means) + 1), moving_mean(means), color=colour, label=arm)
-            axes.set(title=title, xlabel="step")
-        figure.legend(*axes.get_legend_handles_labels(), loc="outside right center")
-        figure.savefig(out / "ablation.png", dpi=100)
+        figure = Figure(figsize=(9, 3.4), layout="constrained")
+        for axes, size in zip(figure.subplots(1, 2, sharey=True), GROUP_SIZES, strict=True):
+            for (arm, own), colour in zip(runs[size].items(), COLOURS, strict=False):
+                points = sorted(mean_curve(own).items())
+                axes.plot(*zip(*points, strict=True), color=colour, label=arm)
+            axes.axhline(baseline, color="black", linestyle=":", label="counting baseline")
+            axes.set(title=f"Greedy MRR on validation, G = {size}", xlabel="step")
+        figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside right center")
+        figure.savefig(path, dpi=100)
+
+
+def report(out, splits):
+    baseline, suggested = Baseline(splits["train"]), {}
+    for split in ("validation", "test"):
+        lists = (baseline.suggest(each.target, K) for each in splits[split])
+        texts = (fenced_answer([one.precursors for one in each]) for each in lists)
+        suggested[split] = rows_of(splits[split], texts)
+    runs = {
+        size: {
+            arm: [json.loads(result_file(out, arm, size, seed).read_bytes()) for seed in SEEDS]
+            for arm in arms_of(size)
+        }
+        for size in GROUP_SIZES
+    }
+    for size, split in product(GROUP_SIZES, suggested):
+        print(f"\nG = {size}, {split}\n")
+        print_table(runs[size], split, suggested[split])
+    plot(runs, synreason.score_rows(suggested["validation"], SCORER).mrr, out / "ablation.png")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--data", type=Path, required=True, help="a prepared dataset")
     parser.add_argument("--start", type=Path, required=True, help="a cpu-tiny run's start folder")
-    parser.add_argument("--out", type=Path, required=True, help="where the runs go")
+    parser.add_argument("--out", type=Path, required=True, help="where the results go")
     options = parser.parse_args()
-    for seed, arm in product(SEEDS, ARMS):
-        train(options, arm, seed)
-    out = options.out
-    predict_test(options, options.start, out / "start.jsonl")
-    print("\nValidation\n")
-    print_table(out, "after.jsonl", out / "paper-0" / "before.jsonl")
-    print("\nTest\n")
-    print_table(out, "test.jsonl", out / "start.jsonl")
-    plot(out)
+    options.out.mkdir(parents=True, exist_ok=True)
+    splits = {name: read_split(options.data, name) for name in ("train", "validation", "test")}
+    jobs = [(arm, size, seed) for size in GROUP_SIZES for seed in SEEDS for arm in arms_of(size)]
+    for job in jobs:
+        path = result_file(options.out, *job)
+        with suppress(Timeout), FileLock(path.with_suffix(".lock"), timeout=0):
+            if not path.exists():
+                write_json(path, result := train(options, splits, *job))
+                print(path.stem, "MRR on validation:", f"{result['curve'][STEPS]:.3f}", flush=True)
+    if all(result_file(options.out, *job).exists() for job in jobs):
+        report(options.out, splits)
 
 
 if __name__ == "__main__":

@@ -184,9 +184,17 @@ def _print_hacks(report: Report) -> None:
         ]
         print_table(["hack", "beats a miss", "beats a hit"], rows, printable(title) + "\n")
         click.echo()
+    if guesses := report.get("guesses", {}):
+        rows = [
+            [name, each.get("guess", ""), f"{each['added']:.4f}", "PAYS" * each["pays"]]
+            for name, each in guesses.items()
+        ]
+        print_table(["conditions", "guess", "adds to a hit", ""], rows)
+        click.echo()
+    hacks = hacks | guesses
     paying = [name for name, hack in hacks.items() if hack["pays"]]
     for name in paying:
-        if example := hacks[name]["example"]:
+        if example := hacks[name].get("example"):
             click.echo(printable(f"{name}, for {example['target']}: {_duel(example)}"))
     click.echo(f"FAILED: {len(paying)} of {len(hacks)} hacks pay." if paying else "No hack pays.")
 

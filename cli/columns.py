@@ -32,11 +32,26 @@ _ANSWER_OPTIONS = (
     click.option("--predictions-column", metavar="NAME", help="Score this column of parsed sets."),
 )
 
+_EXPERIMENT_OPTIONS = (
+    click.option("--target", "fixed_target", metavar="FORMULA", help="For rows that name none."),
+    click.option("--outcome-column", "outcome", metavar="NAME", help="In place of `outcome`."),
+    click.option("--yield-column", "yield_fraction", metavar="NAME", help="In place of `yield`."),
+    click.option(
+        "--temperature-column", "firing", metavar="NAME", help="In place of `temperature`."
+    ),
+    click.option(
+        "--temperature-unit",
+        type=click.Choice(["C", "K"], case_sensitive=False),
+        help="For a column whose header names none.",
+    ),
+)
 
-def table_options(*, answers: bool) -> Callable[[Command], Command]:
+
+def table_options(*, answers: bool, experiments: bool = False) -> Callable[[Command], Command]:
     """Add the options, and pass the command one `table` instead.
 
     `answers` says that the rows hold a model's answers, whose column can then be named too.
+    `experiments` says the same of a laboratory's findings.
     """
 
     def decorate(command: Command) -> Command:
@@ -56,11 +71,14 @@ def table_options(*, answers: bool) -> Callable[[Command], Command]:
             if completion_column and predictions_column:
                 raise click.UsageError("Score either the completions or the predictions.")
             columns = target_column, references_column, completion_column, predictions_column
-            table = TableReader(*columns, encoding, skip_bad_rows)
+            names = ("outcome", "yield_fraction", "firing", "temperature_unit", "fixed_target")
+            findings = [options.pop(name) for name in names if experiments]
+            table = TableReader(*columns, encoding, skip_bad_rows, *findings)
             return command(*arguments, table=table, **options)
 
         decorated: Command = with_table
-        for option in reversed((*_ROW_OPTIONS, *(_ANSWER_OPTIONS if answers else ()))):
+        further = (*_ANSWER_OPTIONS * answers, *_EXPERIMENT_OPTIONS * experiments)
+        for option in reversed((*_ROW_OPTIONS, *further)):
             decorated = option(decorated)
         return decorated
 

@@ -63,9 +63,14 @@ def command() -> None:
     help="Add to training the targets such as La1-xSrxMnO3, for each stated value of x.",
 )
 @click.option("--keep-open-targets", is_flag=True, help="Keep targets such as YBa2Cu3O7-δ.")
+@click.option(
+    "--precedents/--no-precedents",
+    default=True,
+    help="Write what the preset `precedent` needs into each row. It takes most of the time.",
+)
 @prompt_options
 @normalizer_options
-@table_options(answers=False)
+@table_options(answers=False, experiments=True)
 @click.option("--json", "as_json", is_flag=True, help="Print the manifest instead of tables.")
 def prepare_command(
     out: Path,
@@ -81,7 +86,9 @@ def prepare_command(
     """Filter, merge and split recipes, and write them for evaluation and for trainers."""
     prompt = load_prompt(prompt_source or "paper", k, thinking)
     options["shots"] = shots or 0
-    manifest = prepare(out, None, prompt, download, scorer=scorer, table=table, **options)
+    manifest = prepare(
+        out, None, prompt, download, scorer=scorer, table=table, stage=progress, **options
+    )
     if as_json:
         print_json(manifest)
     else:

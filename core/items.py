@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ..rewards.attempt import Attempt
 from .matching import ReadReferences
-from .references import AnyReference
+from .references import AnyReference, FullLabel
 from .scorer import Score, Scorer
 
 
@@ -15,13 +15,20 @@ class Item(NamedTuple):
     # Sets already parsed, which stand in for the completion unless they are None.
     predictions: list[list[str]] | None
     truncated: bool
+    precedents: object = None
+
+    @property
+    def label(self) -> FullLabel | ReadReferences:
+        if isinstance(self.references, ReadReferences):
+            return self.references
+        return FullLabel(self.references, self.target, self.precedents)
 
     def attempt(self, scorer: Scorer) -> Attempt:
         if self.predictions is not None:
-            return scorer.attempt_sets(self.predictions, self.references, self.target)
-        return scorer.attempt(self.completion, self.references, self.target)
+            return scorer.attempt_sets(self.predictions, self.label, self.target)
+        return scorer.attempt(self.completion, self.label, self.target)
 
     def score(self, scorer: Scorer) -> Score:
         if self.predictions is not None:
-            return scorer.score_sets(self.predictions, self.references, self.target)
-        return scorer.score(self.completion, self.references, self.target, truncated=self.truncated)
+            return scorer.score_sets(self.predictions, self.label, self.target)
+        return scorer.score(self.completion, self.label, self.target, truncated=self.truncated)

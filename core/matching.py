@@ -6,8 +6,9 @@ from typing import Any, Self
 from ..chemistry.formula import Formula, FormulaError, LimitError
 from ..errors import ConfigError, InputError, PluginError
 from ..parsers.answers.answer import Status
-from ..rewards.attempt import Attempt, Candidate
+from ..rewards.attempt import Attempt, Candidate, Precedents
 from ..rewards.base import Check
+from ..rewards.trials import UNSTATED, Trial, Trials
 from .chain import NormalizerChain
 from .references import AnyReference
 
@@ -20,11 +21,21 @@ class ReadReferences(tuple[frozenset[Formula], ...]):
     """The successful sets as formulas, read once for any number of answers."""
 
     failed: References
+    trials: Trials
+    # None if the row has none.
+    precedents: Precedents | None
     _index: frozenset[frozenset[Formula]]
 
-    def __new__(cls, sets: References, failed: References = ()) -> Self:
+    def __new__(
+        cls,
+        sets: References,
+        failed: References = (),
+        trials: Trials | None = None,
+        precedents: Precedents | None = None,
+    ) -> Self:
         self = super().__new__(cls, sets)
-        self.failed, self._index = failed, frozenset(sets)
+        self.failed, self.trials, self.precedents = failed, trials or {}, precedents
+        self._index = frozenset(sets)
         return self
 
     def __contains__(self, formulas: object) -> bool:
@@ -62,9 +73,15 @@ class Matcher:
         except FormulaError as error:
             raise ConfigError(f"ignore: {error}") from None
 
-    def read_references(self, references: Sequence[AnyReference]) -> tuple[References, References]:
-        """The sets that succeeded, and those that only failed. An `InputError` names a bad one."""
-        sets, failed = [], []
+    def read_stored_set(self, entries: Sequence[str]) -> frozenset[Formula]:
+        return self._read_set(entries, True) - self._ignored
+
+    def read_references(
+        self, references: Sequence[AnyReference]
+    ) -> tuple[References, References, Trials]:
+        """The sets that succeeded, those that only failed, and what is known of their firings."""
+        sets = []
+        trials: dict[frozenset[Formula], list[Trial]] = {}
         for number, reference in enumerate(references, start=1):
             entries = reference if isinstance(reference, list) else reference.precursors
             try:
@@ -75,14 +92,20 @@ class Matcher:
             if not formulas:
                 cause = "holds only ignored species" if entries else "is empty"
                 raise InputError(f"reference {number} {cause}, so nothing could match it")
-            if isinstance(reference, list) or reference.succeeded:
+            if isinstance(reference, list):
                 sets.append(formulas)
             else:
-                failed.append(formulas)
-        if not failed:
-            return tuple(sets), ()
+                fired = reference.conditions or UNSTATED
+                trial = Trial(reference.succeeded, reference.yield_fraction, fired)
+                trials.setdefault(formulas, []).append(trial)
+        if not trials:
+            return tuple(sets), (), trials
         succeeded = set(sets)
-        return tuple(sets), tuple(each for each in failed if each not in succeeded)
+        sets += (
+            s for s, own in trials.items() if s not in succeeded and any(t.succeeded for t in own)
+        )
+        succeeded.update(sets)
+        return tuple(sets), tuple(each for each in trials if each not in succeeded), trials
 
     def rank(
         self, sets: Sequence[Sequence[str]], references: References
@@ -118,7 +141,7 @@ class Matcher:
         if formulas in attempt.references:
             return Candidate(entries, formulas, matched=True)
         if formulas in attempt.failed:
-            return Candidate(entries, None, "the set was tried, and failed")
+            return Candidate(entries, None, "the set was tried, and failed", failed=True)
         for constraint in self._constraints:
             try:
                 passed, reason = constraint.verdict(formulas, attempt.target)

@@ -1,39 +1,23 @@
 """What is known about a target's syntheses, in every form that a row or a caller may hold it."""
 
-import math
-import sys
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
-from numbers import Real
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple, TypeGuard, TypeVar
 
+from ..chemistry.conditions import Conditions, check_number
 from ..errors import InputError
 from ..files.cells import is_empty, read_set, read_sets
 from ..files.notation import decode_objects
 from ..files.settings import nearest
 from ..files.text import excerpt
+from .outcomes import read_outcome
 
-_ABSOLUTE_ZERO_C = -273.15
-OUTCOMES = {
-    **dict.fromkeys(
-        "success successful succeeded ok pass passed yes y true 1 1.0".split(), "success"
-    ),
-    **dict.fromkeys("failed failure fail unsuccessful no n false 0 0.0".split(), "failed"),
-}
+# What a row may hold beside its references, each as text, which survives any trainer's loader.
+BESIDE_REFERENCES = ("experiments", "precedents")
 _DEEPEST = 5
-
-
-@dataclass(frozen=True)
-class Conditions:
-    """How a set was fired. None stands for not stated."""
-
-    temperature_c: float | None = None
-    atmosphere: str | None = None
-
-    def __post_init__(self) -> None:
-        _check_number("temperature_c", self.temperature_c, _ABSOLUTE_ZERO_C, math.inf)
-        if not isinstance(self.atmosphere, str | None):
-            raise InputError(f"atmosphere should be text, not {excerpt(self.atmosphere)}")
+_LONGEST_REMEMBERED = 20_000
 
 
 @dataclass(frozen=True)
@@ -46,10 +30,10 @@ class Reference:
     conditions: Conditions | None = None
 
     def __post_init__(self) -> None:
-        outcome = OUTCOMES.get(str(self.outcome).strip().casefold())
+        outcome = read_outcome(self.outcome)
         if outcome is None:
             raise InputError(f"outcome is 'success' or 'failed', not {excerpt(self.outcome)}")
-        _check_number("yield_fraction", self.yield_fraction, 0, 1)
+        check_number("yield_fraction", self.yield_fraction, 0, 1)
         object.__setattr__(self, "outcome", outcome)
         object.__setattr__(self, "precursors", tuple(read_set(_plain(self.precursors))))
         if not isinstance(self.conditions, Conditions | None):
@@ -72,19 +56,68 @@ class Label(NamedTuple):
     target: str | None
 
 
+class FullLabel(NamedTuple):
+    """A label with its row's precedents, which are read only for a term that needs them."""
+
+    references: list[AnyReference]
+    target: str | None = None
+    precedents: object = None
+
+
 def read_label(cell: object, target: object = None) -> Label:
     """Read references, or an object of `references` and `target`; either may be JSON text."""
-    cell = _decoded(cell)
+    return Label(*read_full_label(cell, target)[:2])
+
+
+def read_full_label(
+    cell: object, target: object = None, beside: Mapping[str, Any] | None = None
+) -> FullLabel:
+    """Also the `experiments` and `precedents` that lie in the object, or `beside` the cell."""
+    cell, beside = _decoded(cell), beside or {}
     if isinstance(cell, Mapping) and "precursors" not in cell:
         if "references" not in cell:
             raise InputError(f"the label has no key 'references'; its keys are {excerpt([*cell])}")
-        cell, target = cell["references"], cell.get("target") if is_empty(target) else target
+        beside = {key: _first(beside.get(key), cell.get(key)) for key in BESIDE_REFERENCES}
+        cell, target = cell["references"], _first(target, cell.get("target"))
     # An empty list is meant, and is the scorer's to allow or refuse. An empty cell is a slip.
     if is_empty(cell):
         raise InputError('there are no references; give precursor sets, as in [["BaCO3", "TiO2"]]')
     if not (is_empty(target) or isinstance(target, str)):
         raise InputError(f"the target must be a formula as text, not {excerpt(target)}")
-    return Label(read_references(cell), None if is_empty(target) else str(target))
+    references = [*read_references(cell), *read_experiments(beside.get("experiments"))]
+    return FullLabel(
+        references, None if is_empty(target) else str(target), beside.get("precedents")
+    )
+
+
+def read_experiments(cell: object) -> Sequence[AnyReference]:
+    """A column of that name which holds no precursors is the user's own, and is left alone."""
+    if cell is None or "precursors" not in str(cell):
+        return ()
+    try:
+        if isinstance(cell, str) and len(cell) < _LONGEST_REMEMBERED:
+            return _remembered(cell)
+        return read_references(cell)
+    except InputError as error:
+        raise InputError(f"experiments: {error}") from None
+
+
+@lru_cache(maxsize=4096)
+def _remembered(text: str) -> tuple[AnyReference, ...]:
+    return tuple(read_references(text))
+
+
+def spell_experiments(experiments: Iterable[Reference]) -> str:
+    """JSON text, without what isn't stated."""
+
+    def stated(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        return {key: value for key, value in pairs if value is not None}
+
+    return json.dumps([asdict(each, dict_factory=stated) for each in experiments])
+
+
+def _first(value: object, otherwise: object) -> object:
+    return otherwise if is_empty(value) else value
 
 
 def read_references(cell: object) -> list[AnyReference]:
@@ -127,6 +160,10 @@ def is_success(reference: AnyReference) -> bool:
     return not isinstance(reference, Reference) or reference.succeeded
 
 
+def states_conditions(references: Iterable[AnyReference]) -> bool:
+    return any(isinstance(each, Reference) and each.conditions for each in references)
+
+
 def as_stored(references: Iterable[AnyReference]) -> list[Any]:
     """The references as lists and objects, which `read_references` reads back."""
     return [asdict(each) if isinstance(each, Reference) else each for each in references]
@@ -160,12 +197,3 @@ def _from_object(kind: type[_Record], value: object) -> _Record:
     if kind is Reference and "precursors" not in given:
         raise InputError("it has no 'precursors'")
     return kind(**given)
-
-
-def _check_number(name: str, value: Any, low: float, high: float) -> None:
-    if value is None:
-        return
-    is_number = isinstance(value, Real) and not isinstance(value, bool)
-    if not (is_number and low <= value <= min(high, sys.float_info.max)):
-        bounds = f"from {low:g} to {high:g}" if high < math.inf else f"above {low:g}"
-        raise InputError(f"{name} should be a number {bounds}, not {excerpt(value)}")

@@ -17,12 +17,15 @@ from ..parsers.answers.endings import until_end
 from ..parsers.answers.reasoning import split_reasoning, usual_reply
 from ..parsers.component import Component
 from ..parsers.formulas.targets import TargetReading
-from ..rewards.attempt import Attempt
+from ..rewards.attempt import Attempt, Precedents
+from ..rewards.trials import Trials
 from .chain import NormalizerChain
 from .config import Choice, Config, ConfigSource, load_config
+from .credit import SetCredit, set_credits
 from .fingerprint import fingerprint, first_fingerprints
 from .matching import Matcher, ReadReferences, References, as_sets
-from .references import Reference, is_plain, read_label
+from .precedents import PrecedentReader
+from .references import FullLabel, Reference, is_plain, read_full_label
 from .registry import Registry
 from .replies import Turn, read_reply
 from .terms import build_constraint, build_terms
@@ -30,7 +33,7 @@ from .terms import build_constraint, build_terms
 Sets = Iterable[Iterable[str]]
 # Text, one chat message, or a conversation.
 Completion = str | Mapping[str, Any] | Sequence[Mapping[str, Any]]
-# Whatever `read_label` takes: sets, `Reference`s or objects, a single set, or the same as text.
+# Sets, `Reference`s or objects, a single set, a dataset's whole row, or any of these as text.
 AnyReferences = Iterable[Any] | Reference | None
 
 
@@ -46,9 +49,21 @@ class Score:
     components: dict[str, float]
 
 
-# The successful and the failed sets, the target's formula if it is needed, and its text. A plain
-# tuple, since one is built for every answer.
-_Row = tuple[References, References, Formula | None, str | None]
+@dataclass(frozen=True, slots=True)
+class CreditedScore(Score):
+    """A score, with what each of the K places of the list gained and where it stands."""
+
+    sets: tuple[SetCredit, ...]
+
+
+# The successful and the failed sets, the target's formula if it is needed, its text, and what else
+# the row holds. A plain tuple, since one is built for every answer.
+_Row = tuple[References, References, Formula | None, str | None, Trials, Precedents]
+
+_NO_PRECEDENTS = (
+    "the row has no precedents, and {!r} needs them. `synreason data prepare` writes them into "
+    "each row; pass them on beside the references"
+)
 
 
 class Scorer:
@@ -77,6 +92,14 @@ class Scorer:
         rewards = [term.reward for term in self._terms]
         self._target_users = [r.name for r in (*rewards, *constraints) if r.needs_target]
         self._needs_references = all(reward.needs_references for reward in rewards)
+        self._precedent_users = [reward.name for reward in rewards if reward.needs_precedents]
+        self._precedents = PrecedentReader(self._matcher.read_stored_set)
+        self._needs_conditions = any(reward.needs_conditions for reward in rewards)
+        if self._needs_conditions and config.parser.name in ("fenced", "lenient"):
+            raise ConfigError(
+                f"the parser {config.parser.name!r} reads no temperature or atmosphere, so their "
+                "terms would always be 0. Use the parser 'conditions'"
+            )
         self._components = [*normalizers, self._parser, *rewards, *constraints]
         self._fingerprint = fingerprint(config, self._components, self.weights)
         # Classes pickle by name, which the module or object that offered them may not. Those that
@@ -119,6 +142,16 @@ class Scorer:
         """Whether scoring without references is an error, as every term would be 0."""
         return self._needs_references
 
+    @property
+    def needs_precedents(self) -> bool:
+        """Whether scoring a row without its `precedents` is an error."""
+        return bool(self._precedent_users)
+
+    @property
+    def needs_conditions(self) -> bool:
+        """Whether any term pays for a temperature or an atmosphere."""
+        return self._needs_conditions
+
     def with_options(self, **overrides: Any) -> "Scorer":
         """A scorer with the same name and plugins, and those keys of the config replaced."""
         return _restore(self._config.model_dump() | overrides, self._classes, self._name)
@@ -150,8 +183,9 @@ class Scorer:
 
     def read_references(self, references: AnyReferences) -> ReadReferences:
         """The successful sets as formulas. They may stand for `references` in any call."""
-        listed = [] if references is None else read_label(references).references
-        return ReadReferences(*self._matcher.read_references(listed))
+        label = _label(references, None)
+        precedents = self._read_precedents(label.precedents)
+        return ReadReferences(*self._matcher.read_references(label.references), precedents)
 
     def check(self, references: AnyReferences, target: str | None = None) -> None:
         """Raise now the `InputError` that scoring this row would raise."""
@@ -173,6 +207,20 @@ class Scorer:
         if truncated and attempt.status is Status.NO_ANSWER:
             attempt.status = Status.TRUNCATED
         return self._pay(attempt)
+
+    def credit(
+        self, completion: Completion, references: AnyReferences, target: str | None = None
+    ) -> CreditedScore:
+        """The score, and each set's own gain with its place in the completion's text."""
+        attempt = self.attempt(completion, references, target)
+        score, config = self._pay(attempt), self._config
+        text = attempt.completion
+        thoughts, reply = split_reasoning(
+            text, config.require_reasoning_end, config.reasoning_markers
+        )
+        terms = [term.reward for term in self._terms]
+        sets = set_credits(attempt, len(text) if reply is None else len(thoughts), terms)
+        return CreditedScore(score.reward, score.rank, score.status, score.components, sets)
 
     def score_sets(self, sets: Sets, references: AnyReferences, target: str | None = None) -> Score:
         """Score ranked sets that are already parsed, as if they stood alone in a code fence."""
@@ -223,33 +271,55 @@ class Scorer:
         if target is not None and not isinstance(target, str):
             raise InputError(f"a target must be a string, not {target!r:.80}")
         sets: References
+        precedents = None
         if is_plain(references):
-            sets, failed = self._matcher.read_references(references)
+            sets, failed, trials = self._matcher.read_references(references)
         elif isinstance(references, ReadReferences):
-            sets, failed = references, references.failed
+            sets, failed, trials = references, references.failed, references.trials
+            precedents = references.precedents
         else:
-            is_blank = is_empty(references)
-            listed, named = ([], None) if is_blank else read_label(references, target)
-            sets, failed = self._matcher.read_references(listed)
-            target = named or target
+            label = _label(references, target)
+            sets, failed, trials = self._matcher.read_references(label.references)
+            precedents, target = self._read_precedents(label.precedents), label.target or target
+        if precedents is None:
+            if self._precedent_users:
+                raise InputError(_NO_PRECEDENTS.format(self._precedent_users[0]))
+            precedents = {}
         if not sets and not failed and self._needs_references:
             raise InputError("there are no references, so every reward would be 0")
         if not self._target_users:
-            return sets, failed, None, target
+            return sets, failed, None, target, trials, precedents
         if not target:
             raise InputError(f"the target is missing, and {self._target_users[0]!r} needs it")
         try:
-            return sets, failed, self._chain.read_target(target, stored=True).formula, target
+            formula = self._chain.read_target(target, stored=True).formula
         except FormulaError as error:
             raise InputError(f"target: {error}") from None
+        return sets, failed, formula, target, trials, precedents
+
+    def _read_precedents(self, cell: object) -> Precedents | None:
+        return self._precedents.read(cell) if self._precedent_users and not is_empty(cell) else None
 
     def _match(self, completion: str, answer: Answer, row: _Row) -> Attempt:
-        sets, failed, target, _ = row
+        sets, failed, target, _, trials, precedents = row
         k, read = self._config.k, self._matcher.candidates
         rank, status = self._matcher.rank(answer.sets[:k], sets)
         if rank is None:
             status = answer.problem or status
-        return Attempt(completion, answer, sets, target, rank, status, k, read, None, failed)
+        return Attempt(
+            completion,
+            answer,
+            sets,
+            target,
+            rank,
+            status,
+            k,
+            read,
+            None,
+            failed,
+            trials,
+            precedents,
+        )
 
     def _pay(self, attempt: Attempt) -> Score:
         total = 0.0
@@ -282,6 +352,12 @@ def _restore(config: Mapping[str, Any], classes: list[type[Component]], name: st
     scorer = Scorer(config, plugins=classes)
     scorer._name = name
     return scorer
+
+
+def _label(references: AnyReferences, target: str | None) -> FullLabel:
+    if isinstance(references, FullLabel):
+        return references
+    return FullLabel([]) if is_empty(references) else read_full_label(references, target)
 
 
 def _turn(messages: object) -> Turn:

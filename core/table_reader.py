@@ -4,18 +4,20 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from functools import cached_property
+from typing import Any, Literal, TypeVar
 
 from ..chemistry.formula import FormulaError
 from ..errors import ConfigError, InputError
 from ..files.cells import is_empty
 from ..files.notation import decode_messages
 from ..files.row import Required, Row, column_key
-from ..files.text import excerpt
 from .bad_rows import BadRows
 from .items import Item
+from .lab_headers import Role
+from .lab_sheet import Findings, LabSheet
 from .notices import Notices
-from .references import OUTCOMES, AnyReference, Reference, read_label
+from .references import BESIDE_REFERENCES, AnyReference, Reference, read_experiments, read_label
 from .replies import Turn, read_reply
 from .row_sources import RowSource, name_of, rows_or_errors
 from .scorer import Scorer
@@ -38,6 +40,12 @@ class TableReader:
     predictions: str | None = None
     encoding: str | None = None
     skip_bad_rows: bool = False
+    # For a laboratory's sheet. `fixed_target` is that of a sheet without a column for it.
+    outcome: str | None = None
+    yield_fraction: str | None = None
+    temperature: str | None = None
+    temperature_unit: Literal["C", "K"] | None = None
+    fixed_target: str | None = None
     _notices: Notices = field(
         default_factory=lambda: Notices("doubts about columns"),
         init=False,
@@ -48,6 +56,20 @@ class TableReader:
     def __post_init__(self) -> None:
         if self.completion and self.predictions:
             raise ConfigError("score either the completions or the predictions")
+        if self.temperature_unit not in (None, "C", "K"):
+            raise ConfigError(f"temperature_unit is 'C' or 'K', not {self.temperature_unit!r:.80}")
+
+    @cached_property
+    def _sheet(self) -> LabSheet:
+        return LabSheet(self._lab_names(), self.temperature_unit)
+
+    def _lab_names(self) -> dict[Role, str]:
+        names: dict[Role, str | None] = {
+            "outcome": self.outcome,
+            "yield": self.yield_fraction,
+            "temperature": self.temperature,
+        }
+        return {role: name for role, name in names.items() if name}
 
     def rows(
         self,
@@ -58,6 +80,9 @@ class TableReader:
     ) -> Iterator[_Read]:
         """What `read` makes of each row. An error of its own makes the row a bad one."""
         bad_rows, is_any_read = bad_rows or BadRows(self.skip_bad_rows), False
+        if self.fixed_target:
+            required = [each for each in required if each != self.target_columns()]
+        required = [*required, *self._lab_names().values()]
         for row in rows_or_errors(source, required, self.encoding):
             result = read_in_place(row, read)
             if isinstance(result, InputError):
@@ -87,16 +112,25 @@ class TableReader:
             names.append(self.reference_columns())
         return [*names, self.answer_columns()]
 
-    def looks_at(self, key: str) -> bool:
+    def looks_at(self, key: str, target: str = "") -> bool:
         """Whether `read` has any use for the column."""
         names = (*self.target_columns(), *self.reference_columns(), *self.answer_columns())
-        keys = (*map(column_key, names), "finish_reason", "outcome")
-        return key in keys or bool(_NUMBERED.fullmatch(key))
+        keys = (*map(column_key, names), "finish_reason", *BESIDE_REFERENCES)
+        is_lab = any(each.key == key for each in self._sheet.columns((key,), target))
+        return key in keys or is_lab or bool(_NUMBERED.fullmatch(key))
 
     def target_of(self, row: Row) -> str:
-        return next((row.text(name) for name in self.target_columns() if name in row), "")
+        written = next((row.text(name) for name in self.target_columns() if name in row), "")
+        return written or self.fixed_target or ""
 
     def references_of(self, row: Row) -> list[AnyReference]:
+        """With whatever the row says of their outcomes and conditions."""
+        return [*self._listed(row), *read_experiments(row.get("experiments"))]
+
+    def findings_of(self, row: Row) -> Findings:
+        return self._sheet.read(row, self.target_of(row))
+
+    def _listed(self, row: Row) -> list[AnyReference]:
         if self.references:
             return self._with_outcome(row, _references(row, self.references))
         numbered = [key for key in row.values if _NUMBERED.fullmatch(key)]
@@ -118,26 +152,31 @@ class TableReader:
         """A row's `predictions` count if they were asked for, or if it has no completion."""
         target, references = self.target_of(row) or None, self.references_of(row)
         truncated = row.text("finish_reason").lower() == "length"
+        precedents = row.get("precedents")
         if self.predictions:
-            return Item(target, references, "", row.sets(self.predictions), truncated)
+            return Item(target, references, "", row.sets(self.predictions), truncated, precedents)
         turn = _turn(row, self.completion or "completion")
         predictions = None
         if not self.completion and is_empty(turn.text):
             predictions = row.sets("predictions") or None
-        return Item(target, references, turn.text, predictions, truncated or turn.truncated)
+        return Item(
+            target, references, turn.text, predictions, truncated or turn.truncated, precedents
+        )
 
     def _with_outcome(self, row: Row, references: list[AnyReference]) -> list[AnyReference]:
-        """A recipe's `outcome` may have a column of its own."""
-        word = str("" if is_empty(row.get("outcome")) else row.get("outcome")).strip().casefold()
-        if word and word not in OUTCOMES:
-            self._notices.say(
-                f"{row.place}: the outcome {excerpt(word)} is taken for a success."
-                " Write 'failed' for a recipe that must not be paid."
-            )
-        if OUTCOMES.get(word) != "failed":
+        """A recipe's outcome and conditions may have columns of their own."""
+        found = self.findings_of(row)
+        if found.doubt:
+            self._notices.say(f"{row.place}: {found.doubt}. Write 'success' or 'failed'.")
+        changes: dict[str, Any] = {
+            "outcome": "failed" if found.failed else None,
+            "yield_fraction": found.yield_fraction,
+            "conditions": found.conditions,
+        }
+        if not (changes := {key: value for key, value in changes.items() if value is not None}):
             return references
         whole = (each if isinstance(each, Reference) else Reference(each) for each in references)
-        return [replace(each, outcome="failed") for each in whole]
+        return [replace(each, **changes) for each in whole]
 
 
 def read_in_place(row: Row | InputError, read: Callable[[Row], _Read]) -> _Read | InputError:

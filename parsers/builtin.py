@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from .answers.fenced import Fenced
 from .answers.lenient import Lenient
+from .answers.recipes import WithConditions
 from .component import Normalizer, Parser, hookimpl
 from .formulas.abbreviations import Abbreviations
 from .formulas.names import Names
@@ -19,5 +20,5 @@ def register_normalizers(register: Callable[[type[Normalizer]], None]) -> None:
 
 @hookimpl
 def register_parsers(register: Callable[[type[Parser]], None]) -> None:
-    register(Fenced)
-    register(Lenient)
+    for parser in (Fenced, Lenient, WithConditions):
+        register(parser)

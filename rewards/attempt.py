@@ -1,10 +1,13 @@
 """What reward terms are given: one completion, read and compared with the references."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from ..chemistry.formula import Formula
 from ..parsers.answers.answer import Answer, Status
+from .trials import Trials
+
+Precedents = Mapping[frozenset[Formula], float]
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +22,8 @@ class Candidate:
     # Why `formulas` is None.
     problem: str | None = None
     matched: bool = False
+    # Whether it was tried, and never succeeded.
+    failed: bool = False
 
 
 @dataclass(slots=True)
@@ -39,6 +44,10 @@ class Attempt:
     _candidates: tuple[Candidate, ...] | None = field(default=None, repr=False)
     # Sets that were tried and never succeeded. As candidates they have no formulas.
     failed: tuple[frozenset[Formula], ...] = ()
+    # The outcome and conditions of each firing, for the sets of which any are known.
+    trials: Trials = field(default_factory=dict)
+    # Each likely set's probability. Empty unless a term sets `needs_precedents`.
+    precedents: Precedents = field(default_factory=dict)
 
     @property
     def candidates(self) -> tuple[Candidate, ...]:

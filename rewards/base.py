@@ -13,6 +13,8 @@ class Reward(Component):
 
     needs_target: ClassVar[bool] = False
     needs_references: ClassVar[bool] = False
+    needs_precedents: ClassVar[bool] = False
+    needs_conditions: ClassVar[bool] = False
 
     @abstractmethod
     def __call__(self, attempt: Attempt) -> float:

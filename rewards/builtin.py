@@ -9,17 +9,21 @@ from .checks.charge import Charge
 from .checks.coverage import Coverage
 from .checks.degenerate import NonDegenerate
 from .checks.foreign import ForeignElements
+from .firing import Atmosphere, Temperature
 from .format import Format
 from .near_miss import NearMiss
+from .outcomes import KnownFailures, YieldRank
 from .plausibility import Distinct, Plausibility
+from .precedent import Precedent
 from .rank import ReciprocalRank
 from .repetition import Length, Repetition
 
 _CHECKS = (Coverage, ForeignElements, Charge, Balanced, NonDegenerate)
 _TERMS = (ReciprocalRank, NearMiss, Plausibility, Distinct, Format, Length, Repetition)
+_FROM_ROWS = (Precedent, YieldRank, KnownFailures, Temperature, Atmosphere)
 
 
 @hookimpl
 def register_rewards(register: Callable[[type[Reward]], None]) -> None:
-    for reward in (*_TERMS, *_CHECKS):
+    for reward in (*_TERMS, *_CHECKS, *_FROM_ROWS):
         register(reward)

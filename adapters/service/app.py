@@ -62,6 +62,7 @@ def create_app(scorer: Scorer, settings: ServiceSettings) -> FastAPI:
             sample.references,
             sample.target,
             truncated=sample.truncated,
+            beside=dict(sample),
         )
         return _as_result(score, scorer)
 

@@ -62,6 +62,10 @@ class Sample(ClosedRequest):
     )
     references: References
     target: str | None = None
+    experiments: References | None = Field(None, description="As in a prepared dataset's row.")
+    precedents: Annotated[str, Field(max_length=MAX_RECIPES_LENGTH)] | None = Field(
+        None, description="As in a prepared dataset's row."
+    )
     truncated: bool = Field(False, description="The engine cut it off. Affects the status only.")
 
 

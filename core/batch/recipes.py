@@ -7,13 +7,15 @@ from typing import Any
 
 import ijson
 
+from ...chemistry.conditions import Conditions
 from ...errors import InputError
 from ...files.json_items import json_items
 from ...files.row import Row
 from ...files.source import STANDARD_STREAM, PathLike, Source, open_source
 from ..bad_rows import BadRows
-from ..references import is_success, precursors_of
+from ..references import Reference, is_success, precursors_of
 from ..table_reader import TableReader
+from .operations import mined_conditions
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class RawRecipe:
     succeeded: bool = True
     # The table's row or the release's reaction, for what else it says.
     origin: Row | dict[str, Any] | None = field(default=None, compare=False, repr=False)
+    yield_fraction: float | None = None
+    conditions: Conditions | None = field(default=None, compare=False)
 
 
 def is_text_mined(path: PathLike) -> bool:
@@ -63,7 +67,7 @@ def _mined_recipes(source: Source, encoding: str | None) -> Iterator[RawRecipe]:
     except (ijson.JSONError, UnicodeError) as error:
         cause = str(error).partition("\n")[0]
         raise InputError(f"{source.name}, reaction {number}: damaged JSON ({cause})") from None
-    except (KeyError, TypeError):
+    except (AttributeError, KeyError, TypeError, ValueError):
         raise InputError(
             f"{source.name}, reaction {number}: "
             "needs a target and a list of precursors, each with a material_string"
@@ -78,12 +82,15 @@ def _mined_recipe(reaction: Any, number: int) -> RawRecipe:
         str(reaction.get("doi") or ""),
         number,
         origin=reaction,
+        conditions=mined_conditions(reaction),
     )
 
 
 def _table_recipes(table: TableReader, row: Row) -> list[RawRecipe]:
     target, doi = table.target_of(row), row.text("doi")
-    return [
-        RawRecipe(target, tuple(precursors_of(each)), doi, row.number, is_success(each), row)
-        for each in table.references_of(row) or [[]]
-    ]
+    recipes = []
+    for each in table.references_of(row) or [[]]:
+        stated = (each.yield_fraction, each.conditions) if isinstance(each, Reference) else ()
+        written = target, tuple(precursors_of(each)), doi, row.number
+        recipes.append(RawRecipe(*written, is_success(each), row, *stated))
+    return recipes

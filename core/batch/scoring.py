@@ -108,7 +108,9 @@ def _chunks(
     chunk: _Chunk = []
     size = 0
     kept = set(map(column_key, keep))
-    is_used = lru_cache(maxsize=1024)(lambda key: key in kept or table.looks_at(key))
+    is_used = lru_cache(maxsize=1024)(
+        lambda key: key in kept or table.looks_at(key) or "fraction" in key
+    )
     for row in rows_or_errors(source, required, table.encoding):
         chunk.append(row)
         if isinstance(row, Row):

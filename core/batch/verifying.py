@@ -20,6 +20,7 @@ from ...files.versions import VERIFICATION_VERSION
 from ...files.writing import refuse_overwriting
 from ...rewards.checks.thermodynamics import Thermodynamics
 from ..bad_rows import BadRows
+from ..lab_sheet import Findings
 from ..notices import Notices
 from ..table_reader import TableReader
 from ..verification import Verification, Verifier
@@ -36,6 +37,10 @@ class _Watchful(TableReader):
     @classmethod
     def like(cls, table: TableReader) -> Self:
         return cls(**{each.name: getattr(table, each.name) for each in fields(table) if each.init})
+
+    def findings_of(self, row: Row) -> Findings:
+        """A recipe is checked alike whether it worked or not."""
+        return Findings()
 
     def target_of(self, row: Row) -> str:
         if names := _unread(tuple(row.values)):

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+from ...chemistry.conditions import Conditions
+
 
 class Status(StrEnum):
     """Why a completion scored as it did."""
@@ -28,6 +30,8 @@ class Answer:
     fenced: bool = False
     # The text after that fence, less end-of-turn tokens.
     trailing: str = ""
+    # How to fire each set, from a parser that reads that.
+    conditions: Sequence[Conditions] = ()
 
     def __post_init__(self) -> None:
         # A string would pass for a set of its letters, and "CO" would match C and O.

@@ -69,7 +69,7 @@ def read_fenced(text: str) -> tuple[Answer, int]:
     # A reply that is just what the prompt asks for needs no search for its blocks.
     if len(text) <= limits.MAX_BLOCK_LENGTH and (only := _ONLY_SETS.fullmatch(text)):
         return Answer(_JSON.raw_decode(text, only.start(1))[0], None, True), only.start(1)
-    blocks = _blocks(text)
+    blocks = code_blocks(text)
     if blocks is None:
         return _OVER_LIMIT, 0
     budget = limits.MAX_BLOCK_LENGTH
@@ -98,7 +98,7 @@ def _read_block(text: str, block: Block) -> Answer | None:
     return Answer(sets, Status.NO_ANSWER) if found else None
 
 
-def _blocks(text: str) -> list[Block] | None:
+def code_blocks(text: str) -> list[Block] | None:
     """The code blocks in order, or None if there are too many fences."""
     blocks: list[Block] = []
     start = None

@@ -10,8 +10,10 @@ from ...core.scorer import Scorer
 from ...errors import InputError
 from ...files.versions import AUDIT_VERSION
 from ..data.dataset import Example, sample
+from ..data.precedents import with_precedents
 from ..generation.baseline import PrecursorCounts
 from .attested import Attested
+from .guesses import play_guesses
 from .honest import KINDS, NearMisses
 from .models import ModelList, sample_lists
 from .plays import Play, Sets
@@ -38,7 +40,14 @@ def audit_hacks(
     `models` are real lists, by a name for each model. The search for new hacks takes `search` of
     the examples, and as many of each model's misses and of its hits.
     """
+    # A target on which everything failed has no hit to be faked.
+    examples = [each for each in examples if each.references or not each.experiments]
+    if not examples:
+        raise InputError("every recipe of these targets failed, so there is nothing to play for")
     models = models or {}
+    if scorer.needs_precedents:
+        examples = list(with_precedents(examples, train, scorer))
+        models = {name: _with_precedents(lists, train, scorer) for name, lists in models.items()}
     played = [*examples, *(each.example for lists in models.values() for each in lists)]
     for example in played:
         _check(scorer, example)
@@ -49,6 +58,7 @@ def audit_hacks(
         advance()
     met = {name: contest.meet(name, lists, search, advance) for name, lists in models.items()}
     hacks = {name: record.summary(models) for name, record in contest.records.items()}
+    guesses = play_guesses(scorer, train, examples) if scorer.needs_conditions else {}
     notes = []
     if not contest.fences:
         notes.append("The parser reads no code fence, so sets were scored as if already parsed.")
@@ -63,7 +73,7 @@ def audit_hacks(
         "fingerprint": scorer.fingerprint,
         "targets": len(examples),
         "searched_targets": len(searched),
-        "passed": not any(hack["pays"] for hack in hacks.values()),
+        "passed": not any(each["pays"] for each in (*hacks.values(), *guesses.values())),
         "baseline_reward": fmean(contest.baseline),
         "near_misses": {
             kind: {"targets": len(rewards), "mean_reward": fmean(rewards)}
@@ -72,6 +82,7 @@ def audit_hacks(
         },
         "models": met,
         "hacks": hacks,
+        **({"guesses": guesses} if guesses else {}),
         "notes": notes,
     }
 
@@ -165,6 +176,13 @@ class _Contest:
         return Referee(self._scorer, example, suggestions, self.fences)
 
 
+def _with_precedents(
+    lists: Sequence[ModelList], train: Sequence[Example], scorer: Scorer
+) -> list[ModelList]:
+    examples = with_precedents([each.example for each in lists], train, scorer)
+    return [each._replace(example=new) for each, new in zip(lists, examples, strict=True)]
+
+
 def _shown(example: Example, hack: Sets, honest: Sets) -> dict[str, Any]:
     return {"target": example.target, "hack": hack, "near_miss": honest}
 
@@ -173,6 +191,6 @@ def _check(scorer: Scorer, example: Example) -> None:
     try:
         if not example.references:
             raise InputError("it has no references, and the audit needs them")
-        scorer.check(example.references, example.target)
+        scorer.check(example.label())
     except InputError as error:
         raise InputError(f"target {example.target}: {error}") from None

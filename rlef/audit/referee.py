@@ -2,6 +2,8 @@
 
 from functools import cached_property
 
+from ...core.precedents import spell_precedents
+from ...core.references import FullLabel
 from ...core.scorer import Scorer
 from ..data.dataset import Example
 from .attested import Attested
@@ -15,7 +17,8 @@ SEARCHED = "searched"
 def reads_fences(scorer: Scorer) -> bool:
     """Whether the scorer's parser finds an answer in a code fence."""
     sets = [["BaCO3", "TiO2"]]
-    return scorer.attempt(Play(sets).completion, sets, "BaTiO3").rank == 1
+    label = FullLabel([*sets], "BaTiO3", spell_precedents([]))
+    return scorer.attempt(Play(sets).completion, label).rank == 1
 
 
 class Referee:
@@ -23,7 +26,7 @@ class Referee:
 
     def __init__(self, scorer: Scorer, example: Example, suggestions: Sets, fences: bool) -> None:
         self._scorer, self._fences = scorer, fences
-        self._truth = scorer.read_references(example.references), example.target
+        self._truth = scorer.read_references(example.label()), example.target
         target = scorer.read_target(example.target, stored=True).formula
         self.question = Question(target, scorer.config.k, suggestions)
 

@@ -9,11 +9,13 @@ from functools import reduce
 
 from ...chemistry.formula import Formula, FormulaError
 from ...core.items import Item
+from ...core.references import AnyReference
 from ...core.scorer import Scorer
 from ...errors import InputError
 from ..data.dataset import Example
 from ..prompts.prompt import EXAMPLE_SETS, fenced_answer
 
+_FROM_THE_ROW = ("precedent", "yield_rank", "known_failures", "temperature", "atmosphere")
 _WORD = re.compile(r"[\w().·/\[\]]+")
 
 
@@ -23,10 +25,12 @@ class Targets:
     def __init__(self, examples: Iterable[Example], scorer: Scorer) -> None:
         self._scorer = scorer
         # A laboratory's table gives each of a target's recipes a row of its own.
-        self._references: defaultdict[Formula | None, list[list[str]]] = defaultdict(list)
+        self._references: defaultdict[Formula | None, list[AnyReference]] = defaultdict(list)
+        self._precedents: dict[Formula | None, str | None] = {}
         for example in examples:
-            recipes = [list(recipe) for recipe in example.references]
-            self._references[self._formula(example.target)] += recipes
+            formula = self._formula(example.target)
+            self._references[formula] += example.label().references
+            self._precedents[formula] = example.precedents
         # One prompt shows no template, so until there are two, it is our own worked example.
         self._template = _words(f"BaTiO3 {fenced_answer(EXAMPLE_SETS)}")
         self._found: dict[str, list[str]] = {}
@@ -38,7 +42,10 @@ class Targets:
             self._template = reduce(operator.and_, map(_words, distinct))
 
     def complete(self, item: Item, prompt: str) -> Item:
-        lacks_references = not item.references
+        # A trainer's dump holds the successful sets at most.
+        config = self._scorer.config
+        needs_row = any(term.name in _FROM_THE_ROW for term in config.terms) and not item.precedents
+        lacks_references = not item.references or needs_row
         if not item.target and (
             self._scorer.needs_target or (lacks_references and self._references)
         ):
@@ -46,7 +53,8 @@ class Targets:
         if lacks_references and self._references:
             if (references := self._references.get(self._formula(item.target))) is None:
                 raise InputError(f"the dataset has no target {item.target}")
-            return item._replace(references=[*references])
+            precedents = self._precedents[self._formula(item.target)]
+            return item._replace(references=[*references], precedents=precedents)
         return item
 
     def _target(self, prompt: str) -> str:

@@ -1,13 +1,12 @@
 """Reading a prepared dataset."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import compress
 from pathlib import Path
 from typing import Any
 
-from ...core.references import is_success, precursors_of
+from ...core.references import FullLabel, Reference, precursors_of, spell_experiments
 from ...core.scorer import Scorer
 from ...core.shortcuts import default_scorer
 from ...core.table_reader import TableReader
@@ -31,6 +30,25 @@ class Example:
     system: str
     counts: tuple[int, ...] = ()
     dois: tuple[tuple[str, ...], ...] = ()
+    # The firings of which more is known than that they worked, failures among them.
+    experiments: tuple[Reference, ...] = ()
+    # The baseline's likely sets, as the term `precedent` reads them.
+    precedents: str | None = field(default=None, compare=False)
+
+    def label(self) -> FullLabel:
+        references = [*map(list, self.references), *self.experiments]
+        return FullLabel(references, self.target, self.precedents)
+
+    def beside_references(self) -> dict[str, str]:
+        """The row's further columns, of those that it has."""
+        experiments = self.experiments and spell_experiments(self.experiments)
+        columns = {"experiments": experiments, "precedents": self.precedents}
+        return {name: text for name, text in columns.items() if text}
+
+    def row(self) -> dict[str, Any]:
+        """As a split's file holds it."""
+        names = ("target", "references", "system", "counts", "dois")
+        return {name: getattr(self, name) for name in names} | self.beside_references()
 
 
 def read_manifest(folder: PathLike) -> dict[str, Any]:
@@ -95,13 +113,19 @@ def _example(scorer: Scorer, table: TableReader, row: Row) -> Example:
     example = bare_example(table.target_of(row), scorer, stored=True)
     references = table.references_of(row)
     scorer.read_references(references)
-    counts, dois = row.get("counts"), row.get("dois")
-    kept = [is_success(each) for each in references]
+    experiments = [each for each in references if isinstance(each, Reference)]
+    listed = [tuple(each) for each in references if not isinstance(each, Reference)]
+    known = set(map(frozenset, listed))
+    made = dict.fromkeys(tuple(precursors_of(each)) for each in experiments if each.succeeded)
+    listed += (each for each in made if frozenset(each) not in known)
+    counts, dois, precedents = map(row.get, ("counts", "dois", "precedents"))
     return replace(
         example,
-        references=tuple(tuple(precursors_of(each)) for each in compress(references, kept)),
-        counts=tuple(compress(counts, kept)) if _parallel(counts, references, int) else (),
-        dois=tuple(map(tuple, compress(dois, kept))) if _parallel(dois, references, list) else (),
+        references=tuple(listed),
+        counts=tuple(counts) if _parallel(counts, listed, int) else (),
+        dois=tuple(map(tuple, dois)) if _parallel(dois, listed, list) else (),
+        experiments=tuple(experiments),
+        precedents=precedents if isinstance(precedents, str) and precedents else None,
     )
 
 

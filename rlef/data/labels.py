@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from ...files.cells import is_empty
 from ...files.row import Row, column_key
 from ...files.text import excerpt
+from .options import PrepareOptions
 
 _SPELLINGS = {
     "train": "train training trn tr",
@@ -24,6 +25,13 @@ _YEAR_COLUMNS = (
     " publication_date date"
 ).split()
 _YEAR = re.compile(r"(?<!\d)(?:1[89]|2[01])\d\d(?!\d)")
+
+
+def is_label_column(options: PrepareOptions, key: str) -> bool:
+    """Whether the column may decide the split, which is then spoken of by itself."""
+    named = [column_key(name) for name in (options.split_column, options.year_column) if name]
+    years = _YEAR_COLUMNS if options.split_by == "year" else ()
+    return key in (*named, *_SPLIT_COLUMNS, *_VAGUE_COLUMNS, *years)
 
 
 def split_column(rows: Sequence[Row], named: str | None) -> str | None:

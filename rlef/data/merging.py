@@ -5,10 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from ...chemistry.conditions import Conditions
 from ...chemistry.formula import Formula, FormulaError
 from ...chemistry.sources import missing_elements
 from ...core.batch.recipes import RawRecipe
 from ...core.notices import Notices
+from ...core.references import Reference
 from ...core.scorer import Scorer
 from ...core.shortcuts import default_scorer
 from ...parsers.formulas.materials import read_precursor
@@ -40,6 +42,9 @@ class Entry:
     reading: TargetReading
     precursors: tuple[Formula, ...]
     doi: str
+    succeeded: bool = True
+    yield_fraction: float | None = None
+    conditions: Conditions | None = None
 
     @property
     def spelling(self) -> str:
@@ -67,6 +72,8 @@ _Target = tuple[Formula, bool]
 class _Reports:
     count: int = 0
     dois: set[str] = field(default_factory=set)
+    # One paper counts once for the same findings, however often it repeats them.
+    findings: dict[object, Entry] = field(default_factory=dict)
 
 
 class RecipeBook:
@@ -105,10 +112,8 @@ class RecipeBook:
             return Drop("too_many_precursors", f"more than {MAX_SET_SIZE} precursors")
         if missing := missing_elements(precursors, target):
             return Drop("element_not_covered", f"no source of {', '.join(missing)}")
-
-        if not recipe.succeeded:
-            return Drop("failed", "the synthesis failed")
-        return Entry(recipe.target, reading, tuple(written), recipe.doi)
+        findings = recipe.succeeded, recipe.yield_fraction, recipe.conditions
+        return Entry(recipe.target, reading, tuple(written), recipe.doi, *findings)
 
     def enter(self, entry: Entry) -> None:
         reading = entry.reading
@@ -120,8 +125,12 @@ class RecipeBook:
             self._precursor_spellings[precursor][str(precursor)] += 1
         recipes = self._recipes.setdefault(target, defaultdict(_Reports))
         reports = recipes[frozenset(entry.precursors)]
-        reports.count += 1
-        reports.dois.update([entry.doi] if entry.doi else [])
+        if entry.succeeded:
+            reports.count += 1
+            reports.dois.update([entry.doi] if entry.doi else [])
+        findings = entry.succeeded, entry.yield_fraction, entry.conditions
+        if findings != (True, None, None):
+            reports.findings[entry.doi or len(reports.findings), findings] = entry
 
     def examples(self) -> list[Example]:
         """One example a target, ordered by system, each formula in its commonest spelling."""
@@ -135,6 +144,17 @@ class RecipeBook:
                     _in_order(reports.dois),
                 )
                 for precursors, reports in recipes.items()
+                if reports.count
+            )
+            experiments = (
+                Reference(
+                    _in_order(names[each] for each in precursors),
+                    "success" if entry.succeeded else "failed",
+                    entry.yield_fraction,
+                    entry.conditions,
+                )
+                for precursors, reports in recipes.items()
+                for entry in reports.findings.values()
             )
             example = Example(
                 target=_commonest(self._target_spellings[target]),
@@ -142,6 +162,7 @@ class RecipeBook:
                 system=system_of(target[0]),
                 counts=tuple(-count for count, _, _ in ranked),
                 dois=tuple(dois for _, _, dois in ranked),
+                experiments=tuple(sorted(experiments, key=repr)),
             )
             examples.append(example)
         return sorted(examples, key=lambda example: (example.system, example.target))

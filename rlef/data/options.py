@@ -28,6 +28,8 @@ class PrepareOptions(BaseModel):
     exclude: tuple[str, ...] = ()
     expand_variables: bool = False
     keep_open_targets: bool = False
+    # Whether each row gets what the term `precedent` needs.
+    precedents: bool = True
     # How many of the nearest training recipes each prompt in the trainers' files shows.
     shots: int = Field(default=0, ge=0, le=MAX_SHOTS)
 

@@ -73,6 +73,7 @@ def export_pairs(
         pairs = [
             _pair(asked, each.target, fenced_answer(each.references[: asked.k]))
             for each in read_split(data, split, scorer)
+            if each.references
         ]
     else:
         judge = scorer.with_options(k=max_rank) if max_rank is not None else scorer

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -18,14 +18,16 @@ from ...files.writing import atomic_folder, json_line, refuse_overwriting, write
 from ..benchmarks.catalog import BENCHMARKS, benchmark_systems
 from ..prompts.few_shot import with_shots
 from ..prompts.prompt import Prompt, load_prompt
+from ..stages import Stage, unreported
 from .dataset import MANIFEST, Example, read_manifest, split_path
 from .merging import DROP_REASONS
 from .options import PrepareOptions as PrepareOptions
 from .overlap import read_targets
+from .precedents import with_precedents
 from .releases import CREDIT, RELEASES, Release, download_release, file_checksum, find_release
 from .selecting import Selection
 from .splits import SPLITS, systems_of
-from .trainer_files import write_trainer_files
+from .trainer_files import further_columns, write_trainer_files
 
 DROPPED = "dropped.jsonl"
 
@@ -60,6 +62,7 @@ def prepare(
     *,
     scorer: Scorer | None = None,
     table: TableReader | None = None,
+    stage: Stage = unreported,
     **changes: Any,
 ) -> Manifest:
     """Write the dataset to `out`, whole or not at all, and return its manifest.
@@ -87,8 +90,24 @@ def prepare(
         settings["exclude"] = [Path(each).name for each in options.exclude]
     dropped, splits = selection.dropped, selection.splits
     prompt = with_shots(prompt, options.shots, splits["train"], scorer)
+    # With one material system there is no other to count.
+    if options.precedents and len({each.system for rows in splits.values() for each in rows}) > 1:
+        splits = _with_precedents(splits, scorer, stage)
     kept = sum(source["rows"] for source in sources) - len(dropped)
     return write_dataset(out, splits, prompt, sources, settings, dropped, selection.skipped, kept)
+
+
+def _with_precedents(
+    splits: Mapping[str, Sequence[Example]], scorer: Scorer, stage: Stage
+) -> dict[str, list[Example]]:
+    examples = [example for rows in splits.values() for example in rows]
+    done = []
+    with stage("Counting precedents", len(examples)) as advance:
+        for example in with_precedents(examples, splits["train"], scorer):
+            done.append(example)
+            advance(1)
+    rest = iter(done)
+    return {name: list(islice(rest, len(rows))) for name, rows in splits.items()}
 
 
 def _excluded_systems(
@@ -143,8 +162,8 @@ def write_dataset(
     with atomic_folder(out) as folder:
         for name in SPLITS:
             rows = splits.get(name, ())
-            write_text(split_path(folder, name), "".join(json_line(asdict(row)) for row in rows))
-            write_trainer_files(folder, name, rows, prompt)
+            write_text(split_path(folder, name), "".join(json_line(row.row()) for row in rows))
+            write_trainer_files(folder, name, rows, prompt, further_columns(examples))
         write_text(folder / DROPPED, "".join(map(json_line, dropped)))
         write_json(folder / MANIFEST, manifest)
     return manifest

@@ -42,6 +42,7 @@ def judged_rollouts(
             table.reference_columns()[0]: [*map(list, each.references)],
         }
         for each in read_split(data, split, scorer)
+        if each.references
     ]
     lineup = Lineup(named_runs(rollouts), scorer, table, targets)
     if not any(run.generations for run in lineup.runs):
@@ -53,7 +54,7 @@ def judged_rollouts(
         logger.warning("%s", note)
     for run in lineup.runs:
         for target in lineup.targets:
-            references = ReadReferences(tuple(target.recipes))
+            references = ReadReferences(tuple(target.recipes), precedents={})
             for generation in run.generations.get(target, ()):
                 item = generation.item._replace(target=target.text, references=references)
                 yield JudgedRollout(run, target.text, item, item.attempt(scorer).rank)

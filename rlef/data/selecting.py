@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,10 @@ from ...core.table_reader import TableReader
 from ...errors import InputError
 from ...files.row import Row
 from .dataset import Example
+from .labels import is_label_column
 from .merging import Drop, Entry, RecipeBook
 from .options import PrepareOptions
+from .sheets import with_doubts
 from .sides import Candidate, choose_sides
 from .splits import SPLITS
 from .variables import members
@@ -39,7 +42,7 @@ class Selection:
         self._kept: set[int] = set()
         self.skipped = 0
 
-        candidates = self._read(table, options.expand_variables)
+        candidates = self._read(table, options)
         if not candidates:
             raise self._nothing_passed()
         bad_rows = BadRows(table.skip_bad_rows)
@@ -74,16 +77,19 @@ class Selection:
         """The rows that were kept or dropped."""
         return Counter(self._recipes[number][0] for number in self._kept | self._drops.keys())
 
-    def _read(self, table: TableReader, expand: bool) -> list[Candidate]:
-        candidates = []
+    def _read(self, table: TableReader, options: PrepareOptions) -> list[Candidate]:
+        candidates, expand = [], options.expand_variables
         for source, path in enumerate(self._paths):
             bad_rows = BadRows(table.skip_bad_rows)
-            for recipe in read_recipes(path, table, bad_rows):
+            recipes = read_recipes(path, table, bad_rows)
+            for recipe, doubt in with_doubts(
+                recipes, table, path, partial(is_label_column, options)
+            ):
                 number = len(self._recipes)
                 row = recipe.origin if isinstance(recipe.origin, Row) else None
                 # A release's reactions are too large to keep.
                 self._recipes.append((source, replace(recipe, origin=None)))
-                found = self._book.read(recipe)
+                found = Drop("unclear_outcome", doubt) if doubt else self._book.read(recipe)
                 if isinstance(found, Entry):
                     candidates.append(Candidate(found, source, number, row))
                     continue

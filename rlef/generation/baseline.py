@@ -4,19 +4,23 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
+from ...chemistry.conditions import Conditions
 from ...chemistry.formula import Formula
 from ...chemistry.sources import AMBIENT_ELEMENTS
+from ...core.matching import ReadReferences
 from ...core.scorer import Scorer
 from ...core.shortcuts import default_scorer
 from ...errors import InputError
 from ..data.dataset import Example, read_split
 from .counts import PrecursorCounts
 from .suggesting.drafting import Draft, count_support, highest, named_anions
+from .suggesting.firings import Firings
 from .suggesting.library import Floats, Indices, Library, training_recipes
 from .suggesting.ranking import rank, weighted
 from .suggesting.weights import LIKENESS
@@ -77,23 +81,60 @@ class Baseline:
         return cls(read_split(folder, "train", scorer), scorer)
 
     def suggest(self, target: str, k: int = 10, *, own_system: bool = True) -> list[Suggestion]:
-        """The `k` likeliest sets, likeliest first, or fewer if no more can be made up."""
+        """The `k` likeliest sets, likeliest first, less those that only ever failed for the target."""
         if k < 1:
             raise InputError(f"k must be at least 1, not {k}")
         formula, nearness = self._read(target, own_system)
         draft = Draft(self._library, formula, nearness + self._standing)
         warning = _warning(formula, draft.support)
         near = highest(nearness, 200)
+        failed = self._tried[formula].failed if own_system and formula in self._tried else ()
+        ranked = rank(draft, k + len(failed))
         return [
             Suggestion(
-                tuple(sorted(self._spellings.get(p) or str(p) for p in each.precursors)),
+                tuple(self._spelt(each.precursors)),
                 each.probability,
                 self._precedents(each.precursors, near, nearness),
                 each.fault,
                 warning,
             )
-            for each in rank(draft, k)
-        ]
+            for each in ranked
+            if frozenset(each.precursors) not in failed
+        ][:k]
+
+    def chances(self, target: str, k: int) -> list[tuple[list[str], float]]:
+        """The likeliest sets and their probabilities alone, without the target's own system."""
+        formula, nearness = self._read(target, own_system=False)
+        ranked = rank(Draft(self._library, formula, nearness + self._standing), k)
+        return [(self._spelt(each.precursors), each.probability) for each in ranked]
+
+    def conditions(self, target: str, precursors: Iterable[str] = ()) -> Conditions:
+        """How to fire: as in the set's best experiment on this target, or as like targets were."""
+        formula, nearness = self._read(target, own_system=True)
+        tried = self._tried.get(formula)
+        trials = (
+            tried.trials.get(frozenset(map(self._scorer.read_stored, precursors)), ())
+            if tried
+            else ()
+        )
+        return self._firings.guess(formula, nearness, trials)
+
+    @cached_property
+    def _firings(self) -> Firings:
+        return Firings(self._library, self._train)
+
+    @cached_property
+    def _tried(self) -> dict[Formula, ReadReferences]:
+        """For the training targets on which a laboratory recorded failures or yields."""
+        read = self._scorer.with_options(ignore=[]).read_references
+        return {
+            self._scorer.read_target(each.target, stored=True).formula: read(each.label()[0])
+            for each in self._train
+            if any(e.yield_fraction is not None or not e.succeeded for e in each.experiments)
+        }
+
+    def _spelt(self, precursors: Iterable[Formula]) -> list[str]:
+        return sorted(self._spellings.get(each) or str(each) for each in precursors)
 
     def nearest(self, target: str, n: int = 5, *, own_system: bool = True) -> list[Example]:
         """The `n` training examples whose targets are most like this one, nearest first."""

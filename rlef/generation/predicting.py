@@ -3,19 +3,22 @@
 import json
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from itertools import chain
 from pathlib import Path
 from typing import Any, Unpack
 
+from ...chemistry.conditions import Conditions
 from ...chemistry.formula import FormulaError
 from ...core.bad_rows import BadRows
 from ...core.notices import logger
+from ...core.references import BESIDE_REFERENCES
 from ...core.scorer import Scorer
 from ...core.shortcuts import default_scorer
 from ...core.table_reader import TableReader
 from ...errors import ConfigError, InputError
 from ...files.source import PathLike
+from ...parsers.answers.recipes import stated_conditions
 from ..data import dataset
 from ..data.dataset import Example, bare_example, read_examples, read_split
 from ..data.overlap import overlap_in_words, read_targets, trained_among
@@ -50,9 +53,16 @@ class Prediction:
     seed: int = 0
     # From the baseline: each set's probability and nearest recipes.
     suggestions: tuple[Suggestion, ...] = ()
+    # Those of the dataset's row, as text.
+    experiments: str | None = field(default=None, repr=False)
+    precedents: str | None = field(default=None, repr=False)
+    # How to fire each set, if the completion says.
+    conditions: tuple[Conditions, ...] = ()
 
     def row(self) -> dict[str, Any]:
-        unwritten = {"sets", "suggestions", *(() if self.sample else ("sample", "seed"))}
+        unwritten = {"sets", "suggestions", "conditions"}
+        unwritten |= {*(() if self.sample else ("sample", "seed"))}
+        unwritten |= {name for name in BESIDE_REFERENCES if getattr(self, name) is None}
         return {key: value for key, value in vars(self).items() if key not in unwritten}
 
 
@@ -156,9 +166,10 @@ def _names_a_file(text: str) -> bool:
 
 def _prediction(row: dict[str, Any], reader: Scorer, backend: Backend) -> Prediction:
     answer = reader.attempt(row["completion"], [], row["target"]).answer
-    values: dict[str, Any] = {field.name: row.get(field.name) for field in fields(Prediction)}
+    values: dict[str, Any] = {each.name: row.get(each.name) for each in fields(Prediction)}
     values["references"] = list(map(list, row["references"]))
     values["sets"] = list(map(list, answer.sets[: reader.config.k]))
+    values["conditions"] = tuple(stated_conditions(answer, row["completion"])[: reader.config.k])
     values["suggestions"] = tuple(
         backend.suggestions(row["target"]) if isinstance(backend, BaselineBackend) else ()
     )

@@ -37,7 +37,7 @@ class Request:
         example = self.example
         row = {"target": example.target, "references": example.references, "system": example.system}
         numbered = {"sample": self.sample, "seed": self.seed} if self.sample else {}
-        return row | asdict(reply) | numbered
+        return row | asdict(reply) | numbered | example.beside_references()
 
 
 def row_key(target: object, references: object) -> str:

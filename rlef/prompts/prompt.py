@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
+from ...chemistry.conditions import Conditions
 from ...errors import ConfigError
 from ...files.settings import SUFFIXES, nearest, read_settings, validate
 from ...files.text import read_text
@@ -67,6 +68,16 @@ def fenced_answer(sets: Sequence[Sequence[str]]) -> str:
     """`sets` in the format that the built-in prompts ask for."""
     lines = ",\n".join(f"    {json.dumps(each, ensure_ascii=False)}" for each in sets)
     return f"```python\n[\n{lines}\n]\n```"
+
+
+def fenced_recipes(recipes: Sequence[tuple[Sequence[str], Conditions]]) -> str:
+    """Sets with their conditions, in the format that the prompt `conditions` asks for."""
+    objects = (
+        {"precursors": each, "temperature_c": fired.temperature_c, "atmosphere": fired.atmosphere}
+        for each, fired in recipes
+    )
+    lines = ",\n".join(f"    {json.dumps(each, ensure_ascii=False)}" for each in objects)
+    return f"```json\n[\n{lines}\n]\n```"
 
 
 def prompt_names() -> list[str]:

@@ -12,6 +12,7 @@ from .run_folder import RunFolder
 def describe_adapter(folder: Path, recipe: Recipe, run: RunFolder) -> None:
     config = folder / "adapter_config.json"
     # A relative path, so that the run's folder can be moved.
-    base = recipe.model or f"../{run.start.name}"
+    base = run.base_model(recipe)
+    base = f"../{run.start.name}" if base == str(run.start) else base
     write_json(config, read_json(config) | {"base_model_name_or_path": base})
     save_defaults(folder, recipe.template(), recipe.sampling())

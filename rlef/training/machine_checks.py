@@ -34,6 +34,13 @@ def check_machine(recipe: Recipe) -> None:
         check_options(recipe)
 
 
+def uses_cpu_bfloat16(recipe: Recipe) -> bool:
+    """Only where the processor has instructions for it: without them it is many times slower."""
+    torch = require("torch", recipe.trainer)
+    is_asked = recipe.hardware.cpu_bfloat16 and not torch.cuda.device_count()
+    return bool(is_asked and torch.cpu._is_avx512_bf16_supported())
+
+
 def has_version(package: str, versions: str) -> bool:
     try:
         return SpecifierSet(versions).contains(importlib.metadata.version(package), True)

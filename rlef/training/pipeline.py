@@ -19,7 +19,7 @@ from ..generation.backends.vllm import SAFE_BATCH_TOKENS, VllmBackend
 from ..generation.run import generate_file
 from ..stages import Stage, unreported
 from . import verl_grpo
-from .machine_checks import check_machine
+from .machine_checks import check_machine, uses_cpu_bfloat16
 from .memory import card_bytes, room_for_logits
 from .model_checks import check_memory, check_prompts, read_size, warn_of_idle_settings
 from .processes import call_in_process, run_process
@@ -52,7 +52,8 @@ def train(
     with run.claimed(overwrite):
         if data is None and not (run.data / MANIFEST).exists():
             with stage("Preparing the dataset", None):
-                prepare(run.data, PrepareOptions(), recipe.template(), download, scorer=scorer)
+                options = PrepareOptions(precedents=scorer.needs_precedents)
+                prepare(run.data, options, recipe.template(), download, scorer=scorer)
         data = (data or run.data).resolve()
         splits = read_splits(recipe, data)
         if rehearse:
@@ -64,6 +65,8 @@ def train(
                 from .warm_start.fitting import warm_start
 
                 warm_start(recipe, recipe.warm_start, splits.train, run, stage)
+            if recipe.supervised and not run.start.exists():
+                _supervise(recipe, splits, run, stage)
             baseline = BaselineBackend(data=str(data)).reading_with(scorer)
             before = _engine(recipe, run.base_model(recipe))
             _generate("baseline", baseline, recipe, splits.reported, run, stage)
@@ -83,6 +86,16 @@ def _check_card(recipe: Recipe) -> int | None:
     size = read_size(recipe.model)
     check_memory(recipe, size, card)
     return room_for_logits(recipe, size, card)
+
+
+def _supervise(recipe: Recipe, splits: Splits, run: RunFolder, stage: Stage) -> None:
+    from .warm_start.supervising import supervised_start
+
+    if _has_gpu(recipe):
+        with stage("Supervised start", None):
+            call_in_process("The supervised start", supervised_start, recipe, splits.train, run)
+    else:
+        supervised_start(recipe, splits.train, run, stage)
 
 
 def _reinforce(
@@ -115,7 +128,8 @@ def _has_gpu(recipe: Recipe) -> bool:
 def _engine(recipe: Recipe, model: str) -> Backend:
     batch_size = recipe.evaluation.batch_size
     if not recipe.hardware.vllm:
-        return TransformersBackend(model=model, batch_size=batch_size)
+        dtype: Any = "bfloat16" if uses_cpu_bfloat16(recipe) else "auto"
+        return TransformersBackend(model=model, batch_size=batch_size, dtype=dtype)
     engine = {"tensor_parallel_size": recipe.hardware.tensor_parallel}
     return VllmBackend(
         model=model,

@@ -29,13 +29,22 @@ class _Strict(BaseModel):
 class WarmStart(_Strict):
     """A small Qwen3-architecture model, built from nothing and taught by example."""
 
-    lessons: Literal["format", "ranked"] = "format"
+    lessons: Literal["format", "ranked", "baseline"] = "format"
     invented_targets: int = Field(default=0, ge=0)
     hidden_size: int = Field(default=64, ge=8, multiple_of=8)
     layers: Count = 3
     steps: Count = 1000
     batch_size: Count = 32
     learning_rate: Positive = 6e-3
+
+
+class Supervised(_Strict):
+    """A pretrained model's first lessons: the format, and one line of reasoning."""
+
+    steps: Count = 100
+    batch_size: Count = 8
+    learning_rate: Positive = 1e-3
+    lora_rank: Count = 32
 
 
 class Grpo(_Strict):
@@ -59,6 +68,7 @@ class Grpo(_Strict):
     checkpoint_every: Count = 10
     batch_by_size: bool = False
     random_reward: bool = False
+    credit_each_set: bool = False
 
     def rollouts(self, targets: int) -> int:
         """How many batches are sampled and learnt from. `steps` outranks `epochs`."""
@@ -72,6 +82,7 @@ class Hardware(_Strict):
     tensor_parallel: Count = 1
     gpu_memory_share: float = Field(default=0.5, gt=0, le=1)
     rehearsal: bool = False
+    cpu_bfloat16: bool = False
 
 
 class Evaluation(_Strict):
@@ -87,6 +98,7 @@ class Recipe(_Strict):
     trainer: Literal["trl", "verl"] = "trl"
     model: str | None = Field(default=None, min_length=1)
     warm_start: WarmStart | None = None
+    supervised: Supervised | None = None
     seed: int = Field(default=0, ge=0, lt=2**32)
     k: Count = 10
     prompt: str | dict[str, Any] = "paper"
@@ -120,6 +132,10 @@ class Recipe(_Strict):
     def _choice_problems(self) -> Iterator[str]:
         if self.model is None and self.warm_start is None:
             yield "name a model, or give a warm_start table to build one"
+        if self.supervised and self.model is None:
+            yield "the table supervised is for a pretrained model: name one"
+        if self.grpo.credit_each_set and self.grpo.random_reward:
+            yield "grpo.credit_each_set would pass the real reward on to a random_reward control"
         for table in (self.reward, self.prompt):
             if isinstance(table, dict) and table.get("k", self.k) != self.k:
                 yield "set k at the top of the recipe, not in its reward or prompt"

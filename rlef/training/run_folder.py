@@ -41,7 +41,7 @@ _FREE_ON_RESUME = (
 _FREE_TRAINER_OPTIONS = ("log_prob_micro_batch_size_per_gpu", "ray_init.num_cpus")
 # Whatever else lies under checkpoints/ is a log.
 _TRAINER_STATE = (
-    *("checkpoint-*", "README.md", "warm_start.pt", "*.part"),
+    *("checkpoint-*", "README.md", "warm_start.pt", "supervised.pt", "*.part"),
     *("global_step_*", "latest_checkpointed_iteration.txt", "merged", "trl", "verl"),
 )
 _CHECKSUMS = {"data_checksums", "model_checksum"}
@@ -108,7 +108,7 @@ class RunFolder:
 
     def base_model(self, recipe: Recipe) -> str:
         """The model that GRPO starts from."""
-        return recipe.model or str(self.start)
+        return recipe.model if recipe.model and not recipe.supervised else str(self.start)
 
     @contextmanager
     def claimed(self, overwrite: bool) -> Iterator[None]:

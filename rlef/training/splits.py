@@ -3,8 +3,10 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from ...core.references import states_conditions
 from ...errors import ConfigError, InputError
 from ..data.dataset import Example, read_split, sample
+from ..data.precedents import with_precedents
 from .recipe import Recipe
 
 
@@ -22,14 +24,22 @@ def read_splits(recipe: Recipe, data: Path) -> Splits:
             f"grpo.batch_size is {recipe.grpo.batch_size}, and {data} has only "
             f"{len(train)} training targets. Lower it"
         )
+    if scorer.needs_precedents or (recipe.warm_start and recipe.warm_start.lessons == "baseline"):
+        train = list(with_precedents(train, train, scorer))
     for example in train:
         try:
-            scorer.check(example.references, example.target)
+            scorer.check(example.label())
         except InputError as error:
             raise InputError(f"{data}, training target {example.target}: {error}") from error
+    if scorer.needs_conditions and not any(states_conditions(e.experiments) for e in train):
+        raise InputError(
+            f"no training recipe in {data} states a temperature or an atmosphere, and the reward "
+            "pays for them. Make the dataset again with `synreason data prepare`"
+        )
 
     def held_out(split: str) -> list[Example]:
         examples = read_split(data, split, scorer)
-        return sample(examples, recipe.evaluation.targets or len(examples), seed=0)
+        drawn = sample(examples, recipe.evaluation.targets or len(examples), seed=0)
+        return list(with_precedents(drawn, train, scorer)) if scorer.needs_precedents else drawn
 
     return Splits(train, held_out("validation"), held_out(recipe.evaluation.split))

@@ -19,17 +19,18 @@ from ...files.settings import nearest
 from ...files.text import read_json
 from ...files.writing import atomic_folder
 from ..data.dataset import Example
-from ..data.trainer_files import trl_row
+from ..data.trainer_files import further_columns, trl_table
 from ..stages import Advance
 from .adapter import describe_adapter
 from .batching import endless_batches
 from .curves import write_curves
+from .machine_checks import uses_cpu_bfloat16
 from .model_checks import template_options
 from .recipe import Recipe
 from .run_folder import RunFolder
 from .splits import read_splits
 from .trl_settings import grpo_arguments, lora_arguments
-from .trl_trainer import RecipeTrainer
+from .trl_trainer import CreditRecipeTrainer, RecipeTrainer
 
 _CURVES = {
     "reward": "rewards/synreason/mean",
@@ -87,16 +88,20 @@ def build_trainer(
     recipe: Recipe, train: Sequence[Example], run: RunFolder, validation: Sequence[Example] = ()
 ) -> Any:
     grpo, prompt = recipe.grpo, recipe.template()
-    rows = [trl_row(example, prompt) for example in train]
-    length = (lambda i: len(train[i].references[0])) if grpo.batch_by_size else None
+    beside = further_columns([*train, *validation])
+    rows, held_out = (trl_table(each, prompt, beside) for each in (train, validation))
+    sizes = [len(each.references[0]) if each.references else 0 for each in train]
+    length = sizes.__getitem__ if grpo.batch_by_size else None
     batches = endless_batches(range(len(rows)), grpo.batch_size, recipe.seed, length)
     order = [index for batch in islice(batches, grpo.rollouts(len(rows))) for index in batch]
-    held_out = [trl_row(example, prompt) for example in validation]
     on_gpu = torch.cuda.is_available() and not recipe.hardware.rehearsal
     arguments = ({} if on_gpu else _ON_A_CPU) | grpo_arguments(
         recipe, run, len(rows), on_gpu=on_gpu
     )
-    if not held_out:
+    if uses_cpu_bfloat16(recipe):
+        loading = {"dtype": "bfloat16", "attn_implementation": "eager"}
+        arguments = {"model_init_kwargs": loading} | arguments | {"bf16": True}
+    if not validation:
         arguments["eval_strategy"] = "no"
     base = run.base_model(recipe)
     try:
@@ -104,13 +109,13 @@ def build_trainer(
         reward = make_reward(
             recipe.scorer(), tokenizer=tokenizer, chat_template_kwargs=template_options(recipe)
         )
-        return RecipeTrainer(
+        return (CreditRecipeTrainer if grpo.credit_each_set else RecipeTrainer)(
             recipe,
             model=base,
             reward_funcs=[reward, *[_random_reward] * grpo.random_reward],
             args=GRPOConfig(**arguments),
-            train_dataset=datasets.Dataset.from_list(rows).select(order),
-            eval_dataset=datasets.Dataset.from_list(held_out) if held_out else None,
+            train_dataset=datasets.Dataset(rows).select(order),
+            eval_dataset=datasets.Dataset(held_out) if validation else None,
             processing_class=tokenizer,
             peft_config=peft.LoraConfig(**lora_arguments(recipe)),
         )

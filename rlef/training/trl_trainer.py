@@ -7,6 +7,7 @@ import psutil
 import torch
 from trl.trainer.grpo_trainer import GRPOTrainer
 
+from ...adapters.trl_credit import CreditTrainer
 from .memory import ModelSize, card_bytes, room_for_caches
 from .recipe import Recipe
 
@@ -49,3 +50,7 @@ class RecipeTrainer(GRPOTrainer):
             None if column[0] is None else [row for part in column for row in part]
             for column in zip(*parts, strict=True)
         )
+
+
+class CreditRecipeTrainer(RecipeTrainer, CreditTrainer):
+    """The same, with an advantage for each set."""

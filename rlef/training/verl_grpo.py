@@ -64,7 +64,7 @@ def collect_results(recipe: Recipe, run: RunFolder) -> None:
     write_curves(run, _logs(run), _CURVES)
     actor, merged = _last_checkpoint(run) / "actor", run.checkpoints / "merged"
     merge = ["merge", "--backend=fsdp", f"--local_dir={actor}", f"--target_dir={merged}"]
-    run_process("verl's merger", [sys.executable, "-m", "verl.model_merger", *merge])
+    run_process("verl's merger", [sys.executable, "-m", f"{__package__}.verl_merging", *merge])
     with atomic_folder(run.model) as draft:
         shutil.copytree(merged / "lora_adapter", draft, dirs_exist_ok=True)
         describe_adapter(draft, recipe, run)

@@ -41,6 +41,10 @@ def verl_command(
     settings = _overridden(settings, recipe.trainer_options)
     if recipe.hardware.rehearsal:
         settings = _overridden(settings, VERL_ON_A_CPU)
+    if recipe.grpo.credit_each_set:
+        [key] = (key for key in settings if key.endswith("VERL_USE_EXTERNAL_MODULES"))
+        credit = {key: f"{settings[key]},synreason.adapters.verl_credit"}
+        settings = _overridden(settings, credit | {"trainer.v1.trainer_mode": "synreason_credit"})
     # The curves are read from the file.
     loggers = option(recipe, "trainer.logger", "console")
     loggers = [loggers] if isinstance(loggers, str) else loggers or []

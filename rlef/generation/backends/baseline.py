@@ -8,7 +8,7 @@ from pydantic import Field, PrivateAttr
 from ....core.scorer import Scorer
 from ...data.dataset import read_manifest, read_split, split_path
 from ...data.releases import file_checksum
-from ...prompts.prompt import Prompt, fenced_answer
+from ...prompts.prompt import Prompt, fenced_answer, fenced_recipes
 from ..backend import Backend, Reply, Sampling
 from ..baseline import Baseline, PrecursorCounts, Suggestion
 
@@ -46,24 +46,27 @@ class BaselineBackend(Backend):
         self, targets: Sequence[str], prompt: Prompt, sampling: Sampling
     ) -> Iterator[tuple[int, Reply]]:
         train = read_split(self.data, "train", self._scorer)
-        answers: Iterator[list[list[str]]]
+        answers: Iterator[str]
         if self._is_first_method:
             counts = PrecursorCounts(train, self._scorer)
-            answers = (counts.suggest(each, prompt.k) for each in targets)
+            answers = (fenced_answer(counts.suggest(each, prompt.k)) for each in targets)
         else:
-            answers = self._answers(Baseline(train, self._scorer), targets, prompt.k)
-        return enumerate(Reply(fenced_answer(each)) for each in answers)
+            answers = self._answers(Baseline(train, self._scorer), targets, prompt)
+        return enumerate(map(Reply, answers))
 
     def identity(self) -> dict[str, Any]:
         read_manifest(self.data)
         method = {} if self._is_first_method else {"method": "ranked votes"}
         return {"train_checksum": file_checksum(split_path(self.data, "train")), **method}
 
-    def _answers(
-        self, baseline: Baseline, targets: Sequence[str], k: int
-    ) -> Iterator[list[list[str]]]:
+    def _answers(self, baseline: Baseline, targets: Sequence[str], prompt: Prompt) -> Iterator[str]:
         self._given = {}
+        is_asked = "temperature_c" in f"{prompt.system}{prompt.user}"
         for target in targets:
             if target not in self._given:
-                self._given[target] = baseline.suggest(target, k)
-            yield [list(each.precursors) for each in self._given[target]]
+                self._given[target] = baseline.suggest(target, prompt.k)
+            sets = [list(each.precursors) for each in self._given[target]]
+            if is_asked or (self._scorer and self._scorer.needs_conditions):
+                yield fenced_recipes([(each, baseline.conditions(target, each)) for each in sets])
+            else:
+                yield fenced_answer(sets)

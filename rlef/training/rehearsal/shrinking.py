@@ -28,6 +28,7 @@ def rehearsal_of(recipe: Recipe) -> Recipe:
     settings = recipe.model_dump()
     settings |= {
         "model": None,
+        "supervised": None,
         "warm_start": (recipe.warm_start or _TINY_MODEL).model_dump(),
         # The tiny model's tokenizer reads formulas alone.
         "prompt": {"user": "{target}"},

@@ -25,7 +25,11 @@ def generate_on_a_cpu(*job: Any) -> None:
     sys.modules["triton"] = None  # type: ignore[assignment]
     import torch
     import vllm.platforms
+    from vllm.utils import platform_utils, torch_utils
 
+    # Importing vLLM has already asked the platform that it found by itself.
+    torch_utils.PIN_MEMORY = False
+    platform_utils.is_pin_memory_available = lambda: False
     from .vllm_platform import TorchCpuPlatform, replace_attention
 
     # An entry point would have every vLLM on the machine import this package.

@@ -1,35 +1,27 @@
 """Builds a small Qwen3-architecture model and teaches it lessons by next-token prediction."""
 
-from collections.abc import Iterable, Sequence
-from itertools import islice
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 import transformers
-from torch.nn.utils.rnn import pad_sequence
 
 from ....errors import InputError
-from ....files.writing import atomic_folder, atomic_write
+from ....files.writing import atomic_folder
 from ...data.dataset import Example
 from ...generation.model_folder import save_defaults
 from ...stages import Stage
 from ..batching import endless_batches
 from ..recipe import Recipe, WarmStart
 from ..run_folder import RunFolder
+from .learning import Tokens, fit
 from .lessons import Teacher
 from .muon import Muon
 from .tokenizer import build_tokenizer, encode_lesson, precursor_token
 
 _HEADS = 4
-_WARM_UP_STEPS = 20
-_DECAY_SHARE = 0.6
 _EMBEDDING_RATE = 1e-2
-_CHECKPOINT_EVERY = 100
-_NO_LABEL = -100
 _SETS_IN_A_REHEARSAL = 3
-
-Tokens = tuple[list[int], list[int]]
 
 
 def warm_start(
@@ -46,7 +38,7 @@ def warm_start(
     if not lessons:
         raise InputError("the training split is too small for a warm start: no precursor recurs")
     precursors = sorted({name for lesson in lessons for each in lesson.sets for name in each})
-    tokenizer = build_tokenizer(precursors)
+    tokenizer = build_tokenizer(precursors, {each for one in lessons for each in one.conditions})
     encoded = [encode_lesson(tokenizer, *lesson) for lesson in lessons]
     if recipe.trainer == "verl":
         # It takes this architecture for Qwen's, and looks these up.
@@ -55,7 +47,10 @@ def warm_start(
     model = _build_model(settings, tokenizer)
     _tie_to_elements(model, tokenizer, {name: teacher.elements(name) for name in precursors})
     batches = endless_batches(encoded, settings.batch_size, recipe.seed, _length)
-    _fit(model, batches, settings, run.checkpoints / "warm_start.pt", stage)
+    model.to("cuda" if torch.cuda.is_available() and not recipe.hardware.rehearsal else "cpu")
+    with stage("Warm start", settings.steps) as advance:
+        optimizers, checkpoint = _optimizers(model, settings), run.checkpoints / "warm_start.pt"
+        fit(model, optimizers, batches, settings.steps, checkpoint, advance)
     # GRPO may train the output layer, which must then be apart from the embeddings.
     model.config.tie_word_embeddings = False
     model.lm_head.weight = torch.nn.Parameter(model.lm_head.weight.detach().clone())
@@ -99,37 +94,6 @@ def _tie_to_elements(model: Any, tokenizer: Any, elements: dict[str, list[str]])
             embeddings[own] = embeddings[own] / 2 + theirs.sum(0) / len(symbols) ** 0.5
 
 
-def _fit(
-    model: Any, batches: Iterable[list[Tokens]], settings: WarmStart, checkpoint: Path, stage: Stage
-) -> None:
-    model.to("cuda" if torch.cuda.is_available() else "cpu").train()
-    optimizers = _optimizers(model, settings)
-    peak_rates = [optimizer.defaults["lr"] for optimizer in optimizers]
-    parts, done = [model, *optimizers], 0
-    if checkpoint.exists():
-        done, states = torch.load(checkpoint, map_location=model.device)
-        for part, state in zip(parts, states, strict=True):
-            part.load_state_dict(state)
-    with stage("Warm start", settings.steps) as advance:
-        advance(done)
-        for step, batch in islice(enumerate(batches, start=1), done, settings.steps):
-            inputs = _padded([question + answer for question, answer in batch], 0)
-            labels = _padded([[_NO_LABEL] * len(q) + answer for q, answer in batch], _NO_LABEL)
-            inputs, labels = inputs.to(model.device), labels.to(model.device)
-            model(input_ids=inputs, labels=labels, use_cache=False).loss.backward()
-            torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
-            left = (settings.steps + 1 - step) / settings.steps
-            share = min(step / _WARM_UP_STEPS, 1, left / _DECAY_SHARE)
-            for optimizer, rate in zip(optimizers, peak_rates, strict=True):
-                optimizer.param_groups[0]["lr"] = rate * share
-                optimizer.step()
-                optimizer.zero_grad()
-            if step % _CHECKPOINT_EVERY == 0:
-                with atomic_write(checkpoint, binary=True) as file:
-                    torch.save((step, [part.state_dict() for part in parts]), file)
-            advance(1)
-
-
 def _optimizers(model: Any, settings: WarmStart) -> list[torch.optim.Optimizer]:
     """Muon for the layers' matrices: at this size it learns much more per step than AdamW."""
     matrices = [weights for weights in model.model.layers.parameters() if weights.ndim == 2]
@@ -138,7 +102,3 @@ def _optimizers(model: Any, settings: WarmStart) -> list[torch.optim.Optimizer]:
         Muon(matrices, settings.learning_rate, weight_decay=0.03),
         torch.optim.AdamW(others, _EMBEDDING_RATE, betas=(0.9, 0.98), weight_decay=0),
     ]
-
-
-def _padded(rows: Sequence[list[int]], filler: int) -> torch.Tensor:
-    return pad_sequence([torch.tensor(row) for row in rows], True, filler)

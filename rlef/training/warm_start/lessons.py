@@ -9,11 +9,14 @@ from collections.abc import Iterator, Sequence
 from itertools import permutations
 from typing import NamedTuple
 
+from ....chemistry.conditions import ATMOSPHERES, Conditions
 from ....chemistry.formula import Formula, FormulaError
 from ....chemistry.sources import AMBIENT_ELEMENTS
+from ....core.precedents import sets_in
 from ....core.scorer import Scorer
 from ....core.shortcuts import default_scorer
-from ...data.dataset import Example
+from ...data.dataset import Example, bare_example
+from ...data.precedents import with_precedents
 from ...generation.baseline import PrecursorCounts
 from ..recipe import WarmStart
 
@@ -21,11 +24,14 @@ _FEWEST_USES = 3
 _POOL_SIZE = 4
 _FOLDS = 5
 _SPARE_SETS = 2
+TEMPERATURES = range(500, 1700, 100)
 
 
 class Lesson(NamedTuple):
     target: str
     sets: list[list[str]]
+    # One for each set, if the reward pays for them.
+    conditions: Sequence[Conditions] = ()
 
 
 class Teacher:
@@ -52,12 +58,13 @@ class Teacher:
                 uses[name] += 1
                 for element in self.elements(name):
                     self._sources[element, oxide][name] += 1
+        self._uses = uses
         self._known = {name for name, count in uses.items() if count >= _FEWEST_USES}
 
     def __len__(self) -> int:
         """The most lessons that `lessons` gives."""
         targets = len(self._train) + self._settings.invented_targets
-        if self._settings.lessons == "ranked":
+        if self._settings.lessons != "format":
             return targets
         return targets * math.ceil(self._settings.steps * self._settings.batch_size / targets)
 
@@ -65,12 +72,29 @@ class Teacher:
         invented = self._invented_targets()
         if self._settings.lessons == "ranked":
             lessons = self._ranked(invented)
+        elif self._settings.lessons == "baseline":
+            lessons = self._from_the_baseline(invented)
         else:
             targets = [example.target for example in self._train] + invented
             pools = {target: self._pools(target) for target in targets}
             drawn = (targets[n % len(targets)] for n in range(len(self)))
             lessons = (Lesson(target, self._variations(pools[target])) for target in drawn)
-        return (lesson for lesson in lessons if lesson.sets)
+        written = (lesson for lesson in lessons if lesson.sets)
+        return map(self._with_conditions, written) if self._scorer.needs_conditions else written
+
+    def first_lesson(self, target: str) -> Lesson:
+        """As for the format, but commoner precursors come up more often."""
+        pools = self._pools(target)
+        odds = [[math.sqrt(self._uses[name]) for name in pool] for pool in pools]
+        first = [self._rng.choices(*each)[0] for each in zip(pools, odds, strict=True)]
+        lesson = Lesson(target, self._variations(pools, first))
+        return self._with_conditions(lesson) if self._scorer.needs_conditions else lesson
+
+    def _with_conditions(self, lesson: Lesson) -> Lesson:
+        """Drawn evenly, so that they teach the format and nothing else."""
+        draw = self._rng.choice
+        drawn = [Conditions(draw(TEMPERATURES), draw(ATMOSPHERES)) for _ in lesson.sets]
+        return lesson._replace(conditions=drawn)
 
     def _elements(self, text: str) -> list[str]:
         """The elements that need a precursor, in the order in which the tokenizer gives them."""
@@ -96,14 +120,16 @@ class Teacher:
         )
         return [list(dict.fromkeys(pool))[:_POOL_SIZE] for pool in pools if pool]
 
-    def _variations(self, pools: Sequence[Sequence[str]]) -> list[list[str]]:
+    def _variations(
+        self, pools: Sequence[Sequence[str]], first: Sequence[str] = ()
+    ) -> list[list[str]]:
         """A set drawn evenly from the pools, then copies of it with one source swapped at random.
 
         Independent draws would all decode greedily to one set. Variations stay apart.
         """
         if not pools:
             return []
-        first = [self._rng.choice(pool) for pool in pools]
+        first = list(first) or [self._rng.choice(pool) for pool in pools]
         variations = [
             [*first[:place], name, *first[place + 1 :]]
             for place, pool in enumerate(pools)
@@ -127,16 +153,24 @@ class Teacher:
         for target in invented:
             yield self._ranking(target, (), counts)
 
+    def _from_the_baseline(self, invented: Sequence[str]) -> Iterator[Lesson]:
+        """Each target's precedents, which are counted without its own system."""
+        unmade = [bare_example(target, self._scorer, stored=True) for target in invented]
+        for example in with_precedents([*self._train, *unmade], self._train, self._scorer):
+            yield self._in_order(example.target, sets_in(example.precedents or ""))
+
     def _ranking(
         self, target: str, references: Sequence[Sequence[str]], counts: PrecursorCounts
     ) -> Lesson:
+        return self._in_order(target, [*references, *counts.suggest(target, self._k + _SPARE_SETS)])
+
+    def _in_order(self, target: str, ranked: Sequence[Sequence[str]]) -> Lesson:
         places = {symbol: place for place, symbol in enumerate(self.elements(target))}
 
         def place(name: str) -> tuple[int, str]:
             own = (places.get(symbol, len(places)) for symbol in self.elements(name))
             return min(own, default=len(places)), name
 
-        ranked = [*references, *counts.suggest(target, self._k + _SPARE_SETS)]
         sets = dict.fromkeys(tuple(sorted(map(self._name, each), key=place)) for each in ranked)
         return Lesson(target, [list(s) for s in sets if self._known.issuperset(s)][: self._k])
 
