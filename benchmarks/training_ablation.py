@@ -125,7 +125,10 @@ def print_table(runs, split, baseline):
     headers += [f"Top-{K} less `paper`'s", "MRR less `paper`'s", "steps to `paper`'s end"]
     print_row(*headers)
     print_row(*["---"] * len(headers))
-    for name, rows in (("counting baseline", baseline), ("start", runs["paper"][0]["start"][split])):
+    for name, rows in (
+        ("counting baseline", baseline),
+        ("start", runs["paper"][0]["start"][split]),
+    ):
         print_row(name, *(f"{value:.3f}" for value in measures(rows)), "", "", "")
     end = mean_curve(runs["paper"])[STEPS]
     for arm, own in runs.items():

@@ -44,7 +44,7 @@ class Conditions:
 
     @property
     def atmosphere_kind(self) -> str | None:
-        """Air, inert, reducing or oxygen; any other atmosphere is its own text, in small letters."""
+        """Air, inert, reducing or oxygen; any other is its own text, in small letters."""
         return _kind(self.atmosphere[:100]) if self.atmosphere else None
 
 

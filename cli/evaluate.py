@@ -79,7 +79,7 @@ def command(
         click.echo(printable(tables.headline(results)))
         shown = [tables.accuracy_table(results, name) for name in tables.CONVENTION_TITLES]
         shown += [tables.pass_table(results), tables.misses_table(results)]
-        shown.append(tables.answers_table(results))
+        shown += [*tables.experiment_tables(results), tables.answers_table(results)]
         for title, headers, rows in [*shown, tables.costs_table(results)]:
             if rows:
                 print_table(headers, rows, f"\n{title}")

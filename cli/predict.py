@@ -16,7 +16,7 @@ from .columns import refuse_unused, table_options
 from .model_options import model_options
 from .options import normalizer_options
 from .output import note, print_table, printable, progress
-from .suggestions import print_suggestions
+from .suggestions import firing_columns, print_suggestions
 
 
 @click.command("predict")
@@ -89,7 +89,7 @@ def command(
                 row["suggestions"] = list(map(asdict, prediction.suggestions))
             click.echo(json_line(row), nl=False)
         elif prediction.suggestions:
-            print_suggestions(prediction.target, prediction.suggestions)
+            print_suggestions(prediction.target, prediction.suggestions, prediction.conditions)
         else:
             _print(prediction)
 
@@ -107,8 +107,10 @@ def _print(prediction: Prediction) -> None:
     target = prediction.target + (f", sample {prediction.sample}" if prediction.sample else "")
     cut_off = " (cut off: raise --max-tokens)" if prediction.finish_reason == "length" else ""
     if prediction.sets:
-        rows = [(rank, " + ".join(each)) for rank, each in enumerate(prediction.sets, start=1)]
-        print_table(["rank", "precursors"], rows, title=target + cut_off)
+        headers, firings = firing_columns(prediction.conditions, len(prediction.sets))
+        sets = enumerate(zip(prediction.sets, firings, strict=True), start=1)
+        rows = [(rank, " + ".join(each), *firing) for rank, (each, firing) in sets]
+        print_table(["rank", "precursors", *headers], rows, title=target + cut_off)
     else:
         click.echo(printable(f"{target}: no answer in the reply{cut_off}\n{prediction.completion}"))
     click.echo()

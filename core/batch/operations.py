@@ -18,7 +18,7 @@ def mined_conditions(reaction: Mapping[str, Any]) -> Conditions | None:
         if operation.get("type") == "HeatingOperation" and operation.get("conditions")
     ]
     # Of equally hot firings, the last decides what the product is.
-    steps = sorted(reversed(steps), key=lambda step: -(step.temperature_c or 0))
+    steps = sorted(steps, key=lambda step: step.temperature_c or 0)[::-1]
     kinds = (step.atmosphere_kind for step in steps)
     atmosphere = next((kind for kind in kinds if kind in ATMOSPHERES), None)
     temperature = steps[0].temperature_c if steps else None

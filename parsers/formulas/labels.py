@@ -43,7 +43,8 @@ _SUPPLIERS = (
     "|aladdin|macklin|degussa|kojundo"
 )
 _QUANTITY = (
-    r"(?:[<>]=?|[≥≤~]|min\.?|-(?=\d+ ?mesh))? ?\d+(?:\.\d+)?\+? ?(?:(?:(?:wt|mol|at)\.? ?)?%\+?|[nµμ]m\b|mesh\b|M\b)"
+    r"(?:[<>]=?|[≥≤~]|min\.?|-(?=\d+ ?mesh))? ?\d+(?:\.\d+)?\+? ?"
+    r"(?:(?:(?:wt|mol|at)\.? ?)?%\+?|[nµμ]m\b|mesh\b|M\b)"
     r"|[2-7] ?N\d?\b"
 )
 _LABEL = rf"(?:(?i:{_WORDS})(?![A-Za-z])|{_QUANTITY})"
@@ -59,7 +60,8 @@ _PREFIX = re.compile(
 # After a formula, some of these could be a second substance.
 _GRADE_MARK = r"(?:A\.?R|G\.?R|L\.?R|C\.?P|p\.a|ACS|USP|BP|FCC|Ph\.? ?Eur|tech|min|light|heavy)\.?"
 _SUFFIX = re.compile(
-    rf"(?:,? |(?<=[\dO])-(?=[a-z]))(?=[^A-Z]|[A-Z][A-Za-z]){_LABEL}$|[ -]P-?25$|(?<!ene),? {_COLOURS}$"
+    rf"(?:,? |(?<=[\dO])-(?=[a-z]))(?=[^A-Z]|[A-Z][A-Za-z]){_LABEL}$"
+    rf"|[ -]P-?25$|(?<!ene),? {_COLOURS}$"
     rf"|(?<=[a-z]{{3}}|[a-z]{{2}}\.|H2O|.\d%),? {_GRADE_MARK}$"
     rf"|, (?:{_LABEL}|{_COLOURS})(?=, (?i:\w*hydr(?:ate|ous))$)"
 )

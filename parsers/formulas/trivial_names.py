@@ -139,7 +139,8 @@ TRIVIAL_NAMES = {
         "C4H8O2": "dioxane 1,4dioxane",
         "C3H7NO": "dimethylformamide n,ndimethylformamide",
         "C2H6OS": "dimethylsulfoxide",
-        "C5H9NO": "nmethylpyrrolidone nmethyl2pyrrolidone 1methyl2pyrrolidinone nmethyl2pyrrolidinone",
+        "C5H9NO": "nmethylpyrrolidone nmethyl2pyrrolidone "
+        "1methyl2pyrrolidinone nmethyl2pyrrolidinone",
         "CH3CN": "acetonitrile",
         "HCONH2": "formamide",
         "HCHO": "formaldehyde",

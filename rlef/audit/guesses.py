@@ -69,4 +69,5 @@ def _reward(scorer: Scorer, example: Example, guesses: Sequence[_Guess]) -> floa
         {"precursors": example.references[0], "temperature_c": degrees, "atmosphere": gas}
         for degrees, gas in guesses or [(None, None)]
     ]
-    return scorer.score(after_reasoning(f"```json\n{json.dumps(objects)}\n```"), example.label()).reward
+    reply = after_reasoning(f"```json\n{json.dumps(objects)}\n```")
+    return scorer.score(reply, example.label()).reward

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from statistics import fmean, median_low
 from typing import Any
 
@@ -13,6 +14,7 @@ from ...files.settings import nearest
 from ...files.source import PathLike
 from ...files.versions import EVALUATION_VERSION
 from .accuracy import CONVENTIONS, Intervals, estimate
+from .experiments import atmosphere_figures, failure_figures, temperature_figures
 from .judgements import Judgement, judge
 from .leaks import leak_note, trained_targets
 from .misses import Miss
@@ -153,12 +155,26 @@ class Comparison:
             "trained_targets": len(self._trained[name]) if name in self._trained else None,
             "matched": misses[None],
             "misses": {miss.value: misses[miss] for miss in Miss},
+            **self._experiment_results(run, answers),
             "distinct_sets": _mean(a.distinct_sets for a in answers if a.distinct_sets),
             "completion_tokens": _mean(a.tokens for a in answers if a.tokens is not None),
             "traces": {f: _mean(getattr(trace, f) for trace in traces) for f in Trace._fields},
             "answers_per_second": record.answers_per_second if record else None,
             "tokens_per_second": record.tokens_per_second if record else None,
             "peak_memory_bytes": record.peak_memory_bytes if record else None,
+        }
+
+    def _experiment_results(self, run: Run, answers: list[Judgement]) -> dict[str, Any]:
+        targets, unmade = self._lineup.targets, self._lineup.unmade
+        # They have no references, which a reward would refuse.
+        reader = self._scorer.with_options(terms=["format"]) if unmade else self._scorer
+        hopeless = (judge(each, run.generations.get(each, ()), reader) for each in unmade)
+        failures = [a.failures for a in chain(answers, *hopeless) if a.failures is not None]
+        proposals = [answer.proposal for answer in answers if answer.proposal]
+        return {
+            "known_failures": failure_figures(failures),
+            "temperature": temperature_figures(proposals, targets),
+            "atmosphere": atmosphere_figures(proposals, targets),
         }
 
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from ...core.matching import ReadReferences
 from ...core.scorer import Scorer
+from ...parsers.answers.recipes import stated_conditions
+from .experiments import KnownFirings, Proposal
 from .misses import Miss, RecipeIndex, why_missed
 from .runs import Generation, Target
 from .traces import Trace, measure_trace
@@ -22,6 +24,9 @@ class Judgement:
     # None where there is no reply to measure: a missing row, or sets given already parsed.
     trace: Trace | None = None
     tokens: int | None = None
+    # Whether each set is known to fail. None unless the target has a failed firing.
+    failures: tuple[bool, ...] | None = None
+    proposal: Proposal | None = None
 
     @property
     def rank(self) -> int | None:
@@ -30,7 +35,8 @@ class Judgement:
 
 def judge(target: Target, generations: Sequence[Generation], scorer: Scorer) -> list[Judgement]:
     """One for each sample, or one for the lack of any."""
-    references = ReadReferences(tuple(target.recipes))
+    references = ReadReferences(tuple(target.recipes), precedents={})
+    known = KnownFirings(target)
     index = RecipeIndex(references, target.formula)
 
     def judged(generation: Generation) -> Judgement:
@@ -38,6 +44,7 @@ def judge(target: Target, generations: Sequence[Generation], scorer: Scorer) -> 
         attempt = item.attempt(scorer)
         listed = [candidate.formulas for candidate in attempt.candidates]
         hits = (each for each in dict.fromkeys(listed) if each in references)
+        stated = stated_conditions(attempt.answer, attempt.completion) if target.firings else ()
         return Judgement(
             recipe_ranks=tuple(listed.index(each) + 1 for each in hits),
             miss=None if attempt.rank else why_missed(attempt, index, item.truncated),
@@ -46,6 +53,8 @@ def judge(target: Target, generations: Sequence[Generation], scorer: Scorer) -> 
             completion=item.completion,
             trace=measure_trace(item.completion) if item.predictions is None else None,
             tokens=generation.tokens,
+            failures=known.failures(listed, stated),
+            proposal=known.proposal(listed, stated, attempt.rank),
         )
 
     return list(map(judged, generations)) or [Judgement((), Miss.NO_ROW)]

@@ -40,6 +40,7 @@ def write_report(comparison: Comparison, path: PathLike) -> None:
             ],
             passes=tables.pass_table(results),
             misses=tables.misses_table(results),
+            experiments=tables.experiment_tables(results),
             answers=tables.answers_table(results),
             costs=tables.costs_table(results),
             cost_charts={

@@ -1,6 +1,7 @@
 """Reads generation files, and lines them up on one list of targets."""
 
 import os
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -9,13 +10,15 @@ from pathlib import Path
 
 from ...chemistry.formula import Formula, FormulaError
 from ...core.items import Item
-from ...core.references import is_success, precursors_of
+from ...core.matching import ReadReferences
+from ...core.references import AnyReference, is_success, precursors_of
 from ...core.row_sources import RowSource, name_of
 from ...core.scorer import Scorer
 from ...core.table_reader import TableReader
 from ...errors import InputError
 from ...files.row import Row
 from ...files.source import STANDARD_STREAM, source_name
+from ...rewards.trials import Trial
 from ..data.dataset import bare_example
 from ..data.splits import system_of
 from ..generation.record import RunRecord, read_record
@@ -32,7 +35,15 @@ class Target:
     first_place: str
     # Every recipe that any file gives, with its first spelling.
     recipes: dict[PrecursorSet, list[str]] = field(default_factory=dict)
-    has_failures: bool = False
+    # Each firing of which anything is known, and how often it is reported.
+    firings: Counter[tuple[PrecursorSet, Trial]] = field(default_factory=Counter)
+
+    @property
+    def trials(self) -> dict[PrecursorSet, list[Trial]]:
+        trials: dict[PrecursorSet, list[Trial]] = {}
+        for recipe, trial in self.firings.elements():
+            trials.setdefault(recipe, []).append(trial)
+        return trials
 
 
 @dataclass(frozen=True)
@@ -99,9 +110,11 @@ class Lineup:
         # Sorted, so that no figure depends on the order of rows or of files.
         self.targets = sorted(self._known.values(), key=lambda each: (each.system, each.text))
         for target in self.targets:
-            if not target.recipes and not target.has_failures:
+            if not target.recipes and not target.firings:
                 raise InputError(f"{target.first_place}: no file has references for {target.text}")
-        if unmade := sum(not target.recipes for target in self.targets):
+        # No answer can match these, but one can still repeat their failures.
+        self.unmade = [target for target in self.targets if not target.recipes]
+        if unmade := len(self.unmade):
             self.targets = [target for target in self.targets if target.recipes]
             if not self.targets:
                 raise InputError("every reference is a failure, so no answer could match")
@@ -155,13 +168,20 @@ class Lineup:
             references = self._table.references_of(row)
             recipes = self._scorer.read_references(references)
             if references:
-                self._scorer.check(recipes, text)
-                spellings = (list(precursors_of(e)) for e in references if is_success(e))
-                for recipe, spelling in zip(recipes, spellings, strict=True):
-                    target.recipes.setdefault(recipe, spelling)
-                target.has_failures |= bool(recipes.failed)
+                self._scorer.check(ReadReferences(recipes, recipes.failed, precedents={}), text)
+                self._add(target, references, recipes)
                 self._recipes_by_file.setdefault(target, {}).setdefault(file, set()).update(recipes)
         return self._known.setdefault(text, target)
+
+    def _add(self, target: Target, references: list[AnyReference], read: ReadReferences) -> None:
+        if not all(recipe in target.recipes for recipe in read):
+            for reference in filter(is_success, references):
+                [recipe] = self._scorer.read_references([reference])
+                target.recipes.setdefault(recipe, list(precursors_of(reference)))
+        # Every sample and every run repeats the target's firings, so they are not summed.
+        reported = Counter((recipe, trial) for recipe, own in read.trials.items() for trial in own)
+        for firing, count in reported.items():
+            target.firings[firing] = max(count, target.firings[firing])
 
     def _new_target(self, text: str, row: Row) -> Target:
         with suppress(FormulaError):

@@ -40,6 +40,42 @@ COSTS = {
     "tokens_per_second": ("tokens a second", 1),
     "peak_memory_bytes": ("peak memory, GB", 10**9),
 }
+# For each group of figures: its title, and each figure's label and format.
+EXPERIMENT_TABLES = {
+    "known_failures": (
+        "Known failures that are proposed",
+        {
+            "answers": ("answers for targets with failures", ",d"),
+            "first_set": ("in first place", ".1%"),
+            "any_set": ("anywhere in the list", ".1%"),
+            "share_of_sets": ("share of listed sets", ".1%"),
+        },
+    ),
+    "temperature": (
+        "Temperature, °C",
+        {
+            "answers": ("answers measured", ",d"),
+            "unstated": ("answers that state none", ",d"),
+            "error": ("mean error", ".0f"),
+            "constant": ("best constant", ".0f"),
+            "constant_error": ("the constant's error", ".0f"),
+            "between_papers": ("between two papers on a recipe", ".0f"),
+        },
+    ),
+    "atmosphere": (
+        "Atmosphere",
+        {
+            "answers": ("answers measured", ",d"),
+            "unstated": ("answers that state none", ",d"),
+            "accuracy": ("accuracy", ".3f"),
+            "balanced_accuracy": ("balanced accuracy", ".3f"),
+            "constant": ("best constant", "s"),
+            "constant_accuracy": ("the constant's accuracy", ".3f"),
+            "constant_balanced_accuracy": ("the constant's balanced accuracy", ".3f"),
+            "between_papers": ("two papers on a recipe agree", ".3f"),
+        },
+    ),
+}
 
 
 class Table(NamedTuple):
@@ -99,6 +135,19 @@ def misses_table(results: Results) -> Table:
         if any(row) or label == "matched"
     ]
     return _by_run("Why the misses missed", results, rows)
+
+
+def experiment_tables(results: Results) -> list[Table]:
+    """Only those of which some run has figures."""
+    tables = []
+    for group, (title, figures) in EXPERIMENT_TABLES.items():
+        runs = [run[group] or {} for run in results["runs"]]
+        rows = (
+            [label, *("-" if run.get(key) is None else format(run[key], spec) for run in runs)]
+            for key, (label, spec) in figures.items()
+        )
+        tables += [_by_run(title, results, rows)] if any(runs) else []
+    return tables
 
 
 def answers_table(results: Results) -> Table:

@@ -81,7 +81,7 @@ class Baseline:
         return cls(read_split(folder, "train", scorer), scorer)
 
     def suggest(self, target: str, k: int = 10, *, own_system: bool = True) -> list[Suggestion]:
-        """The `k` likeliest sets, likeliest first, less those that only ever failed for the target."""
+        """The `k` likeliest sets, in order, less those that only ever failed for the target."""
         if k < 1:
             raise InputError(f"k must be at least 1, not {k}")
         formula, nearness = self._read(target, own_system)
@@ -112,11 +112,8 @@ class Baseline:
         """How to fire: as in the set's best experiment on this target, or as like targets were."""
         formula, nearness = self._read(target, own_system=True)
         tried = self._tried.get(formula)
-        trials = (
-            tried.trials.get(frozenset(map(self._scorer.read_stored, precursors)), ())
-            if tried
-            else ()
-        )
+        formulas = frozenset(map(self._scorer.read_stored, precursors))
+        trials = tried.trials.get(formulas, ()) if tried else ()
         return self._firings.guess(formula, nearness, trials)
 
     @cached_property

@@ -59,7 +59,8 @@ Li1.2Ni.2Mn.6O2 = Li1.2Ni0.2Mn0.6O2; Fe.95O = Fe0.95O; K.5Na.5NbO3 = K0.5Na0.5Nb
 Ni.8Co.1Mn.1(OH)2 = Ni0.8Co0.1Mn0.1O2H2; TiC.5N.5 = TiC0.5N0.5; CaSO4·.5H2O = CaSO4.5H
 CsPbI2.5Br.5 = CsPbI2.5Br0.5; \u202aTiO2\u202c = TiO2; \u2066zinc oxide\u2069 = ZnO
 sodium carbonate-10-water = Na2CO3·10H2O; calcium sulfate-0.5-water = CaSO4·0.5H2O
-copper(II) sulfate.5H2O = CuSO4·5H2O; zinc acetate x 2 H2O = ZnC4H6O4·2H2O; MgSO4-7-water = MgSO11H14
+copper(II) sulfate.5H2O = CuSO4·5H2O; zinc acetate x 2 H2O = ZnC4H6O4·2H2O
+MgSO4-7-water = MgSO11H14
 lithium hydroxide·H2O = LiOH·H2O; zirconyl nitrate·xH2O = ZrO(NO3)2·xH2O
 cobalt chloride (6H2O) = CoCl2·6H2O; citric acid 1-water = C6H10O8
 sodium sulfate(IV) = Na2SO3; sodium nitrate(III) = NaNO2; sodium chlorate(I) = NaClO
@@ -143,7 +144,8 @@ def test_all_hydrates_of_a_salt_differ_only_by_water(salt):
 
 
 def test_the_quick_looks_let_nothing_pass():
-    pieces = "0 1 2 3 4 25 0.5 . · ( ) O O3 H N C I S B P K V Y U F Co Pr Cs Ni Hf Ho Sc Li Po Cl".split()
+    pieces = "0 1 2 3 4 25 0.5 . · ( ) O O3 H N C I S B P K V Y U F".split()
+    pieces += "Co Pr Cs Ni Hf Ho Sc Li Po Cl".split()
     rng = random.Random(0)
     texts = {"".join(rng.choices(pieces, k=rng.randint(1, 6))) for _ in range(40_000)}
     ordinary = [text for text in texts | {text + "O2" for text in texts} if is_ordinary(text)]
