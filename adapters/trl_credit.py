@@ -49,7 +49,8 @@ class CreditTrainer(GRPOTrainer):
         batch = super()._generate_and_score_completions(inputs)
         # A group may be spread over several processes.
         gains = gather_object([credit and credit.gains for credit in self._credits])
-        size = self.num_generations if self.model.training else self.num_generations_eval  # type: ignore[union-attr]
+        is_training = self.model.training  # type: ignore[union-attr]
+        size: Any = self.num_generations if is_training else self.num_generations_eval
         groups = [index // size for index in range(len(gains))]
         by_place = place_advantages(gains, groups, scaled=self.scale_rewards != "none")
         own = by_place[self.accelerator.process_index * len(inputs) :]

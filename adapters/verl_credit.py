@@ -24,7 +24,7 @@ from .scoring import cached_chat, cached_scorer
 _FIELDS = "uid responses response_mask advantages data_source reward_model extra_info".split()
 
 
-class CreditTrainer(PPOTrainerSync):  # type: ignore[misc]
+class CreditTrainer(PPOTrainerSync):
     def __init__(self, config: Any) -> None:
         if config.algorithm.adv_estimator != "grpo":
             raise ConfigError("credit for each set needs algorithm.adv_estimator=grpo")

@@ -166,8 +166,8 @@ class Compound:
 
     def _nitrogen_roles(self, n: float) -> Iterator[Span]:
         # A basic metal's wet oxide holds no nitride or ammonium: that is a nitrate, miscounted.
-        is_basic = self.nonmetals == {"H", "N", "O"} and self.oxide_charge > 0 and self.metals
-        is_basic = is_basic and _BASIC_METALS.issuperset(self.metals)
+        is_basic = self.nonmetals == {"H", "N", "O"} and self.oxide_charge > 0
+        is_basic = is_basic and bool(self.metals) and _BASIC_METALS.issuperset(self.metals)
         if not is_basic:
             yield Span.at(-3 * n)  # nitride, amide, ammonium
         nitrates = min(n, self.oxygen // 3 if self.whole else self.oxygen / 3)

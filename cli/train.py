@@ -60,7 +60,8 @@ def command(
 ) -> None:
     """Train a model by GRPO, and compare it with its start and the counting baseline.
 
-    RECIPE is cpu-tiny, cpu-best, paper, paper-trl, or a TOML, YAML or JSON file.
+    RECIPE is a TOML, YAML or JSON file, or one that is shipped. For a CPU: cpu-tiny, cpu-best,
+    cpu-credit, cpu-conditions and cpu-lm. For a GPU: paper, paper-trl and paper-plus.
     """
     from ..files.text import read_text
     from ..rlef.training.pipeline import train

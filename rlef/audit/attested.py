@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from fractions import Fraction
+from typing import Any
 
 from ...chemistry.formula import Formula, formula_unit
 from ...chemistry.kinship import supplies
@@ -34,7 +35,7 @@ class Attested:
                     self._kinds.setdefault(symbol, f"oxide {Fraction(oxygen) / amount}")
         self._shapes = set(map(self._shape, uses))
 
-    def __contains__(self, formula: Formula) -> bool:
+    def __contains__(self, formula: Any) -> bool:
         is_element = [*formula_unit(formula).values()] == [1]
         # Datasets seldom record gases and solvents, so their silence on one means nothing.
         return is_element or not supplies(formula) or self._shape(formula) in self._shapes

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ...core.references import FullLabel, Reference, precursors_of, spell_experiments
+from ...core.references import AnyReference, FullLabel, Reference, precursors_of, spell_experiments
 from ...core.scorer import Scorer
 from ...core.shortcuts import default_scorer
 from ...core.table_reader import TableReader
@@ -36,7 +36,7 @@ class Example:
     precedents: str | None = field(default=None, compare=False)
 
     def label(self) -> FullLabel:
-        references = [*map(list, self.references), *self.experiments]
+        references: list[AnyReference] = [*map(list, self.references), *self.experiments]
         return FullLabel(references, self.target, self.precedents)
 
     def beside_references(self) -> dict[str, str]:

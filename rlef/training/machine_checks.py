@@ -69,7 +69,7 @@ def _check_gpus(recipe: Recipe) -> None:
 
 
 def _check_libraries(recipe: Recipe) -> None:
-    trainer = recipe.trainer
+    trainer: str = recipe.trainer
     extras = dict.fromkeys((trainer, "peft", *_VERL_ALSO_IMPORTS * (trainer == "verl")), trainer)
     if recipe.hardware.vllm:
         extras["vllm"] = "verl" if trainer == "verl" else "vllm"
@@ -80,7 +80,7 @@ def _check_libraries(recipe: Recipe) -> None:
 
 def _version_problems(recipe: Recipe) -> Iterator[str]:
     """The trainer's version must be ours, and its libraries' what its own metadata asks for."""
-    trainer = recipe.trainer
+    trainer: str = recipe.trainer
     wanted = [("synreason", trainer, _TRAINER_VERSIONS[trainer])]
     rollout = verl_settings.option(recipe, "actor_rollout_ref.rollout.name", "vllm")
     for needed in map(Requirement, importlib.metadata.requires(trainer) or ()):

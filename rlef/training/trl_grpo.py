@@ -44,7 +44,7 @@ _CURVES = {
 _OPTIONS = [field.name for field in dataclasses.fields(GRPOConfig)]
 # Transformers 5.23 renamed this option.
 _CHECKPOINTING = "activation" if "activation_checkpointing" in _OPTIONS else "gradient"
-_ON_A_CPU = {
+_ON_A_CPU: dict[str, Any] = {
     "use_cpu": True,
     "bf16": False,
     f"{_CHECKPOINTING}_checkpointing": False,
@@ -95,9 +95,8 @@ def build_trainer(
     batches = endless_batches(range(len(rows)), grpo.batch_size, recipe.seed, length)
     order = [index for batch in islice(batches, grpo.rollouts(len(rows))) for index in batch]
     on_gpu = torch.cuda.is_available() and not recipe.hardware.rehearsal
-    arguments = ({} if on_gpu else _ON_A_CPU) | grpo_arguments(
-        recipe, run, len(rows), on_gpu=on_gpu
-    )
+    arguments = grpo_arguments(recipe, run, len(rows), on_gpu=on_gpu)
+    arguments = arguments if on_gpu else _ON_A_CPU | arguments
     if uses_cpu_bfloat16(recipe):
         loading = {"dtype": "bfloat16", "attn_implementation": "eager"}
         arguments = {"model_init_kwargs": loading} | arguments | {"bf16": True}

@@ -187,7 +187,7 @@ def _overridden(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict
 
 
 def _dotted(options: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in options.items():
         name = prefix + key.lstrip("+")
         flat |= _dotted(value, f"{name}.") if isinstance(value, dict) else {name: value}

@@ -1,7 +1,7 @@
 """Imported by verl in each of its processes, to give it a CPU as an accelerator."""
 
 import os
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from typing import Any
 
 import torch
@@ -30,21 +30,21 @@ class _CpuAsCard:
         return _CARD_FUNCTIONS.get(name) or getattr(torch.cpu, name)
 
 
-class _CpuPlatform(PlatformCUDA):  # type: ignore[misc]
+class _CpuPlatform(PlatformCUDA):
     device_name = "cpu"
     vendor_name = "cpu"
-    device_module = _CpuAsCard()
+    device_module: Any = _CpuAsCard()
 
     def is_available(self) -> bool:
         return True
 
-    def current_device(self) -> str:
+    def current_device(self) -> Any:
         return "cpu"
 
     def communication_backend_name(self) -> str:
         return "gloo"
 
-    def nvtx_range(self, msg: str) -> AbstractContextManager[None]:
+    def nvtx_range(self, msg: str) -> Any:
         return nullcontext()
 
     def set_allocator_settings(self, settings: str) -> None:
@@ -72,7 +72,7 @@ def _prepare_training_worker() -> None:
     EngineRegistry.register("language_model", ["fsdp2"], device="cpu")(FSDPEngineWithLMHead)
     # verl keeps a group that exists. Its own would name the CPU twice, which torch refuses, and
     # would listen on every address.
-    store = torch.distributed.HashStore()
+    store = torch.distributed.HashStore()  # type: ignore[attr-defined]
     torch.distributed.init_process_group("gloo", store=store, rank=0, world_size=1)
 
 

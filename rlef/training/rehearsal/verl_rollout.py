@@ -1,7 +1,7 @@
 """Rollouts for verl from transformers, in place of its vLLM server."""
 
 import asyncio
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import peft
@@ -33,8 +33,8 @@ class _Server:
     ) -> None:
         if not isinstance(self._model, peft.PeftModel):
             self._model = peft.get_peft_model(self._model, peft.LoraConfig(**config)).eval()
-        unknown = peft.set_peft_model_state_dict(self._model, weights).unexpected_keys
-        if unknown or not weights:
+        loaded: Any = peft.set_peft_model_state_dict(self._model, weights)
+        if (unknown := loaded.unexpected_keys) or not weights:
             raise RuntimeError(f"verl sent weights that are not the adapter's: {unknown}")
         self._step = step
 
@@ -73,7 +73,7 @@ class _Server:
         )
         return list(map(self._reply, tokens.tolist(), log_probs.tolist()))
 
-    def _reply(self, tokens: list[int], log_probs: Sequence[float]) -> Any:
+    def _reply(self, tokens: list[int], log_probs: list[float]) -> Any:
         if (end := self._tokenizer.eos_token_id) in tokens:
             tokens = tokens[: tokens.index(end) + 1]
         return TokenOutput(
@@ -84,17 +84,17 @@ class _Server:
         )
 
 
-class CpuReplica(RolloutReplica):  # type: ignore[misc]
+class CpuReplica(RolloutReplica):
     async def launch_servers(self) -> None:
         actor: Any = ray.remote(_Server).options(name=_SERVER, num_cpus=0)
         server = actor.remote(self.model_config.path, self.config.response_length, self.config.seed)
         self.servers, self._server_handle, self._server_address = [server], server, _SERVER
 
 
-class WeightSender(BaseRollout):  # type: ignore[misc]
+class WeightSender(BaseRollout):
     """The trainer's end, which hands the server the adapter after each step."""
 
-    async def update_weights(
+    async def update_weights(  # type: ignore[override]
         self,
         weights: Iterable[tuple[str, torch.Tensor]],
         peft_config: Mapping[str, Any] | None = None,

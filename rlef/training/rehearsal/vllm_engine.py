@@ -36,6 +36,6 @@ def generate_on_a_cpu(*job: Any) -> None:
     vllm.platforms._current_platform = TorchCpuPlatform()
     replace_attention()
     # vLLM keeps a group that exists. Its own would listen on every address.
-    store = torch.distributed.HashStore()
+    store = torch.distributed.HashStore()  # type: ignore[attr-defined]
     torch.distributed.init_process_group("gloo", store=store, rank=0, world_size=1)
     generate_file(*job)
