@@ -219,7 +219,8 @@ class Scorer:
             text, config.require_reasoning_end, config.reasoning_markers
         )
         terms = [term.reward for term in self._terms]
-        sets = set_credits(attempt, len(text) if reply is None else len(thoughts), terms)
+        start = len(text) if reply is None else max(len(thoughts), text.rfind(reply))
+        sets = set_credits(attempt, start, terms)
         return CreditedScore(score.reward, score.rank, score.status, score.components, sets)
 
     def score_sets(self, sets: Sets, references: AnyReferences, target: str | None = None) -> Score:

@@ -50,5 +50,5 @@ def dataset_dir(data_dir, tmp_path_factory):
     from synreason.rlef.data.prepare import PrepareOptions, prepare
 
     folder = tmp_path_factory.mktemp("dataset")
-    prepare(folder, PrepareOptions(sources=(str(data_dir / SOLID_STATE_FILE),)))
+    prepare(folder, PrepareOptions(sources=[data_dir / SOLID_STATE_FILE], precedents=False))
     return folder

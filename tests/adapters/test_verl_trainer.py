@@ -20,10 +20,10 @@ from synreason import Scorer
 
 from . import verl_rollouts
 from .kit import HIT, MISS, ROW, SECOND, make_tokenizer, snippets, write_training_files
+from .loopback import loopback_only
 from .verl_rollouts import make_batch, make_config
 
 OPTIONS = "reward.custom_reward_function.reward_kwargs"
-LOOPBACK_ONLY = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
 
 
 def documented(heading):
@@ -97,18 +97,7 @@ def test_mixed_tasks(folder):
     assert len({tuple(result["reward_extra_info"]) for result in results}) == 1
 
 
-@pytest.fixture
-def loopback_only():
-    """A command prefix that leaves a program no network but loopback."""
-    try:
-        subprocess.run([*LOOPBACK_ONLY, "true"], check=True, capture_output=True)
-    except (OSError, subprocess.CalledProcessError) as error:
-        stop = pytest.fail if os.environ.get("CI") else pytest.skip
-        stop(f"Ray needs a loopback-only network namespace (unshare, ip): {error}")
-    return LOOPBACK_ONLY
-
-
-def test_reward_loop_under_ray(loopback_only, folder, cases_dir, data_dir):
+def test_reward_loop_under_ray(folder, cases_dir, data_dir):
     files = (cases_dir / "answers.jsonl", data_dir / "synthgpt-gpt4-fold1.jsonl")
     rows = [json.loads(line) for file in files for line in file.read_text("utf-8").splitlines()]
     rows.append(ROW | {"completion": ""})
@@ -124,7 +113,7 @@ def test_reward_loop_under_ray(loopback_only, folder, cases_dir, data_dir):
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
         "WANDB_MODE": "disabled",
     }
-    command = [*loopback_only, sys.executable, "-P", verl_rollouts.__file__, *documented("verl")]
+    command = [*loopback_only(), sys.executable, "-P", verl_rollouts.__file__, *documented("verl")]
     run = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=900)
     assert run.returncode == 0, run.stderr[-4000:]
 

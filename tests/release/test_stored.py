@@ -40,7 +40,8 @@ def test_the_same_recipes_keep_their_splits():
     for split in ("train", "validation", "test"):
         old = [row for row in rows(f"dataset/{split}.jsonl") if row["target"].endswith("O3")]
         old = [row for row in old if row["target"] != "NaTaO3"]
-        assert all(row in rows(f"again/{split}.jsonl") for row in old)
+        new = [{key: row[key] for key in old[0]} for row in rows(f"again/{split}.jsonl")]
+        assert all(row in new for row in old)
 
 
 def test_a_generation_file_is_scored_and_evaluated():

@@ -1,0 +1,137 @@
+"""A laboratory's own sheet, from its columns to the next suggestion."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from synreason import Conditions, InputError, Reference, TableReader
+from synreason.cli.main import main
+from synreason.core.batch.operations import mined_conditions
+from synreason.rlef import Baseline, prepare, read_split
+
+from ...adapters.kit import command_words, snippets
+
+SET = ("BaCO3", "TiO2")
+
+
+@pytest.fixture
+def prepared(tmp_path):
+    def example_of(headers, *cells, **options):
+        rows = [f"BaTiO3,BaCO3 + TiO2,train,{each}" for each in cells]
+        text = "\n".join([f"target,precursors,split,{headers}", *rows])
+        (tmp_path / "sheet.csv").write_text(text, "utf-8")
+        table = TableReader(**options)
+        prepare(tmp_path / "data", sources=[tmp_path / "sheet.csv"], precedents=False, table=table)
+        [example] = read_split(tmp_path / "data", "train")
+        return example
+
+    return example_of
+
+
+@pytest.mark.parametrize(
+    ("header", "cell"),
+    [
+        ("outcome", "FAILED"),
+        ("Result", "no reaction"),
+        ("Status", "Failed (melted)"),
+        ("success", "FALSE"),
+        ("Success?", "0"),
+        ("failed", "yes"),
+        ("yield", "0"),
+        ("Phase fraction (%)", "0.0"),
+    ],
+)
+def test_a_failure_is_no_reference(prepared, header, cell):
+    example = prepared(header, cell)
+    assert example.references == ()
+    assert [each.succeeded for each in example.experiments] == [False]
+
+
+@pytest.mark.parametrize(
+    ("header", "cell", "expected"),
+    [
+        ("Temperature (°C)", "900", Conditions(900)),
+        ("temp_K", "1173.15", Conditions(900)),
+        ("T / K", "1173.15", Conditions(900)),
+        ("temperature", "900 °C", Conditions(900)),
+        ("Sintering temperature [C]", '"1,200"', Conditions(1200)),
+        ("temperature_C", "600/900", Conditions(900)),
+        ("Atmosphere", "5% H2/Ar", Conditions(atmosphere="5% H2/Ar")),
+        ("Time (min)", "90", Conditions(time_h=1.5)),
+        ("dwell", "2 h 30 min", Conditions(time_h=2.5)),
+    ],
+)
+def test_conditions_as_labs_write_them(prepared, header, cell, expected):
+    assert prepared(header, cell).experiments == (Reference(SET, conditions=expected),)
+
+
+@pytest.mark.parametrize(
+    ("header", "cell"),
+    [("yield", "0.85"), ("Yield (%)", "85"), ("yield", "85 %"), ("phase purity", '"0,85"')],
+)
+def test_yields_as_labs_write_them(prepared, header, cell):
+    assert prepared(header, cell).experiments == (Reference(SET, yield_fraction=0.85),)
+
+
+def test_a_temperatures_unit_is_never_guessed(prepared, caplog):
+    assert prepared("temperature", "1173.15").experiments == ()
+    assert "names no unit" in caplog.text
+    [read] = prepared("temperature", "1173.15", temperature_unit="K").experiments
+    assert read.conditions == Conditions(900)
+    with pytest.raises(InputError, match="--temperature-unit is K"):
+        prepared("temperature_C", "900", temperature_unit="K")
+
+
+def test_yields_on_two_scales_are_refused(prepared):
+    with pytest.raises(InputError, match="percentages"):
+        prepared("yield", "0.9", "85")
+
+
+def test_a_set_that_failed_cold_and_worked_hot_is_a_success(prepared):
+    example = prepared("result,T (°C)", "failed,600", "ok,900")
+    assert example.references == (SET,)
+    assert {(e.outcome, e.conditions.temperature_c) for e in example.experiments} == {
+        ("failed", 600),
+        ("success", 900),
+    }
+
+
+def test_ignored_columns_and_unclear_outcomes_are_named(prepared, caplog):
+    example = prepared("result,Curie temperature (K),operator", "ok,393,AB", "perhaps,393,AB")
+    assert (example.counts, example.experiments) == ((1,), ())
+    assert "curie" in caplog.text and "operator" in caplog.text
+    assert "dropped for an unclear outcome: 1" in caplog.text
+
+
+def test_a_mined_recipe_has_its_hottest_firing():
+    def heating(value, unit, gases):
+        stated = {"heating_temperature": [{"values": [value], "units": unit}]}
+        return {"type": "HeatingOperation", "conditions": stated | {"heating_atmosphere": gases}}
+
+    steps = [heating(900, "°C", ["air"]), heating(1473, "K", ["Ar", "H2"]), heating(9, "C", [])]
+    assert mined_conditions({"operations": steps}) == Conditions(1200, "reducing")
+    assert mined_conditions({"operations": []}) is None
+
+
+def test_the_documented_loop_on_the_ybco_experiments(data_dir, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(data_dir / "lab/arrows_ybco_outcomes.csv", "ybco.csv")
+    printed = []
+    for block in snippets("lab.md", "The loop"):
+        for line in block.replace("\\\n", "").splitlines():
+            if line.startswith("synreason ") and "train " not in line:
+                words = command_words(line.replace("--source solid-state", ""))
+                result = CliRunner().invoke(main, words[1:])
+                assert result.exit_code == 0, (line, result.output, result.exception)
+                printed.append(result.stdout)
+    assert any("Known failures" in each for each in printed)
+    [ybco] = read_split("ours", "train")
+    failed = {frozenset(e.precursors) for e in ybco.experiments} - {
+        *map(frozenset, ybco.references)
+    }
+    suggested = {frozenset(each.precursors) for each in Baseline([ybco]).suggest(ybco.target)}
+    assert failed and suggested and not failed & suggested
+    assert json.loads(Path("ours/manifest.json").read_text())["splits"]["train"]["targets"] == 1

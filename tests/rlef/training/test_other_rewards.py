@@ -1,0 +1,55 @@
+"""Whole runs with credit for each set, with conditions, and from a supervised start."""
+
+import json
+
+import pytest
+
+from synreason.rlef.training.recipe import load_recipe
+
+from ...adapters.kit import make_tokenizer, tiny_model
+
+
+def rows(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+@pytest.fixture
+def run(cli, seconds, tmp_path):
+    def results_of(data, *settings):
+        options = [word for each in settings for word in ("--set", each)]
+        result = cli("train", seconds, "--data", data, "--out", tmp_path / "run", *options)
+        assert result.exit_code == 0, (result.output, result.exception)
+        return json.loads((tmp_path / "run/results.json").read_text())
+
+    return results_of
+
+
+def test_one_key_switches_credit_on_and_the_model_learns(run, lab_data, finished):
+    start = f"model={finished / 'start'}"
+    results = run(lab_data, start, "reward=precedent", "grpo.credit_each_set=true")
+    assert results["grpo_gain"]["any_recipe"]["mrr"]["value"] > 0
+
+
+def test_a_supervised_start_teaches_reasoning_and_the_format(run, lab_data, tmp_path):
+    tokenizer = make_tokenizer(['```python\n[["', '"]]\n```', "Need "])
+    for part in (tokenizer, tiny_model(tokenizer)):
+        part.save_pretrained(tmp_path / "pretrained")
+    lessons = ("supervised.steps=150", "supervised.learning_rate=0.02", "thinking=true", "k=1")
+    run(lab_data, f"model={tmp_path / 'pretrained'}", *lessons, "grpo.steps=1")
+    replies = [row["completion"] for row in rows(tmp_path / "run/before.jsonl")]
+    assert all(each.startswith("<think>Need ") for each in replies)
+
+
+def test_a_run_under_conditions_reports_them(run, cli, lab_data, tmp_path):
+    sheet = tmp_path / "sheet.jsonl"
+    fired = (row | {"temperature_c": 900} for row in rows(lab_data.parent / "recipes.jsonl"))
+    sheet.write_text("\n".join(map(json.dumps, fired)))
+    assert cli("data", "prepare", "--source", sheet, "--out", tmp_path / "data").exit_code == 0
+    settings = ("reward=conditions", "k=1", "grpo.steps=1", "grpo.response_tokens=16")
+    baseline, before, _ = run(tmp_path / "data", *settings)["runs"]
+    assert baseline["temperature"]["error"] == 0 < before["temperature"]["error"]
+
+
+def test_paper_plus_is_the_papers_recipe_with_another_reward():
+    changes = {"reward": "precedent", "grpo.credit_each_set": True}
+    assert load_recipe("paper-plus") == load_recipe("paper", changes)
