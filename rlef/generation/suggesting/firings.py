@@ -12,8 +12,8 @@ from ...data.dataset import Example
 from .library import Floats, Library
 
 # Chosen on the validation split.
-_RIDGE = 1.0
-_SHARPNESS = 0.5
+_RIDGE = 3.0
+_SHARPNESS = 1.5
 # At 0 the commonest atmosphere wins nearly always, and at 1 every kind counts alike.
 _BALANCE = 0.5
 
