@@ -1,6 +1,6 @@
 """Our speed beside what users write instead, as ratios within one run.
 
-Usage: python benchmarks/speed.py DATA_DIR
+Usage: python benchmarks/speed.py DATA_DIR DATASET
 
 Each answer holds ten real sets (GPT-4's five for a target, and five for the next) behind 4 KB of
 reasoning. No scorer sees an answer twice, though it may have seen its formulas.
@@ -20,6 +20,8 @@ from pymatgen.core import Composition
 
 import synreason
 from synreason.core import shortcuts
+from synreason.rlef.data.dataset import bare_example, read_split
+from synreason.rlef.data.precedents import with_precedents
 
 ROUNDS = 5
 WORDS = "the oxide or carbonate reacts at high temperature, so we could try a nitrate first".split()
@@ -37,6 +39,14 @@ def make_work(rows, round_number):
         completion = f"<think>\n{reasoning}\n</think>\n\n```python\n[\n{lines}\n]\n```"
         work.append((completion, row["references"], row["target"]))
     return work
+
+
+def precedents_of(rows, dataset):
+    """What `data prepare` would write for each target."""
+    scorer = synreason.Scorer()
+    examples = [bare_example(row["target"], scorer) for row in rows]
+    counted = with_precedents(examples, read_split(dataset, "train"), scorer)
+    return {row["target"]: each.precedents for row, each in zip(rows, counted, strict=True)}
 
 
 def by_hand(completion, references, key):
@@ -99,10 +109,11 @@ def is_readable(text):
         return False
 
 
-def main(data_dir):
+def main(data_dir, dataset):
     warnings.simplefilter("ignore")
     lines = (Path(data_dir) / "synthgpt-gpt4-fold1.jsonl").read_text("utf-8").splitlines()
     rows = [row for row in map(json.loads, lines) if is_readable(row["target"])]
+    precedents = precedents_of(rows, dataset)
     contenders = {
         "string sets": lambda c, r, t: by_hand(c, r, set),
         "pymatgen": lambda c, r, t: by_hand(c, r, reduced),
@@ -110,6 +121,9 @@ def main(data_dir):
         "lenient": lambda c, r, t: synreason.score(c, r, t, "lenient"),
         "constrained": lambda c, r, t: synreason.score(c, r, t, "constrained"),
         "shaped": lambda c, r, t: synreason.score(c, r, t, "shaped"),
+        "precedent": lambda c, r, t: synreason.score(
+            c, {"references": r, "precedents": precedents[t]}, t, "precedent"
+        ),
     }
     times = {name: [] for name in [*contenders, "shaped, cold"]}
     for round_number in range(ROUNDS):
@@ -133,4 +147,4 @@ def main(data_dir):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])

@@ -1,6 +1,7 @@
 """A laboratory's own sheet, from its columns to the next suggestion."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -116,15 +117,16 @@ def test_a_mined_recipe_has_its_hottest_firing():
     assert mined_conditions({"operations": []}) is None
 
 
-def test_the_documented_loop_on_the_ybco_experiments(data_dir, tmp_path, monkeypatch):
+def test_the_documented_loop_on_the_ybco_experiments(data_dir, dataset_dir, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copy(data_dir / "lab/arrows_ybco_outcomes.csv", "ybco.csv")
+    Path("literature").symlink_to(dataset_dir)
     printed = []
-    for block in snippets("lab.md", "The loop"):
-        for line in block.replace("\\\n", "").splitlines():
-            if line.startswith("synreason ") and "train " not in line:
-                words = command_words(line.replace("--source solid-state", ""))
-                result = CliRunner().invoke(main, words[1:])
+    for block in snippets("lab.md", "The loop")[1:]:
+        for line in block.splitlines():
+            # Training is tested elsewhere, and the literature is already prepared.
+            if not re.search("--out (literature|both|runs)", line):
+                result = CliRunner().invoke(main, command_words(line)[1:])
                 assert result.exit_code == 0, (line, result.output, result.exception)
                 printed.append(result.stdout)
     assert any("Known failures" in each for each in printed)
