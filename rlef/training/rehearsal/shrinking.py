@@ -11,12 +11,12 @@ from ..recipe import Recipe, WarmStart
 from ..splits import Splits
 from .vllm_engine import KNOWN_VLLM
 
-_TINY_MODEL = WarmStart(hidden_size=64, layers=2, steps=300, learning_rate=0.01)
+_TINY_MODEL = WarmStart(hidden_size=64, layers=2, steps=900, learning_rate=0.01)
 _STEPS = 20
-_PROMPTS = 32
+_PROMPTS = 64
 _TARGETS = 64
 # A model this small needs it, to learn anything in so few steps.
-_LEARNING_RATE = 2e-3
+_LEARNING_RATE = 3e-3
 
 
 def rehearsal_of(recipe: Recipe) -> Recipe:
