@@ -1,10 +1,22 @@
 """What users should know though nothing failed. The command line prints this logger."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 logger = logging.getLogger("synreason")
 
 _MOST_SHOWN = 10
+
+
+@contextmanager
+def no_notices() -> Iterator[None]:
+    """For input that we made up ourselves, which a user could do nothing about."""
+    was_disabled, logger.disabled = logger.disabled, True
+    try:
+        yield
+    finally:
+        logger.disabled = was_disabled
 
 
 class Notices:

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 import transformers
 
+from ....core.notices import no_notices
 from ....errors import InputError
 from ....files.writing import atomic_folder
 from ...data.dataset import Example
@@ -31,7 +32,7 @@ def warm_start(
     sets = min(recipe.k, _SETS_IN_A_REHEARSAL) if recipe.hardware.rehearsal else recipe.k
     teacher = Teacher(train, settings, sets, recipe.seed, recipe.scorer())
     lessons = []
-    with stage("Writing lessons", len(teacher)) as advance:
+    with stage("Writing lessons", len(teacher)) as advance, no_notices():
         for lesson in teacher.lessons():
             lessons.append(lesson)
             advance(1)

@@ -51,7 +51,7 @@ def test_real_chemistry_is_told_from_invention_by_the_data():
     attested = Attested([Example("BaTiO3", (recipe,), "")], Scorer())
     for text in ("La(NO3)3", "Tm(NO3)3·5H2O", "BaBr2", "BaTiO3", "Pu", "C7H8"):
         assert normalize(text) in attested, text
-    for text in ("Ti(NO3)3", "BaC7", "TiO2.001", "TiO2·0.01H2O", "Ba2O2", "Ti2"):
+    for text in ("Ti(NO3)3", "BaC7", "TiO2.001", "TiO2·0.01H2O", "Ba2O3", "Ti2"):
         assert normalize(text) not in attested, text
 
 

@@ -126,7 +126,7 @@ def test_refusals(small):
 
 
 def test_printing(small, capsys):
-    print_suggestions("NiHfO3", suggestions := small.suggest("NiHfO3"))
+    print_suggestions("NiHfO3", suggestions := small.suggest("NiHfO3"), ())
     text = capsys.readouterr().out
     assert f"1 HfO2 + NiO {suggestions[0].probability:.3f} [1]" in " ".join(text.split())
     for part in ("NiAl2O4 from NiCl2 + Al2O3 (10.1/8)", "Cl cannot leave", "Warning: Nothing like"):

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 import synreason
@@ -31,7 +33,7 @@ def test_built_in_prompts_are_filled(name):
     text = "".join(message["content"] for message in load_prompt(name, k=7).messages("ZnO"))
     assert "ZnO" in text
     assert " 7 " in text
-    assert "{" not in text
+    assert not re.search(r"\{\w+\}", text)
 
 
 def test_a_text_template_keeps_other_braces_and_is_filled_once(tmp_path):

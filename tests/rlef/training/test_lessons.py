@@ -45,7 +45,7 @@ def test_format_lessons_list_different_sets(train):
 def test_ranked_lessons_begin_with_the_literature_and_invent_readable_targets(train):
     references = {example.target: example.references for example in train}
     taught = lessons(train, k=3, lessons="ranked", invented_targets=50)
-    for target, sets in taught[: len(train)]:
+    for target, sets, _ in taught[: len(train)]:
         assert synreason.Scorer().score_sets(sets, references[target]).rank == 1
         assert len(set(map(frozenset, sets))) == len(sets) <= 3
     assert {each.target for each in taught[len(train) :]} - set(references)
