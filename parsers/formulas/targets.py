@@ -175,13 +175,11 @@ def _doped(spelling: _Spelling, host: str, dopants: str) -> Iterator[_Spelling]:
         is_open |= bool(dopant["open"])
     if host.strip() in SYMBOLS:
         return
-    remarks = {
-        f"{', '.join(left_out)} is left out, since its amount is not stated": left_out,
-        f"{', '.join(added.values())} is added to the host's formula, and replaces nothing": added,
-    }
+    remarks = [f"{symbol} is left out, since its amount is not stated" for symbol in left_out]
+    remarks += [f"{symbol} is added to the host, and replaces nothing" for symbol in added.values()]
     yield spelling._replace(
         text="·".join([host.strip(), *added]),
         left_out_elements=spelling.left_out_elements.union(left_out),
         is_open=is_open,
-        remarks=(*spelling.remarks, *(remark for remark, some in remarks.items() if some)),
+        remarks=(*spelling.remarks, *remarks),
     )
