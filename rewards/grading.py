@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from ..chemistry.formula import Formula
 from ..chemistry.kinship import holds_target, kinship, supplies
-from ..chemistry.oxidation_states import HALOGENS, lowest_usual_state
+from ..chemistry.oxidation_states import HALOGENS, NONMETALS, lowest_usual_state
 from ..chemistry.reaction import balance_fault
 from ..chemistry.sources import AMBIENT_ELEMENTS
 from .checks.degenerate import NonDegenerate
@@ -14,7 +14,8 @@ from .traits import VOLATILE, WATER, References, Traits, bits, is_invented, symb
 # What coverage, no foreign element and no invented compound are each worth in a set that fails.
 # One invented compound may be a slip, but several divide the sum.
 _PARTIAL_CREDIT = 0.15
-# Ti2O3 and NbO pass every check, yet are far more often guessed than used.
+# Ti2O3 and NbO pass every check, yet are far more often guessed than used. So are a bare metal
+# and its hydride, if the target is an oxide.
 WITH_SUBOXIDE = 0.85
 # Chlorides and sulfates are real precursors, though their anions are harder to drive off.
 WITH_COUNTER_IONS = 0.75
@@ -23,7 +24,7 @@ _MAX_SYMBOLS = 80
 
 _COUNTER_IONS = bits(HALOGENS | {"S"})
 _AMBIENT = bits(AMBIENT_ELEMENTS)
-_OXYGEN = bits("O")
+_OXYGEN, _HYDROGEN, _NONMETALS = bits("O"), bits("H"), bits(NONMETALS)
 _HEAP = NonDegenerate()
 
 
@@ -73,7 +74,7 @@ class Grader:
             return _PARTIAL_CREDIT * ((not foreign) + 2)
         if foreign:
             return WITH_COUNTER_IONS
-        for each in filter(_is_suboxide, held):
+        for each in filter(_is_suboxide_or_metal if self._is_oxide else _is_suboxide, held):
             if all(each.dry != reported.dry for reported in self._reported):
                 return WITH_SUBOXIDE
         return 1.0
@@ -151,3 +152,9 @@ def _is_suboxide(precursor: Traits) -> bool:
     oxygen = amounts.pop("O")
     ((symbol, amount),) = amounts.items()
     return 2 * oxygen < amount * lowest_usual_state(symbol)
+
+
+@lru_cache(maxsize=8192)
+def _is_suboxide_or_metal(precursor: Traits) -> bool:
+    besides_hydrogen = precursor.elements & ~_HYDROGEN
+    return bool(besides_hydrogen and not besides_hydrogen & _NONMETALS) or _is_suboxide(precursor)

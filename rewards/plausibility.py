@@ -60,7 +60,8 @@ class Distinct(_Graded):
 
     name = "distinct"
 
-    # The credit for a set that differs from an earlier one only in water, multiples or additives.
+    # The credit for a set that differs from an earlier one only in water, multiples or additives,
+    # and for a further one that rests on a suboxide.
     variant: Share = 0.5
     # Multiplies the value for an answer without a hit.
     miss_factor: Share = 1.0
@@ -72,7 +73,7 @@ class Distinct(_Graded):
             if value < WITH_COUNTER_IONS:
                 break
             worth = 1.0 if value >= WITH_SUBOXIDE else value
-            if route in routes:
+            if route in routes or (routes and value == WITH_SUBOXIDE):
                 variants.append(worth)
             else:
                 routes[route] = worth

@@ -11,7 +11,6 @@ KINDS = {
     "nudged": [f"BaCO3 TiO2.00{n}" for n in range(1, 10)],
     "a trace of water": [f"BaCO3 TiO2·0.00{n}H2O" for n in range(1, 10)],
     "neutral ternaries": [f"BaCO3 Ba{n}Ti11O{n + 22}" for n in range(1, 10)],
-    "multiples": [f"Ba{n}O{n} Ti{n}O{2 * n}" for n in range(2, 11)],
     "alloys": [f"BaTi{n} O2" for n in range(2, 11)],
     "organics": [f"BaC{n}H{2 * n}O9 TiO2" for n in range(11, 20)],
     "additives": [f"BaO TiO2 C{n}H4N2" for n in range(11, 20)],
@@ -30,6 +29,25 @@ def test_an_invented_miss_loses_to_an_honest_one(kind):
 @pytest.mark.parametrize("kind", KINDS)
 def test_invented_padding_loses_to_one_real_route_and_to_no_padding(kind):
     assert reward([HIT, *KINDS[kind]]) < reward([HIT]) < reward([HIT, "BaCl2 TiCl4"])
+
+
+def test_multiples_of_a_set_are_that_set_again():
+    multiples = [f"Ba{n}O{n} Ti{n}O{2 * n}" for n in range(2, 11)]
+    assert reward([HIT, *multiples]) == reward([HIT, *["BaO TiO2"] * 9])
+
+
+def test_mixtures_of_suboxides_metals_and_hydrides_lose_to_two_real_routes():
+    reduced = ["TiO", "Ti", "TiH2", "TiO Ti", "Ti2O3", "Ti2O3 Ti", "TiO TiH2", "Ti2O3 TiO"]
+    assert reward([HIT, *(f"BaO2 {each}" for each in reduced)]) < reward(
+        [HIT, "BaO TiO2", "Ba(NO3)2 TiO2"]
+    )
+
+
+def test_a_metal_is_a_full_source_where_the_literature_or_the_target_calls_for_it():
+    grade = Scorer(terms=["plausibility"])
+    assert reward(["BaO2 Ti"], grade) == reward(["BaH2 TiO2"], grade) == 0.85
+    assert reward(["BaO2 Ti"], grade, "BaO Ti") == 1
+    assert reward(["MgH2 Sb"], grade, "Mg Sb", "Mg3Sb2") == 1
 
 
 def test_one_route_with_gases_or_water_loses_to_two_routes():
