@@ -16,8 +16,8 @@ from .scoring import cached_chat, cached_scorer, metrics, score_sample
 
 require("verifiers.v1", "verifiers")
 
-import verifiers.v1 as vf  # noqa: E402
-from verifiers.v1.harnesses.null import NullHarness  # noqa: E402
+import verifiers.v1 as vf  # pyright: ignore  # noqa: E402
+from verifiers.v1.harnesses.null import NullHarness  # pyright: ignore  # noqa: E402
 
 # verifiers runs the harness that a task set exports. This one is a plain chat; its default has a
 # shell, with which the model could read the references.

@@ -80,7 +80,7 @@ class CreditTrainer(PPOTrainerSync):
 
 
 def _rows_of(column: Any) -> list[Any]:
-    return list(column.unbind()) if isinstance(column, torch.Tensor) else list(column.tolist())
+    return list(column.unbind() if isinstance(column, torch.Tensor) else column)
 
 
 register_trainer("synreason_credit")(CreditTrainer)

@@ -24,8 +24,8 @@ def generate_on_a_cpu(*job: Any) -> None:
     # Where it finds Triton, vLLM calls kernels that need a GPU's driver.
     sys.modules["triton"] = None  # type: ignore[assignment]
     import torch
-    import vllm.platforms
-    from vllm.utils import platform_utils, torch_utils
+    import vllm.platforms  # pyright: ignore
+    from vllm.utils import platform_utils, torch_utils  # pyright: ignore
 
     # Importing vLLM has already asked the platform that it found by itself.
     torch_utils.PIN_MEMORY = False

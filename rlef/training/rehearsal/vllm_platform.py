@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from vllm.platforms.cpu import CpuPlatform
+from vllm.platforms.cpu import CpuPlatform  # pyright: ignore
 
 
 class TorchCpuPlatform(CpuPlatform):  # type: ignore[misc]
@@ -24,7 +24,7 @@ class TorchCpuPlatform(CpuPlatform):  # type: ignore[misc]
 
 
 def replace_attention() -> None:
-    from vllm import _custom_ops
+    from vllm import _custom_ops  # pyright: ignore
 
     _custom_ops.cpu_attn_get_scheduler_metadata = lambda *_, **__: None
     _custom_ops.cpu_attn_reshape_and_cache = _fill_cache
