@@ -27,7 +27,7 @@ _JOINED_TOKEN = re.compile(
 _WRAPPED_LINE = re.compile(r"(?<=[,;+|])[ \t]*\n|\n(?=[ \t]*[+|])")
 _AND = re.compile(r"(?:^|\s)and\s")
 _QUOTED_LIST = re.compile(
-    r"""(?:[\[({\s]|array\(|list\(|(?:None|[\])]),)*+(?:["'\u201c\u2018]|[\])}\s]+$)"""
+    r"""(?>[\[({\s]|array\(|list\(|(?:None|[\])]),)*+(?:["'\u201c\u2018]|[\])}\s]+$)"""
 )
 _LIST_TOKEN = re.compile(
     rf"""

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-STRING = r"""(?:"(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+')"""
+STRING = r"""(?:"(?>[^"\\]++|\\.)*+"|'(?>[^'\\]++|\\.)*+')"""
 
 _ESCAPE = re.compile(r"""\\(?:[\\'"nrt]|x[\da-f]{2}|u[\da-f]{4}|U00(?:0[\da-f]|10)[\da-f]{4})""")
 _AS_JSON = {"None": "null", "nan": "null", "True": "true", "False": "false"}

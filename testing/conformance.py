@@ -1,5 +1,6 @@
 """The rules that every normalizer, parser and reward must keep, as ready tests."""
 
+import json
 import pickle
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -11,7 +12,10 @@ from typing import Any, TypeVar
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
+from ..chemistry.conditions import Conditions
 from ..chemistry.formula import Formula, FormulaError
+from ..core.precedents import spell_precedents
+from ..core.references import FullLabel, Reference
 from ..core.scorer import Scorer
 from ..errors import SynreasonError
 from ..parsers.answers.answer import Answer, Status
@@ -25,6 +29,7 @@ from .spelling import spellings
 _T = TypeVar("_T")
 _PHASES = (Phase.generate, Phase.shrink)
 _TARGET, _REFERENCES = "BaTiO3", [["BaCO3", "TiO2"]]
+_FIRING = Conditions(900, "air")
 
 
 def check_normalizer(normalizer: Normalizer, *, exact: bool = True, examples: int = 100) -> None:
@@ -111,13 +116,24 @@ def check_reward(reward: Reward, *, bounded: bool = True, examples: int = 100) -
 
     Pass `bounded=False` for one that leaves 0 to 1, and so can't be a tie-breaker.
     """
-    scorer = _scorer(reward, terms=[_choice(reward)])
+    choice = _choice(reward)
+    scorer = _scorer(
+        reward, terms=[choice], parser="conditions" if reward.needs_conditions else "fenced"
+    )
     twin = _pickled(scorer)
 
+    def row(references: list[list[str]], target: str) -> FullLabel:
+        fired = [
+            Reference(each, conditions=_FIRING) for each in references if reward.needs_conditions
+        ]
+        likely = spell_precedents((each, 0.1) for each in (*references, ["BaO", "TiO2"]))
+        return FullLabel([*references, *fired], target, likely)
+
     def pay(completion: str, references: list[list[str]], target: str) -> float:
+        label = row(references, target)
         with _rule("it must give any completion a finite number (does it set needs_target?)"):
-            values = [each.score(completion, references, target).reward for each in (scorer, twin)]
-            attempt = scorer.attempt(completion, references, target)
+            values = [each.score(completion, label, target).reward for each in (scorer, twin)]
+            attempt = scorer.attempt(completion, label, target)
             before = _state(attempt)
             values.append(float(reward(attempt)))
         _require(_state(attempt) == before, "it must not change the attempt")
@@ -126,13 +142,15 @@ def check_reward(reward: Reward, *, bounded: bool = True, examples: int = 100) -
         return values[0]
 
     def judges_sets(case: Case) -> None:
+        if reward.needs_conditions:
+            case = replace(case, write=_with_conditions)
         value = pay(case.completion, case.references, case.target)
         turned = replace(case, sets=[entries[::-1] for entries in case.sets])
         other = pay(turned.completion, case.references, case.target)
         _require(isclose(value, other, abs_tol=1e-12), "the order within a set must not matter")
         if not reward.needs_references:
             with _rule("it must work without references, or set needs_references"):
-                scorer.score(case.completion, [], case.target)
+                scorer.score(case.completion, row([], case.target), case.target)
 
     def takes_any_substances(drawn: list[Formula]) -> None:
         target, *precursors = drawn
@@ -148,6 +166,11 @@ def check_reward(reward: Reward, *, bounded: bool = True, examples: int = 100) -
     _for_all(completions(), judges_sets, examples)
     _for_all(garbled_text(), lambda text: pay(text, _REFERENCES, _TARGET), examples)
     _for_all(st.lists(formulas(), min_size=2, max_size=5), takes_any_substances, examples)
+
+
+def _with_conditions(sets: Sequence[Sequence[str]]) -> str:
+    objects = [{"precursors": each, "temperature_c": 950, "atmosphere": "air"} for each in sets]
+    return f"```json\n{json.dumps(objects)}\n```"
 
 
 def _choice(component: Component) -> dict[str, Any]:

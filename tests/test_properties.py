@@ -20,8 +20,16 @@ def scorer(request):
     return Scorer(request.param)
 
 
+def row(references):
+    return {"references": references, "precedents": "BaO + TiO2: 0.1"}
+
+
+def most_beyond_the_rank(scorer):
+    return scorer.weights.get("precedent", 1 / 90)
+
+
 def score(scorer, case):
-    return scorer.score(case.completion, case.references, case.target)
+    return scorer.score(case.completion, row(case.references), case.target)
 
 
 @settings(max_examples=400)
@@ -60,7 +68,7 @@ def test_any_text_is_read_or_refused(text):
 def test_the_rank_is_the_known_one_and_outweighs_all_else(scorer, case):
     result = score(scorer, case)
     assert result.rank == case.rank
-    assert 0 <= result.reward - (1 / case.rank if case.rank else 0) < 1 / 90
+    assert 0 <= result.reward - (1 / case.rank if case.rank else 0) < most_beyond_the_rank(scorer)
 
 
 @settings(max_examples=25)
@@ -110,11 +118,14 @@ def test_nothing_inside_the_reasoning_counts(scorer, case, reasoning):
 @quick
 @given(completions())
 def test_reasoning_that_never_ends_earns_nothing(scorer, case):
-    result = scorer.score(f"<think>{case.write(case.references)}", case.references, case.target)
+    result = scorer.score(
+        f"<think>{case.write(case.references)}", row(case.references), case.target
+    )
     assert (result.reward, result.status) == (0, Status.TRUNCATED)
 
 
 @settings(max_examples=150)
 @given(garbled_text())
 def test_any_text_has_a_finite_reward(scorer, text):
-    assert 0 <= scorer.score(text, [["BaCO3", "TiO2"]], "BaTiO3").reward < 1.02
+    reward = scorer.score(text, row([["BaCO3", "TiO2"]]), "BaTiO3").reward
+    assert 0 <= reward < 1 + most_beyond_the_rank(scorer)

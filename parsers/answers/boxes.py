@@ -5,7 +5,7 @@ import re
 from .outlines import REVISION, item_marker
 
 _BOX = re.compile(
-    r"\\(?:boxed|fbox) ?\{((?:[^{}]++|\{(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\})*+)\}"
+    r"\\(?:boxed|fbox) ?\{((?>[^{}]++|\{(?>[^{}]++|\{(?>[^{}]++|\{[^{}]*+\})*+\})*+\})*+)\}"
 )
 _LAYOUT = re.compile(
     r"\\(?:begin|end)\{\w+\*?\}(?:\{[lcr]+\})?|&(?!\w+;)|\\(?:left|right)(?![a-z])"

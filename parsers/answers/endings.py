@@ -22,7 +22,7 @@ _OTHER = (
     r"<unk>|<[|｜](?!message\||content_|(?:START|END)_THINKING|call\||tool)[^|｜<\s]{1,30}[|｜]>"
 )
 _TOKEN = re.compile(
-    rf"(?P<end>{_END})|(?P<pad>({_PAD})(?: ?\3)*+)|(?P<other>({_OTHER})(?: ?\5)*+\n?)"
+    rf"(?P<end>{_END})|(?P<pad>({_PAD})(?> ?\3)*+)|(?P<other>({_OTHER})(?> ?\5)*+\n?)"
 )
 # Those of MiniMax, EXAONE and Kimi.
 _BRACKETED = ("[e~[", "[|endofturn|]", "[EOS]", "[PAD]")

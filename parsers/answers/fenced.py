@@ -29,13 +29,13 @@ _MENTION = re.compile(r"[ ,.]++[a-z]++[ ,.:](?!\s*+(?:=|list\[))")
 
 _STRING = r'"[^"\\`\x00-\x1f]*+"'
 _GAP = r"[ \t\r\n]*+"
-_SET = rf"\[{_GAP}{_STRING}(?:,{_GAP}{_STRING})*+{_GAP}\]"
-_JSON_SETS = re.compile(rf"\[{_GAP}{_SET}(?:,{_GAP}{_SET})*+{_GAP}\]")
+_SET = rf"\[{_GAP}{_STRING}(?>,{_GAP}{_STRING})*+{_GAP}\]"
+_JSON_SETS = re.compile(rf"\[{_GAP}{_SET}(?>,{_GAP}{_SET})*+{_GAP}\]")
 _ONLY_SETS = re.compile(rf"{_GAP}```python{_GAP}({_JSON_SETS.pattern}){_GAP}```{_GAP}")
 _JSON = json.JSONDecoder()
 # Skips comments and strings, to the next bracket.
 _NEXT_BRACKET = re.compile(
-    r"""(?:[^\[({"'\#/]++|(?:\#|//)[^\n]*+|"{3}.*?(?:"{3}|$)|"[^"\n]*+"?|'[^'\n]*+'?|/)*+[\[({]""",
+    r"""(?>[^\[({"'\#/]++|(?:\#|//)[^\n]*+|"{3}.*?(?:"{3}|$)|"[^"\n]*+"?|'[^'\n]*+'?|/)*+[\[({]""",
     re.DOTALL,
 )
 _NESTED_STRING = re.compile(r"""[\[({]\s*+[ru]?["']""")

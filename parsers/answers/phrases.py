@@ -36,7 +36,7 @@ _NOTE = re.compile(
 )
 _FORMULA = r"(?:[α-ω]-)?[\d(\[\\]*+(?:[A-Z][a-z]?+(?![a-z])|text|math|ce\{)\S*+"
 _NAME = r"(?:[A-Za-z()-]++ ){0,4}[A-Za-z]++(?<=ide|ate|ite|cid|ica|ina|nia|ria)"
-_SUBSTANCE = re.compile(rf"(?:{_FORMULA}(?: ?[·•] ?\S++)*+|{_NAME})(?: ?[(\[].*[)\]])?")
+_SUBSTANCE = re.compile(rf"(?:{_FORMULA}(?> ?[·•] ?\S++)*+|{_NAME})(?: ?[(\[].*[)\]])?")
 _LONGEST_PHRASE = 1_000
 
 

@@ -12,7 +12,7 @@ from .fenced import Fenced, code_blocks
 from .literal import Group, Node, TooDeepError, as_groups, as_string, read_group, source_of
 from .reasoning import split_reasoning
 
-_LIST_OF_OBJECTS = re.compile(r"\[(?:\s++|(?:\#|//)[^\n]*+)*+\{")
+_LIST_OF_OBJECTS = re.compile(r"\[(?>\s++|(?:\#|//)[^\n]*+)*+\{")
 # One number alone: a range or a list would be several guesses.
 _CELSIUS = re.compile(r"(\d{1,4}(?:\.\d{1,6})?)\s*+(?:[°º]\s*+C|℃|C)?")
 

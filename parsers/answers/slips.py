@@ -10,10 +10,10 @@ _MOST_LISTS = 30
 _MOST_SLIPS = 4
 
 _COMMENT = r"(?:\#|//)[^\n]{0,200}+"
-_GAP = rf"(?:[\s,]++|{_COMMENT}){{0,20}}+"
+_GAP = rf"(?>[\s,]++|{_COMMENT}){{0,20}}+"
 _STRING = r"""(?:"[^"\n]{0,256}+"|'[^'\n]{0,256}+')"""
 _START = re.compile(rf"""\[(?={_GAP}\[?[\[(]\s*+[^\s"',]{{0,40}}+["'])""")
-_SET = re.compile(rf"[\[(]{_GAP}(?:{_STRING}(?:\s*+,{_GAP}|{_GAP}(?=[\])]))){{1,50}}+[\])]")
+_SET = re.compile(rf"[\[(]{_GAP}(?>{_STRING}(?:\s*+,{_GAP}|{_GAP}(?=[\])]))){{1,50}}+[\])]")
 _SKIP = re.compile(_GAP)
 _NEXT_SET = r"""[\[(]\s*+["']"""
 # After the list's last bracket, only a further set shows that it was one too many.

@@ -14,7 +14,7 @@ _SOLVENT = rf"(?:H2O2?|\(H2O\)|NH3|HCl|HF|HNO3|CH3OH|C2H5OH){_PART_ENDS}"
 _ATOM = r"(?:Cl|Br|[CHNOSPFI])(?![a-z])\d*+"
 _ORGANIC = (
     rf"(?=[\w()]*C(?![a-z]))(?=[\w()]*H)(?!\(\w+\)\d+{_PART_ENDS})"
-    rf"(?:{_ATOM}|\((?:{_ATOM})++\)\d*+)++(?<!COO)"
+    rf"(?>{_ATOM}|\((?>{_ATOM})++\)\d*+)++(?<!COO)"
 )
 _MOLECULE = rf"(?:{_ORGANIC}|N2H4|NH2OH|HBr|HI|H2SO4|H3PO4|CCl4|CS2)(?=$|·|\.(?:{_COUNT})?H2O)"
 

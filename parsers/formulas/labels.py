@@ -65,8 +65,8 @@ _SUFFIX = re.compile(
     rf"|(?<=[a-z]{{3}}|[a-z]{{2}}\.|H2O|.\d%),? {_GRADE_MARK}$"
     rf"|, (?:{_LABEL}|{_COLOURS})(?=, (?i:\w*hydr(?:ate|ous))$)"
 )
-_NOTE = re.compile(rf" ?[(\[] ?(?:(?>{_NOTE_LABEL})[,;: -]*)++[)\]]|(?<=O2) ?\([ABMR]\)$")
-_PURITY_IN_NOTE = re.compile(rf"(?:[,;] ?(?>{_NOTE_LABEL}))++(?=[)\]]$)")
+_NOTE = re.compile(rf" ?[(\[] ?(?>(?>{_NOTE_LABEL})[,;: -]*)++[)\]]|(?<=O2) ?\([ABMR]\)$")
+_PURITY_IN_NOTE = re.compile(rf"(?>[,;] ?(?>{_NOTE_LABEL}))++(?=[)\]]$)")
 # Text miners cut "(99.9%, Aldrich)" at the percent sign.
 _CUT_PURITY = re.compile(r" ?\(9\d(?:\.\d+)?\+?\)?$")
 _ROMAN = r"\((?:I{1,3}|IV|VI{0,3})\)"

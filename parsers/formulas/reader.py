@@ -17,8 +17,8 @@ _NUMBER = r"[0-9]+(?:[./][0-9]+)?"
 _TOKEN = re.compile(rf"([A-Z][a-z]?|[)\]}}]|·x?|.)({_NUMBER})?", re.DOTALL)
 _SYMBOL = re.compile(r"([A-Z][a-z]?)")
 # With each element once, a period can only be a decimal point, unless a solvent follows it.
-_PLAIN_NUMBER = r"[0-9]{1,3}+(?:\.[0-9]{1,8}+(?!N?H|N2H|[NO]?C[0-9HOSC]))?+"
-_FLAT = re.compile(rf"(?:[A-Z][a-z]?+(?:{_PLAIN_NUMBER})?+){{1,{limits.MAX_ELEMENTS}}}+")
+_PLAIN_NUMBER = r"[0-9]{1,3}+(?>\.[0-9]{1,8}+(?!N?H|N2H|[NO]?C[0-9HOSC]))?+"
+_FLAT = re.compile(rf"(?>[A-Z][a-z]?+(?>{_PLAIN_NUMBER})?+){{1,{limits.MAX_ELEMENTS}}}+")
 _LEADING_NUMBER = re.compile(_NUMBER)
 _NEEDS_SEPARATORS_UNIFIED = re.compile(r"[^A-Za-z0-9()\[\].]|[^0]\.|[1-9]0\.|H2O")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}

@@ -10,7 +10,7 @@ from .labels import strip_labels
 from .ordinary import is_ordinary
 
 # Nothing here can be markup or a label, so most formulas skip all the work.
-_PLAIN = re.compile(r"(?:(?!I[IV])[A-Z][a-z]?+|[0-9.·)]|\((?![AGIV0-9]|P2|C?[BMPR]\)))*+(?<!\.)")
+_PLAIN = re.compile(r"(?>(?!I[IV])[A-Z][a-z]?+|[0-9.·)]|\((?![AGIV0-9]|P2|C?[BMPR]\)))*+(?<!\.)")
 
 _CHARACTERS = str.maketrans(
     {

@@ -66,8 +66,8 @@ def test_a_failed_row_never_becomes_a_reference():
     rows = "BaTiO3,BaO + TiO2,FAILED\nBaTiO3,BaCO3 + TiO2,\nBaZrO3,BaO + ZrO2,grey"
     Path("rows.csv").write_text(f"target,precursors,Outcome\n{rows}")
     result = cli("data prepare --source rows.csv --out new --json")
-    assert json.loads(result.stdout)["total"]["recipes"] == 2
-    assert "line 4: the outcome 'grey' is taken for a success" in result.stderr
+    assert json.loads(result.stdout)["total"]["recipes"] == 1
+    assert "line 4: the outcome 'grey' is not known" in result.stderr
     assert 'BaO", "TiO2' not in "".join(
         Path("new", f"{s}.jsonl").read_text() for s in ("train", "test")
     )

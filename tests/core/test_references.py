@@ -64,7 +64,8 @@ def test_objects_survive_every_file(suffix, tmp_path):
 @pytest.mark.parametrize("preset", preset_names())
 @pytest.mark.parametrize("others", [[], [GOOD]])
 def test_no_preset_pays_a_failure(preset, others):
-    score = synreason.score(answer(BAD), [FAILURE, *others], "BaTiO3", preset)
+    row = {"references": [FAILURE, *others], "precedents": f"{' + '.join(BAD)}: 0.9"}
+    score = synreason.score(answer(BAD), row, "BaTiO3", preset)
     assert score.reward <= 0 and score.rank is None
 
 

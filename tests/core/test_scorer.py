@@ -109,7 +109,8 @@ def test_bad_output_is_a_status(completion, status, preset):
 @pytest.mark.parametrize("preset", preset_names())
 def test_a_128k_token_trace_is_real_use(preset):
     completion = "<think>" + "so BaO then " * 50_000 + "</think>" + answer(["Fe" * 200], HIT)
-    assert synreason.score(completion, [HIT], "BaTiO3", preset).rank == 2
+    row = {"references": [HIT], "precedents": "none"}
+    assert synreason.score(completion, row, "BaTiO3", preset).rank == 2
 
 
 def test_the_engine_can_say_that_a_reply_was_cut_off():
