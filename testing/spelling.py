@@ -10,7 +10,14 @@ from hypothesis import strategies as st
 from ..chemistry.formula import Amount, Formula, is_mistakable, spell_amount, spell_in_full
 from .compositions import GROUPS, SALTS, WATER
 
-_NAMES = {salt.formula: salt.name for salts in SALTS.values() for salt in salts}
+# What is sold under these names is a basic salt, so they are refused.
+_LOOSE_NAMES = {"aluminium carbonate", "zirconium carbonate"}
+_NAMES = {
+    salt.formula: salt.name
+    for salts in SALTS.values()
+    for salt in salts
+    if salt.name not in _LOOSE_NAMES
+}
 _SUBSCRIPT = re.compile(r"(?<=[A-Za-z)\]}])[\d./]+")
 _SUBSCRIPT_DIGITS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _FULL_WIDTH = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
