@@ -100,6 +100,8 @@ def test_mixed_tasks(folder):
 def test_reward_loop_under_ray(folder, cases_dir, data_dir):
     files = (cases_dir / "answers.jsonl", data_dir / "synthgpt-gpt4-fold1.jsonl")
     rows = [json.loads(line) for file in files for line in file.read_text("utf-8").splitlines()]
+    # verl drops this token unseen. Its generation stops there, so no text can follow it.
+    rows = [row for row in rows if "<|endoftext|>" not in row["completion"]]
     rows.append(ROW | {"completion": ""})
     write_training_files(folder / "data", rows)
     (folder / "responses.json").write_text(json.dumps([[row["completion"]] for row in rows]))
