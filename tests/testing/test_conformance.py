@@ -43,7 +43,9 @@ def test_the_lenient_parser_in_other_shapes(write):
 
 
 @pytest.mark.parametrize("reward", built_in(REGISTRY.rewards))
-def test_built_in_rewards(reward):
+def test_built_in_rewards(reward, request):
+    if reward.name == "thermodynamics":
+        request.getfixturevalue("data_dir")
     check_reward(reward(), examples=25)
 
 
