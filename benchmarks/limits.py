@@ -98,7 +98,7 @@ def completions(rng):
 
 def seconds(scorer, completion):
     start = time.process_time()
-    scorer.score(completion, REFERENCES, TARGET)
+    scorer.score(completion, {"references": REFERENCES, "precedents": "BaO + TiO2: 0.1"}, TARGET)
     return time.process_time() - start
 
 

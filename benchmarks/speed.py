@@ -78,19 +78,6 @@ def seconds_each(function, work):
     return (time.process_time() - start) / len(work)
 
 
-def cold_shaped(work):
-    """Every cache, the formulas' included, is emptied before every answer."""
-    scorer = synreason.Scorer("shaped")
-    total = 0.0
-    for item in work:
-        clear_caches()
-        scorer._chain.forget()
-        start = time.process_time()
-        scorer.score(*item)
-        total += time.process_time() - start
-    return total / len(work)
-
-
 def uncached_formulas(rows, column):
     """Seconds for us and for `Composition` to read a formula that neither has seen."""
     if column == "target":
@@ -114,6 +101,13 @@ def main(data_dir, dataset):
     lines = (Path(data_dir) / "synthgpt-gpt4-fold1.jsonl").read_text("utf-8").splitlines()
     rows = [row for row in map(json.loads, lines) if is_readable(row["target"])]
     precedents = precedents_of(rows, dataset)
+    forgetful = synreason.Scorer("precedent")
+
+    def first_sight(completion, references, target):
+        forgetful._precedents._known.clear()
+        row = {"references": references, "precedents": precedents[target]}
+        return forgetful.score(completion, row, target)
+
     contenders = {
         "string sets": lambda c, r, t: by_hand(c, r, set),
         "pymatgen": lambda c, r, t: by_hand(c, r, reduced),
@@ -124,13 +118,13 @@ def main(data_dir, dataset):
         "precedent": lambda c, r, t: synreason.score(
             c, {"references": r, "precedents": precedents[t]}, t, "precedent"
         ),
+        "…, a new row": first_sight,
     }
-    times = {name: [] for name in [*contenders, "shaped, cold"]}
+    times = {name: [] for name in contenders}
     for round_number in range(ROUNDS):
         work = make_work(rows, round_number)
         for name, function in contenders.items():
             times[name].append(seconds_each(function, work))
-        times["shaped, cold"].append(cold_shaped(work[round_number::10]))
     median = {name: sorted(values)[ROUNDS // 2] for name, values in times.items()}
     print(f"{len(rows):,} answers a round, median of {ROUNDS} rounds")
     print(f"{'':14}{'µs each':>9}{'× string sets':>15}{'× pymatgen':>12}   (speed)")

@@ -128,14 +128,16 @@ class Matcher:
     def candidates(self, attempt: Attempt) -> tuple[Candidate, ...]:
         """The attempt's first K sets."""
         sets = attempt.answer.sets[: attempt.k]
-        return tuple(self._candidate(tuple(entries), attempt) for entries in sets)
+        return tuple([self._candidate(tuple(entries), attempt) for entries in sets])
 
     def _candidate(self, entries: tuple[str, ...], attempt: Attempt) -> Candidate:
         try:
             # Sorted, so that which of two equal spellings is kept never depends on their order.
-            formulas = self._read_set(sorted(entries)) - self._ignored
+            formulas = self._read_set(sorted(entries))
         except FormulaError as error:
             return Candidate(entries, None, str(error))
+        if self._ignored:
+            formulas -= self._ignored
         if not formulas:
             return Candidate(entries, None, "the set is empty")
         if formulas in attempt.references:

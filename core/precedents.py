@@ -13,7 +13,9 @@ from ..rewards.attempt import Precedents
 # A blank cell would mean that they were never counted.
 _NONE = "none"
 _MOST_SETS = 1_000
-_MOST_REMEMBERED = 20_000
+# Room for the default dataset's rows.
+_MOST_REMEMBERED_SETS = 250_000
+_USUAL_SET_LENGTH = 50
 
 
 def spell_precedents(sets: Iterable[tuple[Sequence[str], float]]) -> str:
@@ -30,16 +32,21 @@ class PrecedentReader:
 
     def __init__(self, read_set: Callable[[Sequence[str]], frozenset[Formula]]) -> None:
         self._read_set = read_set
-        self._known: dict[str, frozenset[Formula]] = {}
-        # A group's rollouts come one after another.
-        self._last: tuple[str, Precedents] = (_NONE, {})
+        # A training run meets each row once for every rollout of every epoch.
+        self._known: dict[str, Precedents] = {}
+        self._remembered_sets = 0
 
     def read(self, text: object) -> Precedents:
-        last_text, last = self._last
         if not isinstance(text, str):
             raise InputError(f"precedents are text such as 'BaO + TiO2: 0.1', not {excerpt(text)}")
-        if text == last_text:
-            return last
+        if (precedents := self._known.get(text)) is None:
+            if self._remembered_sets >= _MOST_REMEMBERED_SETS:
+                self._known, self._remembered_sets = {}, 0
+            precedents = self._known[text] = self._read_anew(text)
+            self._remembered_sets += max(len(precedents), len(text) // _USUAL_SET_LENGTH)
+        return precedents
+
+    def _read_anew(self, text: str) -> Precedents:
         items = [] if text == _NONE else text.split(";", _MOST_SETS)
         if len(items) > _MOST_SETS:
             raise InputError(f"precedents: there are more than {_MOST_SETS:,} sets")
@@ -48,7 +55,7 @@ class PrecedentReader:
             written, _, number = item.rpartition(":")
             try:
                 chance = float(number)
-                formulas = self._known.get(written) or self._learn(written)
+                formulas = self._read_set(written.strip().split(" + "))
             except ValueError as error:
                 cause = error if isinstance(error, FormulaError) else "it ends in no probability"
                 raise InputError(f"precedents, {excerpt(item.strip())}: {cause}") from None
@@ -57,11 +64,4 @@ class PrecedentReader:
             # Two sets become one where a config ignores what tells them apart.
             is_new = formulas not in precedents
             precedents[formulas] = chance if is_new else min(1, precedents[formulas] + chance)
-        self._last = text, precedents
         return precedents
-
-    def _learn(self, written: str) -> frozenset[Formula]:
-        if len(self._known) >= _MOST_REMEMBERED:
-            self._known.clear()
-        formulas = self._known[written] = self._read_set(written.strip().split(" + "))
-        return formulas

@@ -36,6 +36,9 @@ Completion = str | Mapping[str, Any] | Sequence[Mapping[str, Any]]
 # Sets, `Reference`s or objects, a single set, a dataset's whole row, or any of these as text.
 AnyReferences = Iterable[Any] | Reference | None
 
+# Float first, since asking an abstract class is slow.
+_NUMBERS = (float, Real)
+
 
 @dataclass(frozen=True, slots=True)
 class Score:
@@ -332,7 +335,7 @@ class Scorer:
                 raise
             except Exception as error:
                 raise PluginError(f"the reward {label!r} failed: {error!r}") from error
-            if not isinstance(value, float | Real) or not math.isfinite(value):
+            if not isinstance(value, _NUMBERS) or not math.isfinite(value):
                 raise PluginError(f"the reward {label!r} returned {value!r}, not a finite number")
             if is_tie_breaker and not 0 <= value <= 1:
                 raise PluginError(f"the tie-breaker {label!r} returned {value}, outside 0 to 1")

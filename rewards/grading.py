@@ -134,7 +134,8 @@ class Grader:
 grader = lru_cache(maxsize=256)(Grader)
 
 
-@lru_cache(maxsize=256)
+# Large, since this is the costliest step, and a target comes back in every epoch.
+@lru_cache(maxsize=16_384)
 def _balances(precursors: frozenset[Formula], target: Formula, leaving: frozenset[str]) -> bool:
     return balance_fault(precursors, target, leaving) is None
 

@@ -97,7 +97,7 @@ def _grades(
     grades: list[tuple[float, Hashable]] = []
     earlier: dict[Hashable, list[list[Traits]]] = {}
     for formulas in dict.fromkeys(sets):
-        if formulas and (value := grade_of(formulas, held := [*map(traits, formulas)])):
+        if formulas and (value := grade_of(formulas, held := [traits(f) for f in formulas])):
             route = frozenset((None, *map(_ROUTE, held)))
             alike = earlier.setdefault(route, [])
             if len(alike) < _MAX_VARIANTS or _variants(held, alike) < _MAX_VARIANTS:

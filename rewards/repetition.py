@@ -1,15 +1,17 @@
 """Terms against reasoning that runs long or goes round in circles."""
 
-from typing import Self
+from functools import cache
+from typing import Any, Self
 
 from pydantic import NonNegativeInt, PositiveInt, model_validator
 
-from ..parsers.answers.reasoning import split_reasoning
+from ..parsers.answers.reasoning import CLOSING_TAG, split_reasoning, usual_reply
 from .attempt import Attempt
 from .base import Reward
 
 # A loop runs to the end of the text, so the end is the part to read.
 _MAX_TEXT_LENGTH = 100_000
+_BASE = 6364136223846793005
 
 
 def repeated_share(text: str, words: int = 4) -> float:
@@ -18,9 +20,25 @@ def repeated_share(text: str, words: int = 4) -> float:
     runs = len(tokens) - words + 1
     if runs < 1:
         return 0.0
-    each_run = zip(*(tokens[start:] for start in range(words)), strict=False)
-    # Hashes, since keeping a thousand tuples sets off the garbage collector.
-    return 1 - len(set(map(hash, each_run))) / runs
+    import numpy as np
+
+    # A rolling hash of the bytes, in half the time that hashing each word takes.
+    data = np.frombuffer(f" {' '.join(tokens)} ".encode(errors="surrogatepass"), np.uint8)
+    powers, inverses = _powers()
+    sums, gaps = np.cumsum(powers[: len(data)] * data), np.flatnonzero(data == ord(" "))
+    starts = gaps[:runs]
+    keys = (sums[gaps[words:]] - sums[starts]) * inverses[starts]
+    keys.sort()
+    return 1 - (1 + int(np.count_nonzero(keys[1:] != keys[:-1]))) / runs
+
+
+@cache
+def _powers() -> tuple[Any, ...]:
+    """Of the hash's base and of its inverse, modulo 2**64, for each byte of the longest text."""
+    import numpy as np
+
+    bases, size = (_BASE, pow(_BASE, -1, 2**64)), 4 * _MAX_TEXT_LENGTH + 2
+    return tuple(np.cumprod(np.full(size, base, np.uint64)) for base in bases)
 
 
 def has_readable_set(attempt: Attempt) -> bool:
@@ -38,7 +56,11 @@ class Repetition(Reward):
     def __call__(self, attempt: Attempt) -> float:
         if not has_readable_set(attempt):
             return 0.0
-        reasoning, reply = split_reasoning(attempt.completion)
+        text = attempt.completion
+        if (reply := usual_reply(text)) is None:
+            reasoning, reply = split_reasoning(text)
+        else:
+            reasoning = text[: -len(CLOSING_TAG + reply)]
         # The list itself repeats precursors by nature, so the last code block is left out.
         prose = (reply or "").rsplit("```", 2)[0]
         return 1 - repeated_share(f"{reasoning[-_MAX_TEXT_LENGTH:]} {prose}", self.words)

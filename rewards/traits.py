@@ -1,7 +1,6 @@
 """What the dense terms ask of a precursor, worked out once."""
 
 from collections.abc import Iterable
-from functools import lru_cache
 
 from ..chemistry.elements import NAMES
 from ..chemistry.formula import Formula
@@ -10,6 +9,8 @@ from ..chemistry.reagents import is_coprecipitate, is_hydrate_of, is_reagent
 from ..chemistry.sources import VOLATILE_ELEMENTS
 
 References = tuple[frozenset[Formula], ...]
+
+_MOST_REMEMBERED = 20_000
 
 # A set of elements is one integer, since every answer compares dozens of them.
 _BITS = {symbol: 1 << number for number, symbol in enumerate(NAMES)}
@@ -47,7 +48,19 @@ class Traits:
         self.route = repr(kinship(formula).dry_proportions) if self.supplies else None
 
 
-traits = lru_cache(maxsize=8192)(Traits)
+# By identity, which is several times quicker than comparing formulas. An entry keeps its formula
+# alive, so the id can't be reused.
+_remembered: dict[int, Traits] = {}
+
+
+def traits(formula: Formula) -> Traits:
+    return _remembered.get(id(formula)) or _remember(formula)
+
+
+def _remember(formula: Formula) -> Traits:
+    if len(_remembered) >= _MOST_REMEMBERED:
+        _remembered.clear()
+    return _remembered.setdefault(id(formula), Traits(formula))
 
 
 def is_invented(precursor: Traits, target: Formula | None, references: References) -> bool:
