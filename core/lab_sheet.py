@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Mapping
+from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from .outcomes import read_outcome
 
 _BLANKS = ("", "-", "–", "—", "?", "n/a", "na", "nan", "none", "unknown", "{}")
 _NUMBER = re.compile(r"(?<![\d.,])(?:\d+(?:[.,]\d+)*|\.\d+)(?:e-?\d{1,2})?")
+_SCIENTIFIC = re.compile(r"\d+(?:[.,]\d+)?[eE][+-]?\d{1,2}")
 _TOLERANCE = re.compile(r"(?:±|\+/?-)\s*[\d.,]+|(?<=\d)\(\d+\)")
 _PLAIN_WORDS = frozenset("ca about approx to and then deg degrees wt mol e".split())
 _TO_CELSIUS: dict[str, Callable[[float], float]] = {
@@ -62,6 +64,8 @@ class LabSheet:
             value = row.get(column.key)
             cell = "" if isinstance(value, list | dict) else row.text(column.key)
             cell = unicodedata.normalize("NFKC", cell[:200])
+            if _SCIENTIFIC.fullmatch(cell):
+                cell = f"{Decimal(cell.replace(',', '.')).normalize():f}"
             if cell.casefold() in _BLANKS and (column.role != "outcome" or not cell):
                 if column.role == "outcome":
                     self._notices.say("A row with a blank outcome is taken for a success.")

@@ -29,6 +29,8 @@ _NUMBERED = re.compile(r"precursor_?\d+")
 # Not "na", which is also sodium.
 _NO_PRECURSOR = ("", "-", "–", "—", "n/a", "none")
 
+_CLEAR_RESULT = "Write an outcome as 'success' or 'failed', and a yield as one number."
+
 
 @dataclass(frozen=True)
 class TableReader:
@@ -167,7 +169,7 @@ class TableReader:
         """A recipe's outcome and conditions may have columns of their own."""
         found = self.findings_of(row)
         if found.doubt:
-            self._notices.say(f"{row.place}: {found.doubt}. Write 'success' or 'failed'.")
+            self._notices.say(f"{row.place}: {found.doubt}. {_CLEAR_RESULT}")
         changes: dict[str, Any] = {
             "outcome": "failed" if found.failed else None,
             "yield_fraction": found.yield_fraction,

@@ -137,3 +137,9 @@ def test_the_documented_loop_on_the_ybco_experiments(data_dir, dataset_dir, tmp_
     suggested = {frozenset(each.precursors) for each in Baseline([ybco]).suggest(ybco.target)}
     assert failed and suggested and not failed & suggested
     assert json.loads(Path("ours/manifest.json").read_text())["splits"]["train"]["targets"] == 1
+
+
+def test_numbers_in_a_spreadsheets_scientific_format(prepared):
+    example = prepared("Yield (%),Temperature (°C),Time (h)", '9.55E+01,1.100E+03,"2,5e-01"')
+    [firing] = example.experiments
+    assert (firing.yield_fraction, firing.conditions) == (0.955, Conditions(1100, None, 0.25))
