@@ -92,9 +92,16 @@ def strip_labels(text: str) -> str:
     return stripped
 
 
+def _without_notes(text: str) -> str:
+    """From the inside out, as in `(99.9% (metals basis))`."""
+    while (rest := _NOTE.sub("", text).strip()) and rest != text:
+        text = rest
+    return text
+
+
 def _strip(text: str) -> str:
     if "(" in text or "[" in text:
-        text = _NOTE.sub("", text).strip() or text
+        text = _without_notes(text)
         text = _CUT_PURITY.sub("", _PURITY_IN_NOTE.sub("", text))
         text = _OXIDATION_STATE.sub(r"\1\2\3", text)
     for _ in range(_MOST_LABELS):

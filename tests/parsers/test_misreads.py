@@ -156,3 +156,8 @@ def test_the_quick_looks_let_nothing_pass():
     found = [text for text in texts if any(pattern.search(text) for pattern, _ in slips._SLIPS)]
     assert len(found) > 1000
     assert [text for text in found if not slips.find_slip(text)] == []
+
+
+@pytest.mark.parametrize("text", ["TiO2 (99.9% (metals basis))", "TiO2((s)2N)"])
+def test_a_label_within_a_label_is_no_part_of_the_formula(text):
+    assert normalize(text) == normalize("TiO2")
