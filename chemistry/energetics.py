@@ -20,6 +20,8 @@ JUDGED_AT = (500, 1200, 1900)
 # In bar. A gas that air lacks is swept away, and one that is fed in flows pure.
 _AIR = {"O1": 0.21, "N1": 0.78, "H2O1": 0.02, "C1O2": 4e-4}
 _SWEPT_AWAY = 1e-4
+# In eV an atom. Less prints as zero.
+_LEVEL = 0.0005
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,8 @@ class ReactionEnergy:
         if self.verdict == "fail":
             span = f"from {JUDGED_AT[0]} to {JUDGED_AT[-1]} K"
             return f"uphill by {self.least:.2f} eV/atom or more {span}"
+        if max(map(abs, self.free_energy.values())) < _LEVEL:
+            return "level: these energies can't tell the target from its precursors"
         if self.onset_k is None:
             return f"uphill by {min(self.free_energy.values()):.3f} eV/atom, within the error"
         if self.onset_k == TEMPERATURES[0]:

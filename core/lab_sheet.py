@@ -60,7 +60,7 @@ class LabSheet:
         temperatures: list[float] = []
         hours: list[float] = []
         gases: list[str] = []
-        for column in self.columns(tuple(row.values), target):
+        for column in (columns := self.columns(tuple(row.values), target)):
             value = row.get(column.key)
             cell = "" if isinstance(value, list | dict) else row.text(column.key)
             cell = unicodedata.normalize("NFKC", cell[:200])
@@ -94,6 +94,8 @@ class LabSheet:
             round(sum(hours), 4) if hours else None,
         )
         failed |= fraction == 0
+        if fraction is None and not (failed or doubt) and any(c.role == "yield" for c in columns):
+            self._notices.say("A success with a blank yield is taken for a full yield.")
         stated = None if conditions == Conditions() else conditions
         return Findings(failed, fraction, stated, None if failed else doubt)
 

@@ -46,6 +46,7 @@ _LABEL = re.compile(
 )
 _EMPTIED = re.compile(r" ?[(\[][ ,;:]*[)\]]|^[ ,;:]+|[ ,;:]+$|(?<=[(\[])[ ,;:]+|[ ,;:]+(?=[)\]])")
 _CUT_PURITY = re.compile(r"\((9\d(?:\.\d+)?)\+?\)?$")
+_AMOUNT = re.compile(r"(\d+\.\d+) ?(?=[A-Z(])")
 _BY_MASS = re.compile(rf"\(?(?:{_MASS})[.)]?|", re.IGNORECASE)
 # For these, 6N is a normality rather than six nines.
 _TITRANTS = frozenset({"HCl", "HNO3", "H2SO4", "H3PO4", "HF", "NaOH", "KOH", "NH3", "NH4OH"})
@@ -72,7 +73,13 @@ def read_reagent(text: str | Formula, read: Reader) -> tuple[Formula, Reagent]:
             formula = read(bare if labels and _stand_apart(plain, labels) else text)
         except FormulaError:
             raise error from None
-    return formula, _reagent(labels, formula)
+    reagent = _reagent(labels, formula)
+    if (amount := _AMOUNT.match(plain)) and not (labels and labels[0].start() == 0):
+        with suppress(FormulaError):
+            if float(amount[1]) != 1 and read(plain[amount.end() :]) == formula:
+                doubt = f"the leading {amount[1]} is no amount here; write an excess as (5% excess)"
+                reagent = replace(reagent, unapplied=(*reagent.unapplied, doubt))
+    return formula, reagent
 
 
 def _is_formula(label: re.Match[str], text: str) -> bool:

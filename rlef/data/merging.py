@@ -71,7 +71,8 @@ _Target = tuple[Formula, bool]
 @dataclass
 class _Reports:
     count: int = 0
-    dois: set[str] = field(default_factory=set)
+    # By their small letters, since case makes no other DOI.
+    dois: dict[str, str] = field(default_factory=dict)
     # One paper counts once for the same findings, however often it repeats them.
     findings: dict[object, Entry] = field(default_factory=dict)
 
@@ -125,12 +126,14 @@ class RecipeBook:
             self._precursor_spellings[precursor][str(precursor)] += 1
         recipes = self._recipes.setdefault(target, defaultdict(_Reports))
         reports = recipes[frozenset(entry.precursors)]
+        paper = entry.doi.lower()
         if entry.succeeded:
             reports.count += 1
-            reports.dois.update([entry.doi] if entry.doi else [])
+            if paper:
+                reports.dois[paper] = min(entry.doi, reports.dois.get(paper, entry.doi))
         findings = entry.succeeded, entry.yield_fraction, entry.conditions
         if findings != (True, None, None):
-            reports.findings[entry.doi or len(reports.findings), findings] = entry
+            reports.findings[paper or len(reports.findings), findings] = entry
 
     def examples(self) -> list[Example]:
         """One example a target, ordered by system, each formula in its commonest spelling."""
@@ -141,7 +144,7 @@ class RecipeBook:
                 (
                     -reports.count,
                     _in_order(names[each] for each in precursors),
-                    _in_order(reports.dois),
+                    _in_order(reports.dois.values()),
                 )
                 for precursors, reports in recipes.items()
                 if reports.count

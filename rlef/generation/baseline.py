@@ -17,12 +17,13 @@ from ...core.matching import ReadReferences
 from ...core.scorer import Scorer
 from ...core.shortcuts import default_scorer
 from ...errors import InputError
+from ...rewards.trials import best_yield
 from ..data.dataset import Example, read_split
 from .counts import PrecursorCounts
 from .suggesting.drafting import Draft, count_support, highest, named_anions
 from .suggesting.firings import Firings
 from .suggesting.library import Floats, Indices, Library, training_recipes
-from .suggesting.ranking import rank, weighted
+from .suggesting.ranking import Ranked, rank, weighted
 from .suggesting.weights import LIKENESS
 
 __all__ = ["Baseline", "Precedent", "PrecursorCounts", "Suggestion"]
@@ -88,8 +89,11 @@ class Baseline:
         draft = Draft(self._library, formula, nearness + self._standing)
         warning = _warning(formula, draft.support)
         near = highest(nearness, 200)
-        failed = self._tried[formula].failed if own_system and formula in self._tried else ()
-        ranked = rank(draft, k + len(failed))
+        tried = self._tried.get(formula) if own_system else None
+        if tried is None:
+            ranked = rank(draft, k)
+        else:
+            ranked = _in_light_of(tried, rank(draft, k + len(tried.trials)))
         return [
             Suggestion(
                 tuple(self._spelt(each.precursors)),
@@ -98,9 +102,8 @@ class Baseline:
                 each.fault,
                 warning,
             )
-            for each in ranked
-            if frozenset(each.precursors) not in failed
-        ][:k]
+            for each in ranked[:k]
+        ]
 
     def chances(self, target: str, k: int) -> list[tuple[list[str], float]]:
         """The likeliest sets and their probabilities alone, without the target's own system."""
@@ -169,6 +172,19 @@ class Baseline:
             dois = example.dois[recipe.reference] if example.dois else ()
             precedents.append(Precedent(example.target, example.references[recipe.reference], dois))
         return tuple(precedents)
+
+
+def _in_light_of(tried: ReadReferences, ranked: Sequence[Ranked]) -> list[Ranked]:
+    """Without failures. Sets of known yield swap places, so that the best comes first."""
+    kept = [each for each in ranked if frozenset(each.precursors) not in tried.failed]
+    firings = (tried.trials.get(frozenset(each.precursors), ()) for each in kept)
+    yields = {
+        place: best_yield(trials)
+        for place, trials in enumerate(firings)
+        if any(trial.yield_fraction for trial in trials)
+    }
+    moves = dict(zip(yields, sorted(yields, key=lambda place: -yields[place]), strict=True))
+    return [kept[moves.get(place, place)] for place in range(len(kept))]
 
 
 def _warning(target: Formula, support: dict[str, int]) -> str | None:

@@ -22,6 +22,13 @@ def warn_of_idle_settings(recipe: Recipe, rehearse: bool) -> None:
             "and this run starts from %s.",
             recipe.model,
         )
+    is_taught = recipe.supervised or not recipe.model
+    is_asked = "temperature" in str(recipe.template().messages("")).lower()
+    if recipe.scorer().needs_conditions and not (is_taught or is_asked):
+        logger.warning(
+            "Warning: the reward pays for conditions, and the prompt asks for no temperature. "
+            "Add --set prompt=conditions."
+        )
     key = "scale_rewards" if recipe.trainer == "trl" else "algorithm.norm_adv_by_std_in_grpo"
     scaling = option(recipe, key, True)
     if recipe.scorer().config.tie_breakers and scaling not in (True, "group"):

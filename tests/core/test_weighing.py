@@ -222,3 +222,10 @@ def test_a_files_cells_and_options_apply_row_by_row(tmp_path):
     assert "(" not in third
     unused = run(tmp_path / "in.csv", "--excess", "PbO=5", "--out", tmp_path / "no.csv")
     assert "PbO is not among" in unused.stderr and not (tmp_path / "no.csv").exists()
+
+
+@pytest.mark.parametrize(
+    ("entry", "is_named"), [("1.05 Li2CO3", True), ("Li2CO3", False), ("99.5% Li2CO3", False)]
+)
+def test_a_leading_amount_is_not_dropped_silently(entry, is_named):
+    assert ("the leading 1.05" in verify("LiCoO2", [entry, "Co3O4"]).reactants[0].note) == is_named

@@ -143,3 +143,22 @@ def test_numbers_in_a_spreadsheets_scientific_format(prepared):
     example = prepared("Yield (%),Temperature (°C),Time (h)", '9.55E+01,1.100E+03,"2,5e-01"')
     [firing] = example.experiments
     assert (firing.yield_fraction, firing.conditions) == (0.955, Conditions(1100, None, 0.25))
+
+
+def test_a_doi_in_other_letters_is_the_same_paper(prepared):
+    example = prepared("doi,Temperature (°C)", "10.1/AB,900", "10.1/ab,900", "10.1/c,900")
+    assert (example.dois, len(example.experiments)) == ((("10.1/AB", "10.1/c"),), 2)
+
+
+def test_a_blank_yield_is_named(prepared, caplog):
+    prepared("Yield (%)", "50", "")
+    assert "blank yield" in caplog.text
+
+
+def test_the_best_yield_is_suggested_before_a_poor_route_that_was_tried_more(tmp_path):
+    rows = ["BaCO3 + ZrO2,98", "Ba(NO3)2 + ZrO2,5", "Ba(NO3)2 + ZrO2,3", "Ba(NO3)2 + ZrO2,4"]
+    lines = ["target,split,precursors,yield (%)", *(f"BaZrO3,train,{row}" for row in rows)]
+    (tmp_path / "sheet.csv").write_text("\n".join(lines))
+    prepare(tmp_path / "data", sources=[tmp_path / "sheet.csv"], precedents=False)
+    [first] = Baseline.from_dataset(tmp_path / "data").suggest("BaZrO3", 1)
+    assert first.precursors == ("BaCO3", "ZrO2")

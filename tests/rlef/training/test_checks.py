@@ -72,3 +72,9 @@ def test_a_prompt_that_verl_would_cut_is_refused(finished, lab_data):
 def test_settings_that_would_do_nothing_are_named(changes, warning, caplog):
     warn_of_idle_settings(load_recipe("cpu-tiny", changes), rehearse=False)
     assert warning in caplog.text
+
+
+@pytest.mark.parametrize(("prompt", "is_warned"), [("paper", True), ("conditions", False)])
+def test_conditions_that_are_paid_must_be_asked_for(prompt, is_warned, caplog):
+    warn_of_idle_settings(load_recipe("paper", {"reward": "conditions", "prompt": prompt}), False)
+    assert ("prompt=conditions" in caplog.text) == is_warned
