@@ -13,6 +13,7 @@ import atheris
 
 with atheris.instrument_imports(include=["synreason"]):
     import synreason
+    from synreason.parsers.answers.endings import until_end
 
 CASES = Path(__file__).parents[1] / "tests" / "cases"
 # fmt: off
@@ -42,7 +43,8 @@ def read_formula(text):
 def parse(scorer, text):
     score = scorer.score(text, REFERENCES, "BaTiO3")
     assert math.isfinite(score.reward) and score.reward == (1 / score.rank if score.rank else 0)
-    assert scorer.score(f"<think>{text}</think>", REFERENCES, "BaTiO3").rank is None
+    # An end-of-text token within the text would cut the closing tag off.
+    assert scorer.score(f"<think>{until_end(text)}</think>", REFERENCES, "BaTiO3").rank is None
 
 
 TARGETS = {

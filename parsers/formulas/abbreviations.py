@@ -100,6 +100,7 @@ _LIGANDS = {
 }
 _LIGAND = re.compile("|".join(f"({pattern})" for pattern in _LIGANDS))
 _GROUPS = list(_LIGANDS.values())
+_LEADING_COUNT = re.compile(r"\d+(?:[./]\d+)?(?=[A-Z(])")
 _MAYBE_ABBREVIATED = re.compile(
     r"[-a(A-Z](?:(?<=-)|(?<=a)c|(?<=\()[a-z]|(?<=A)[cC]|(?<=[MFE])A|(?<=B)u|(?<=E)t|(?<=M)e|(?<=C)p"
     r"|(?<=T)[fs]|(?<=P)(?:h|r(?!\d*\.\d))|(?<=[A-Z])[A-Z]{2}(?:$|[ )·.*]))|thf|dm[fs]|nmp"
@@ -114,7 +115,9 @@ class Abbreviations(Normalizer):
     def __call__(self, text: str) -> str:
         if is_ordinary(text) or not _MAYBE_ABBREVIATED.search(text):
             return text
-        return write_out(text)
+        # Some shorthand counts only at the start, where a number may stand before it.
+        count = found[0] if (found := _LEADING_COUNT.match(text)) else ""
+        return count + write_out(text[len(count) :])
 
 
 def write_out(text: str) -> str:

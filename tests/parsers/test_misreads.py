@@ -161,3 +161,8 @@ def test_the_quick_looks_let_nothing_pass():
 @pytest.mark.parametrize("text", ["TiO2 (99.9% (metals basis))", "TiO2((s)2N)"])
 def test_a_label_within_a_label_is_no_part_of_the_formula(text):
     assert normalize(text) == normalize("TiO2")
+
+
+@pytest.mark.parametrize("text", ["Pr4N", "PrOH", "Pr4NBr", "Ac2O", "TEOS", "Ac2O3", "Pr6O11"])
+def test_a_leading_count_changes_no_shorthand(text):
+    assert normalize(f"2{text}") == normalize(text)
