@@ -60,6 +60,7 @@ _SPACE_BEFORE_SUBSCRIPT = re.compile(r"(?<=[A-Za-z)]) (?=1?\d(?:$|[ ·)]))")
 _SPACE_AFTER_AMMONIUM = re.compile(r"(?<=^NH4) ")
 _SPACE_INSIDE_BRACKET = re.compile(r"(?<=[(\[]) | (?=[)\]])")
 _FRAGMENT = re.compile(rf"(?:[A-Z][a-z]?|\(\w+\)){_COUNT}")
+_MOST_PASSES = 4
 _MOLECULES = frozenset({"H2", "N2", "O2", "O3", "F2", "Cl2", "Br2", "I2", "S8", "P4", "C60"})
 
 
@@ -100,6 +101,15 @@ def _with_zeros(text: str) -> str:
 
 
 def _resolve_periods(text: str) -> str:
+    """One that turns out to be a dot can show the one before it to be a dot too."""
+    for _ in range(_MOST_PASSES):
+        before, text = text, _resolve_once(text)
+        if text == before or "." not in text:
+            return text
+    raise FormulaError("too many periods could join its parts; use '·'")
+
+
+def _resolve_once(text: str) -> str:
     text = re.sub(r"(?<=\d) (?=H2O)", "", text) if "." in text.rpartition("·")[2] else text
     text = _PERIODS_BEFORE_SOLVENT.sub(_choose_period, text)
     text = _PERIOD_BEFORE_SOLVENT.sub(_separate_solvent, text)

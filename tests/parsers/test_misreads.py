@@ -166,3 +166,7 @@ def test_a_label_within_a_label_is_no_part_of_the_formula(text):
 @pytest.mark.parametrize("text", ["Pr4N", "PrOH", "Pr4NBr", "Ac2O", "TEOS", "Ac2O3", "Pr6O11"])
 def test_a_leading_count_changes_no_shorthand(text):
     assert normalize(f"2{text}") == normalize(text)
+
+
+def test_periods_before_two_solvents():
+    assert normalize("TiCl4.2C4H8O.2C5H5N") == normalize("TiCl4·2C4H8O·2C5H5N")
