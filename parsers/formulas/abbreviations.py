@@ -1,9 +1,11 @@
 """The `abbreviations` normalizer: ligand shorthand and the acronyms of single compounds."""
 
 import re
+from contextlib import suppress
 
 from ...chemistry.formula import FormulaError
 from ..component import Normalizer
+from .adducts import unify_separators
 from .ordinary import is_ordinary
 
 _ACRONYMS = {
@@ -101,6 +103,7 @@ _LIGANDS = {
 _LIGAND = re.compile("|".join(f"({pattern})" for pattern in _LIGANDS))
 _GROUPS = list(_LIGANDS.values())
 _LEADING_COUNT = re.compile(r"\d+(?:[./]\d+)?(?=[A-Z(])")
+_ALSO_ELEMENTS = re.compile("Pr|Ac|FSI")
 _MAYBE_ABBREVIATED = re.compile(
     r"[-a(A-Z](?:(?<=-)|(?<=a)c|(?<=\()[a-z]|(?<=A)[cC]|(?<=[MFE])A|(?<=B)u|(?<=E)t|(?<=M)e|(?<=C)p"
     r"|(?<=T)[fs]|(?<=P)(?:h|r(?!\d*\.\d))|(?<=[A-Z])[A-Z]{2}(?:$|[ )·.*]))|thf|dm[fs]|nmp"
@@ -115,9 +118,19 @@ class Abbreviations(Normalizer):
     def __call__(self, text: str) -> str:
         if is_ordinary(text) or not _MAYBE_ABBREVIATED.search(text):
             return text
-        # Some shorthand counts only at the start, where a number may stand before it.
-        count = found[0] if (found := _LEADING_COUNT.match(text)) else ""
-        return count + write_out(text[len(count) :])
+        text = _after_the_count(text)
+        # Shorthand that also spells elements must not get by because of how its dot is written.
+        if _ALSO_ELEMENTS.search(text):
+            with suppress(FormulaError):
+                if (written := _after_the_count(dotted := unify_separators(text))) != dotted:
+                    return written
+        return text
+
+
+def _after_the_count(text: str) -> str:
+    """Some shorthand counts only at the start, where a number may stand before it."""
+    count = found[0] if (found := _LEADING_COUNT.match(text)) else ""
+    return count + write_out(text[len(count) :])
 
 
 def write_out(text: str) -> str:

@@ -170,3 +170,9 @@ def test_a_leading_count_changes_no_shorthand(text):
 
 def test_periods_before_two_solvents():
     assert normalize("TiCl4.2C4H8O.2C5H5N") == normalize("TiCl4·2C4H8O·2C5H5N")
+
+
+@pytest.mark.parametrize("dot", ["*", ".", " ", " . "])
+@pytest.mark.parametrize("salt", ["Pr4NBr", "LiFSI", "Pr(NO3)3"])
+def test_shorthand_is_read_before_any_kind_of_dot(salt, dot):
+    assert normalize(f"{salt}{dot}2H2O") == normalize(f"{salt}·2H2O")
