@@ -55,7 +55,7 @@ _ALONE = r"(?:^|(?<=[(·.*\d\]]))"
 _COUNTER_ION = r"(?:OH|F|Cl|Br|I3?|NO3|BF4|PF6|ClO4|HSO4|BH4|RuO4|SCN|OAc)"
 # Ac, Pr and Me are also actinium, praseodymium and "any metal", so they need their context.
 _LIGANDS = {
-    r"(?<![a-z]{2})(?i:acac)" + _END: "C5H7O2",
+    r"(?<![a-z]{2})(?:[aA]cac|AcAc|ACAC)" + _END: "C5H7O2",
     r"hfac" + _END: "C5HF6O2",
     r"(?<=\()(?i:tmhd|thd|dpm)(?=\))": "C11H19O2",
     r"(?<=\()en(?=\))": "C2H8N2",

@@ -176,3 +176,7 @@ def test_periods_before_two_solvents():
 @pytest.mark.parametrize("salt", ["Pr4NBr", "LiFSI", "Pr(NO3)3"])
 def test_shorthand_is_read_before_any_kind_of_dot(salt, dot):
     assert normalize(f"{salt}{dot}2H2O") == normalize(f"{salt}·2H2O")
+
+
+def test_calcium_and_carbon_do_not_spell_acac():
+    assert normalize("BaCaC2O6-H2O") == normalize("BaCa(CO3)2·H2O")
