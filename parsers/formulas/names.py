@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from fractions import Fraction
 
-from ...chemistry.formula import Formula, FormulaError
+from ...chemistry.formula import Formula, FormulaError, is_mistakable
 from ..component import Normalizer
 from .ligand_words import write_out_words
 from .nomenclature import Meaning, read_name, split_water
@@ -42,7 +42,9 @@ class Names(Normalizer):
 def _definite(meaning: Meaning) -> str:
     if len(meaning.formulas) > 1:
         raise FormulaError(f"the name is ambiguous: {' or '.join(meaning.formulas)}")
-    return _hydrated(meaning.formulas[0], meaning.water)
+    if (formula := meaning.formulas[0]).startswith(("Ac", "Pr")) and is_mistakable(formula):
+        raise FormulaError(f"no such compound is known, and {formula} is an organic's shorthand")
+    return _hydrated(formula, meaning.water)
 
 
 def _hydrated(formula: str, water: str | None) -> str:

@@ -180,3 +180,9 @@ def test_shorthand_is_read_before_any_kind_of_dot(salt, dot):
 
 def test_calcium_and_carbon_do_not_spell_acac():
     assert normalize("BaCaC2O6-H2O") == normalize("BaCa(CO3)2·H2O")
+
+
+@pytest.mark.parametrize("name", ["Ac(I) oxide", "praseodymium(I) hydroxide"])
+def test_a_name_never_prints_as_another_substances_shorthand(name):
+    with pytest.raises(FormulaError):
+        normalize(name)
