@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..chemistry.formula import Formula
-from ..rewards.attempt import Attempt
+from ..rewards.attempt import Attempt, Candidate
 from ..rewards.base import Reward
 from ..rewards.outcomes import YieldRank
 from ..rewards.precedent import Precedent, worth_of_sets
+from ..rewards.traits import holds_invention
 from ..rewards.trials import best_yield
 
 # A miss counts for this much of its overlap with the nearest reference.
@@ -50,7 +51,7 @@ def _gains(attempt: Attempt, terms: Sequence[Reward]) -> Iterator[float]:
     best, seen = 0.0, set()
     for candidate, worth in zip(attempt.candidates, worths, strict=True):
         formulas = candidate.formulas
-        if formulas is None or formulas in seen:
+        if formulas is None or formulas in seen or _is_invented(candidate, attempt):
             yield _WASTED
             continue
         seen.add(formulas)
@@ -61,6 +62,13 @@ def _gains(attempt: Attempt, terms: Sequence[Reward]) -> Iterator[float]:
             value = 1.0 if candidate.matched else _OVERLAP * _overlap(formulas, attempt.references)
         yield max(0.0, value - best) + worth
         best = max(best, value)
+
+
+def _is_invented(candidate: Candidate, attempt: Attempt) -> bool:
+    """The right precursors beside a misspelt one must not pay for it."""
+    formulas = candidate.formulas or frozenset()
+    is_vouched_for = candidate.matched or formulas in attempt.precedents
+    return not is_vouched_for and holds_invention(formulas, None, attempt.references)
 
 
 def _overlap(formulas: frozenset[Formula], references: Sequence[frozenset[Formula]]) -> float:

@@ -28,6 +28,18 @@ def test_precedent_adds_to_a_gain():
     assert credited(Scorer("precedent", k=3), ANSWER, row)[0] == [0.667, 1.833, -0.1]
 
 
+def test_right_precursors_do_not_pay_for_an_invented_one_beside_them():
+    text = '```python\n[["BaC7", "TiO2"], ["BaO", "TiO2"]]\n```'
+    assert credited(Scorer(k=2), text, [HIT])[0] == [-0.1, 0.167]
+
+
+def test_a_set_that_the_literature_vouches_for_is_no_invention():
+    text = '```python\n[["BaC7", "TiO2"]]\n```'
+    assert credited(Scorer(k=1), text, [["BaC7", "TiO2"]])[0] == [1.0]
+    row = {"references": [HIT], "precedents": "BaC7 + TiO2: 0.25"}
+    assert credited(Scorer("precedent", k=1), text, row)[0] == [0.667]
+
+
 def test_under_lab_a_gain_is_the_yield_and_a_failure_is_wasted():
     sheet = [Reference(HIT, yield_fraction=0.4), Reference(["BaO", "TiO2"], outcome="failed")]
     assert credited(Scorer("lab", k=2), ANSWER, sheet)[0] == [-0.1, 0.4]
