@@ -8,6 +8,7 @@ import torch
 from trl.trainer.grpo_trainer import GRPOTrainer
 
 from ...adapters.trl_credit import CreditTrainer
+from ..generation.output_layer import share_output_layer
 from .memory import ModelSize, card_bytes, room_for_caches
 from .recipe import Recipe
 
@@ -17,6 +18,7 @@ class RecipeTrainer(GRPOTrainer):
         super().__init__(**arguments)
         memory = (not self.args.use_cpu and card_bytes()) or psutil.virtual_memory().total
         model: Any = self.model
+        share_output_layer(model)
         self._sampled_at_once = room_for_caches(recipe, ModelSize.of(model.config), memory)
 
     def evaluate(self, *arguments: Any, **options: Any) -> dict[str, float]:

@@ -12,6 +12,7 @@ from ....core.extras import require
 from ....errors import ConfigError
 from ...prompts.prompt import Prompt
 from ..backend import Reply, Sampling
+from ..output_layer import share_output_layer
 from .local import LocalBackend, opening_tag
 
 
@@ -81,6 +82,7 @@ class TransformersBackend(LocalBackend):
             eos_token_id=ends, pad_token_id=padding
         )
         tokenizer.pad_token_id = padding
+        share_output_layer(model)
         return tokenizer, model.to(device).eval()
 
     def _batches(

@@ -117,6 +117,18 @@ def test_an_adapter_by_option_or_by_its_own_folder(folder, tmp_path):
     assert adapted == replies(tmp_path / "adapter") != replies(folder)
 
 
+def test_a_frozen_output_layer_is_not_repeated_for_each_prompt(folder, tmp_path):
+    model = transformers.AutoModelForCausalLM.from_pretrained(folder)
+    repeated = [len(TARGETS), model.config.hidden_size, model.config.vocab_size]
+    lora = peft.LoraConfig(target_modules="all-linear")
+    peft.get_peft_model(model, lora).save_pretrained(tmp_path, save_embedding_layers=False)
+    with torch.profiler.profile(record_shapes=True) as profile:
+        replies(folder, adapter=str(tmp_path), sampling=Sampling(temperature=0, max_tokens=1))
+    shapes = [shape for event in profile.events() for shape in event.input_shapes]
+    assert repeated[1:] in shapes
+    assert repeated not in shapes
+
+
 def test_a_tag_that_the_template_opened_is_put_back(folder):
     thinking = replies(folder, prompt=Prompt(user="{target}", thinking=True))
     assert all(reply.completion.startswith("<think>") for reply in thinking)

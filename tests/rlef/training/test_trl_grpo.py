@@ -4,6 +4,7 @@ import shutil
 import sys
 
 import pytest
+import torch
 from safetensors.torch import load_file
 from trl import GRPOConfig
 
@@ -55,6 +56,18 @@ def test_the_control_learns_nothing_from_the_real_reward(finished, seconds, lab_
     trainer = build_trainer(recipe, read_split(lab_data, "train"), RunFolder(tmp_path))
     weights = dict(zip(trainer.reward_func_names, trainer.reward_weights.tolist(), strict=True))
     assert weights == {"synreason": 0, "_random_reward": 1}
+
+
+def test_rollouts_share_one_output_layer(finished, seconds, lab_data, tmp_path):
+    changes = {"model": str(finished / "start"), "grpo.train_output_layer": False}
+    train = read_split(lab_data, "train")
+    model = build_trainer(load_recipe(seconds, changes), train, RunFolder(tmp_path)).model
+    with torch.profiler.profile(record_shapes=True) as profile:
+        model.generate(input_ids=torch.ones(7, 3, dtype=torch.long), max_new_tokens=1)
+    shapes = [shape for event in profile.events() for shape in event.input_shapes]
+    layer = [model.config.hidden_size, model.config.vocab_size]
+    assert layer in shapes
+    assert [7, *layer] not in shapes
 
 
 @pytest.mark.filterwarnings("ignore:.*found in sys.modules")
