@@ -68,7 +68,7 @@ def _is_invented(candidate: Candidate, attempt: Attempt) -> bool:
     """The right precursors beside a misspelt one must not pay for it."""
     formulas = candidate.formulas or frozenset()
     is_vouched_for = candidate.matched or formulas in attempt.precedents
-    return not is_vouched_for and holds_invention(formulas, None, attempt.references)
+    return not is_vouched_for and holds_invention(formulas, attempt.target, attempt.references)
 
 
 def _overlap(formulas: frozenset[Formula], references: Sequence[frozenset[Formula]]) -> float:

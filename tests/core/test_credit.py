@@ -40,6 +40,13 @@ def test_a_set_that_the_literature_vouches_for_is_no_invention():
     assert credited(Scorer("precedent", k=1), text, row)[0] == [0.667]
 
 
+def test_credit_allows_the_coprecipitate_that_shaped_allows():
+    text = '```python\n[["Li2CO3", "Ni0.8Co0.2(OH)2"]]\n```'
+    row = {"references": [["Li2CO3", "NiO", "CoO"]], "target": "LiNi0.8Co0.2O2"}
+    assert credited(Scorer("shaped", k=1), text, row)[0] == [0.125]
+    assert credited(Scorer("shaped", k=1), text, row | {"target": "LiNi0.5Co0.5O2"})[0] == [-0.1]
+
+
 def test_under_lab_a_gain_is_the_yield_and_a_failure_is_wasted():
     sheet = [Reference(HIT, yield_fraction=0.4), Reference(["BaO", "TiO2"], outcome="failed")]
     assert credited(Scorer("lab", k=2), ANSWER, sheet)[0] == [-0.1, 0.4]
