@@ -27,6 +27,7 @@ def fit(
     checkpoint: Path,
     advance: Advance,
     checkpoint_every: int = 100,
+    micro_batch_size: int | None = None,
 ) -> None:
     model.train()
     peak_rates = [optimizer.defaults["lr"] for optimizer in optimizers]
@@ -39,12 +40,7 @@ def fit(
             optimizer.load_state_dict(state)
     advance(done)
     for step, batch in islice(enumerate(batches, start=1), done, steps):
-        inputs = _padded([question + answer for question, answer in batch], 0)
-        labels = _padded([[_NO_LABEL] * len(q) + answer for q, answer in batch], _NO_LABEL)
-        inputs, labels = inputs.to(model.device), labels.to(model.device)
-        with torch.autocast(model.device.type, torch.bfloat16, model.dtype == torch.bfloat16):
-            loss = model(input_ids=inputs, labels=labels, use_cache=False).loss
-        loss.backward()
+        _add_gradients(model, batch, micro_batch_size or len(batch))
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         share = min(step / _WARM_UP_STEPS, 1, (steps + 1 - step) / steps / _DECAY_SHARE)
         for optimizer, rate in zip(optimizers, peak_rates, strict=True):
@@ -56,6 +52,19 @@ def fit(
             with atomic_write(checkpoint, binary=True) as file:
                 torch.save((step, [weights, *(each.state_dict() for each in optimizers)]), file)
         advance(1)
+
+
+def _add_gradients(model: Any, batch: list[Tokens], at_once: int) -> None:
+    """Those of the whole batch's mean loss. Memory is needed for `at_once` lessons alone."""
+    taught = sum(len(answer) for _, answer in batch)
+    for start in range(0, len(batch), at_once):
+        part = batch[start : start + at_once]
+        inputs = _padded([question + answer for question, answer in part], 0)
+        labels = _padded([[_NO_LABEL] * len(q) + answer for q, answer in part], _NO_LABEL)
+        inputs, labels = inputs.to(model.device), labels.to(model.device)
+        with torch.autocast(model.device.type, torch.bfloat16, model.dtype == torch.bfloat16):
+            loss = model(input_ids=inputs, labels=labels, use_cache=False).loss
+        (loss * (sum(len(answer) for _, answer in part) / taught)).backward()
 
 
 def _padded(rows: Sequence[list[int]], filler: int) -> torch.Tensor:

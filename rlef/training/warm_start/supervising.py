@@ -62,8 +62,16 @@ def supervised_start(
     learnt = [weights for weights in model.parameters() if weights.requires_grad]
     optimizer = torch.optim.AdamW(learnt, settings.learning_rate, weight_decay=0)
     with stage("Supervised start", settings.steps) as advance:
-        checkpoint = run.checkpoints / "supervised.pt"
-        fit(model, [optimizer], batches, settings.steps, checkpoint, advance, _CHECKPOINT_EVERY)
+        fit(
+            model,
+            [optimizer],
+            batches,
+            settings.steps,
+            run.checkpoints / "supervised.pt",
+            advance,
+            _CHECKPOINT_EVERY,
+            recipe.grpo.micro_batch_size,
+        )
     with atomic_folder(run.start) as draft:
         model.merge_and_unload().save_pretrained(draft)
         tokenizer.save_pretrained(draft)
