@@ -1,6 +1,7 @@
 """TRL's trainer, kept within the card's memory, with a validation that doesn't disturb it."""
 
 import copy
+from contextlib import nullcontext
 from typing import Any
 
 import psutil
@@ -10,6 +11,7 @@ from trl.trainer.grpo_trainer import GRPOTrainer
 from ...adapters.trl_credit import CreditTrainer
 from ..generation.output_layer import share_output_layer
 from .memory import ModelSize, card_bytes, room_for_caches
+from .precision import in_own_precision
 from .recipe import Recipe
 
 
@@ -20,6 +22,11 @@ class RecipeTrainer(GRPOTrainer):
         model: Any = self.model
         share_output_layer(model)
         self._sampled_at_once = room_for_caches(recipe, ModelSize.of(model.config), memory)
+
+    def compute_loss(self, *arguments: Any, **options: Any) -> Any:
+        is_on_a_cpu = self.args.use_cpu and self.args.bf16
+        with in_own_precision(self.model) if is_on_a_cpu else nullcontext():
+            return super().compute_loss(*arguments, **options)
 
     def evaluate(self, *arguments: Any, **options: Any) -> dict[str, float]:
         """Leave the random numbers as they were, and the log of completions to training's own."""

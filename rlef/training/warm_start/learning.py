@@ -10,6 +10,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from ....files.writing import atomic_write
 from ...stages import Advance
+from ..precision import in_own_precision
 
 _WARM_UP_STEPS = 20
 _DECAY_SHARE = 0.6
@@ -62,7 +63,7 @@ def _add_gradients(model: Any, batch: list[Tokens], at_once: int) -> None:
         inputs = _padded([question + answer for question, answer in part], 0)
         labels = _padded([[_NO_LABEL] * len(q) + answer for q, answer in part], _NO_LABEL)
         inputs, labels = inputs.to(model.device), labels.to(model.device)
-        with torch.autocast(model.device.type, torch.bfloat16, model.dtype == torch.bfloat16):
+        with in_own_precision(model):
             loss = model(input_ids=inputs, labels=labels, use_cache=False).loss
         (loss * (sum(len(answer) for _, answer in part) / taught)).backward()
 
