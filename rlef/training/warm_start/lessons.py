@@ -24,6 +24,8 @@ _FEWEST_USES = 3
 _POOL_SIZE = 4
 _FOLDS = 5
 _SPARE_SETS = 2
+# A first lesson draws a precursor by this power of its uses.
+_LEANING = 0.4
 TEMPERATURES = range(500, 1700, 100)
 
 
@@ -85,7 +87,7 @@ class Teacher:
     def first_lesson(self, target: str) -> Lesson:
         """As for the format, but commoner precursors come up more often."""
         pools = self._pools(target)
-        odds = [[math.sqrt(self._uses[name]) for name in pool] for pool in pools]
+        odds = [[self._uses[name] ** _LEANING for name in pool] for pool in pools]
         first = [self._rng.choices(*each)[0] for each in zip(pools, odds, strict=True)]
         lesson = Lesson(target, self._variations(pools, first))
         return self._with_conditions(lesson) if self._scorer.needs_conditions else lesson
