@@ -126,9 +126,8 @@ def verify_one(
 
 def thermodynamics_check(scorer: Scorer, energies: Any = None) -> Thermodynamics:
     """With `energies` as a config gives them: names, of the scorer's plugins too, or files."""
-    if not energies:
-        return Thermodynamics()
-    check = Registry(scorer.config.plugins).rewards.build("thermodynamics", {"energies": energies})
+    options = {"energies": energies} if energies else {}
+    check = Registry(scorer.config.plugins).rewards.build("thermodynamics", options)
     return cast(Thermodynamics, check)
 
 

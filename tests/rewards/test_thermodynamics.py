@@ -1,6 +1,8 @@
 import csv
 import json
 import pickle
+import subprocess
+import sys
 
 import pytest
 from click.testing import CliRunner
@@ -33,6 +35,19 @@ def run(*arguments):
 def constrained(sources, **more):
     check = {"name": "thermodynamics", "options": {"energies": sources}}
     return Scorer(terms=["coverage"], constraints=[check], **more)
+
+
+def test_default_energies_that_fail_to_load_give_a_plain_error(tmp_path, monkeypatch):
+    (tmp_path / "energies").mkdir()
+    for pinned in energies.PINNED_ENERGIES.values():
+        (tmp_path / pinned.file_name).write_text("cut short")
+    monkeypatch.setenv("SYNREASON_DATA_DIR", str(tmp_path))
+    # Its own process, since this one may have the energies loaded.
+    command = [sys.executable, "-m", "synreason", "verify", "CaO", "CaCO3", "--thermo"]
+    done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, check=False)
+    assert done.returncode == 1
+    assert done.stderr.startswith("Error: ")
+    assert "is not the published file" in done.stderr
 
 
 def test_limestone_decomposes_where_it_should(table):
