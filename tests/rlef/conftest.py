@@ -4,6 +4,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 
+class Server(ThreadingHTTPServer):
+    # The default of 5 resets connections when a back end opens 16 at once.
+    request_queue_size = 128
+
+
 @pytest.fixture
 def loopback_server():
     """Start a server that hands each request to `answer`, and give its address.
@@ -30,7 +35,7 @@ def loopback_server():
             def log_message(self, *arguments):
                 pass
 
-        server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        server = Server(("127.0.0.1", 0), Handler)
         server.handle_error = lambda *arguments: None
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         servers.append(server)
