@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("HF_UPDATE_DOWNLOAD_COUNTS", "0")
@@ -18,6 +19,9 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+# Hypothesis also draws the constants of whatever modules are loaded, so the same seed would give
+# other examples after other tests. It has no setting for this.
+providers.is_local_module_file = lambda path: False
 
 SOLID_STATE_FILE = "solid-state_dataset_2019-12-03.json.xz"
 

@@ -1,9 +1,10 @@
 """What holds for every formula and every completion, under every preset."""
 
 from dataclasses import replace
+from importlib import import_module
 
 import pytest
-from hypothesis import assume, example, given, settings
+from hypothesis import assume, example, given, seed, settings
 from hypothesis import strategies as st
 
 from synreason import Formula, FormulaError, Scorer, Status, normalize
@@ -30,6 +31,20 @@ def most_beyond_the_rank(scorer):
 
 def score(scorer, case):
     return scorer.score(case.completion, row(case.references), case.target)
+
+
+def test_the_examples_do_not_depend_on_what_was_imported(tmp_path, monkeypatch):
+    def examples():
+        drawn = []
+        for number in range(5):
+            seed(number)(given(st.lists(st.integers()))(lambda each: drawn.append(each)))()
+        return drawn
+
+    before = examples()
+    (tmp_path / "many_constants.py").write_text(f"NUMBERS = {list(range(7000, 7500))}")
+    monkeypatch.syspath_prepend(tmp_path)
+    import_module("many_constants")
+    assert examples() == before
 
 
 @settings(max_examples=400)
