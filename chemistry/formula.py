@@ -42,11 +42,16 @@ class SlipError(FormulaError):
 
 
 _HYDRATE_PART = re.compile(r"·[\d./x]*H2O(?=$|·)|\((?:H2O|OH2)\)[\d./]*")
-_LEFTOVER = re.compile(r"H2O|OH2|^[\d·][^·]*$|^·|·[\d./]*(?:$|·)|[(\[{][\d./·]*[)\]}]|^$")
+_LEFTOVER = re.compile(
+    r"H2[(\[{]?O|OH2|O[(\[{]H[)\]}]2|[(\[{·][\dx./]*HOH(?!\w)"
+    r"|^[\d·][^·]*$|^·|·[\d./]*(?:$|·)|[(\[{][\d./·]*[)\]}]|^$"
+)
 # Read as a hydrate, a solvate or a ligand.
 _READS_AS_OTHER = re.compile(
-    r"\.\d+H2O$|(?:[FIOHSN]|Cl|Br)[1-9]\d*\.[1-9]\d?(?:[NO]?C[\dHOSC]|N2H)"
-    r"|OPr$|^Pr(?:[OS]H$|NH2$|2O$|2NH$|3N$|4N(?![\d.a-z]))"
+    r"\.\d+H2O$|[1-9]\d*\.\d+(?:H2O2|NH3|HCl|HF|HNO3)$"
+    r"|(?:[FIOHSN]|Cl|Br)[1-9]\d*\.[1-9]\d?(?:[NO]?C[\dHOSC]|N2H|(?:HBr|HI|H2SO4|H3PO4)$"
+    r"|(?=\w*C(?![a-z]))(?=\w*H)(?:(?:Cl|Br|[CHNOSPFI])\d*)+$)"
+    r"|OPr\d?$|^Pr(?:[OS]H$|NH2$|2O$|2NH$|3N$|4N(?![\d.a-z]))"
     r"|^NPr[34]|^Ac(?:2O|Cl|Br|NH2)$|FSI"
 )
 

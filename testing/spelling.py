@@ -19,6 +19,8 @@ _NAMES = {
     if salt.name not in _LOOSE_NAMES
 }
 _SUBSCRIPT = re.compile(r"(?<=[A-Za-z)\]}])[\d./]+")
+# The period of O3.5NH3 may as well join five molecules on, so such an amount is written 7/2.
+_DECIMAL_OR_DOT = re.compile(r"(?<![\d.])[1-9]\d*\.\d*[1-9](?=[^.]*[CHO](?![a-z]))")
 _SUBSCRIPT_DIGITS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _FULL_WIDTH = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
 _CYRILLIC = str.maketrans("OHCK", "ОНСК")
@@ -60,6 +62,7 @@ def _dressed(draw: st.DrawFn, formula: Formula) -> str:
     halves = draw(st.integers(0, min(24, 2 * most_water)))
     water = Fraction(halves, 2)
     text = draw(_grouped(_less(amounts, WATER, water)))
+    text = _DECIMAL_OR_DOT.sub(lambda amount: str(Fraction(amount[0])), text)
     if formula.unknown_water:
         text += "·" + draw(st.sampled_from("xn")) + "H2O"
     if water:
@@ -96,6 +99,8 @@ def _grouped(draw: st.DrawFn, amounts: Mapping[str, Amount]) -> str:
 def _bracketed(draw: st.DrawFn, amounts: Mapping[str, Amount]) -> str:
     symbols = list(amounts)
     cut = len(symbols) - draw(st.integers(0, len(symbols) - 1))
+    if symbols[cut:] in (["I"], ["V"]):
+        cut += 1  # Alone in brackets, it would be an oxidation state.
     text = "".join(symbol + _amount(amounts[symbol]) for symbol in symbols[:cut])
     if inner := symbols[cut:]:
         times = gcd(*(amounts[s].numerator if amounts[s].denominator == 1 else 1 for s in inner))

@@ -63,6 +63,10 @@ def test_any_spelling_reads_back_and_prints_as_text_that_does(spelled):
 @given(formulas())
 @example(Formula({"Ba": 3, "Ac": 4}))
 @example(Formula({"O": 1, "Ac": 3}))
+@example(Formula({"Al": 1, "O": 1, "Pr": 2}))
+@example(Formula({"Ca": 5, "P": 3, "O": 12.5, "H": 1, "F": 1}))
+@example(Formula({"Ru": 24.1, "H": 2, "O": 2}))
+@example(Formula({"Mg": 1, "O": 4.5, "H": 8, "C": 4}))
 def test_printing_and_reading_round_trips(formula):
     assert normalize(str(formula)).elements == formula.elements
 

@@ -2,7 +2,7 @@
 
 import re
 
-from ...chemistry.elements import NONMETALS
+from ...chemistry.elements import HALOGENS, NONMETALS
 from ...chemistry.formula import FormulaError
 from .vocabulary import CHARGES
 
@@ -39,12 +39,13 @@ _PERIOD_BEFORE_SOLVENT = re.compile(rf"(?<![\d.·])(\d*)\.(?=(?:\d+(?:/\d+)?)?{_
 # After a metal, as in Zn1.5C6H5O7, the period is a decimal point.
 _PERIOD_BEFORE_MOLECULE = re.compile(
     r"((?:[FIOHSN)\]]|Cl|Br)(?:[1-9]\d*)?|C[67]0)\."
-    rf"(?=(?:[1-9]\d?(?:/\d)?|\d\.(?:5|25|75|33|67)){_MOLECULE})"
+    rf"(?=(?:[1-9]\d?(?:/\d)?|\d\.(?:5|25|75|33|67))({_MOLECULE}))"
 )
+_GROUP = re.compile(r"\((\w+)\)(\d*)")
 _PERIOD_BEFORE_UNIT = re.compile(r"\.(?=[A-Z(\[{])")
 _ANION_CHARGES = {"CO3": 2, "SO4": 2, "PO4": 3, "NO3": 1, "OH": 1, "O": 2, "S": 2}
 _ANION_CHARGES |= dict.fromkeys(("F", "Cl", "Br", "I"), 1)
-_SALT = re.compile(rf"\d*((?:[A-Z][a-z]?\d*)+?)\(?({'|'.join(_ANION_CHARGES)})\)?(\d*)")
+_SALT = re.compile(rf"\d*((?:[A-Z][a-z]?\d*)+?)(\()?({'|'.join(_ANION_CHARGES)})(?(2)\))((?!0)\d*)")
 # Nobody writes a decimal subscript on one of these and then goes on with a metal.
 _OXYSALT = re.compile(r"[\w()]*(?:(?:[CN]O3|[SP]O4|COO|C2O4)(?:\)[2-9])?|\(NH4\)2O)")
 _NEXT_SALT = re.compile(r"[1-9]\d?(?:\(?NH4|(?![CHNO](?![a-z]))[A-Z])[A-Za-z\d()]*")
@@ -113,7 +114,7 @@ def _resolve_once(text: str) -> str:
     text = re.sub(r"(?<=\d) (?=H2O)", "", text) if "." in text.rpartition("·")[2] else text
     text = _PERIODS_BEFORE_SOLVENT.sub(_choose_period, text)
     text = _PERIOD_BEFORE_SOLVENT.sub(_separate_solvent, text)
-    text = _PERIOD_BEFORE_MOLECULE.sub(r"\1·", text)
+    text = _PERIOD_BEFORE_MOLECULE.sub(_separate_molecule, text)
     text = _PERIOD_BEFORE_UNIT.sub("·", text)
     return "·".join(map(_separate_salts, text.split("·")))
 
@@ -131,7 +132,7 @@ def _are_salts(left: str, right: str) -> bool:
         return "O" in right
     if not (salt := _SALT.fullmatch(left)):
         return False
-    cations, anion, anions = salt.groups()
+    cations, _, anion, anions = salt.groups()
     if ("O" if "O" in anion else anion) not in dict(_ELEMENT.findall(right)):
         return False
     counted = [(CHARGES.get(s, (0,)), int(n or 1)) for s, n in _ELEMENT.findall(cations)]
@@ -152,6 +153,25 @@ def _choose_period(match: re.Match[str]) -> str:
 def _separate_solvent(match: re.Match[str]) -> str:
     is_decimal = match[1] == "0" or match.start() == 0
     return match[0] if is_decimal else f"{match[1]}·"
+
+
+def _separate_molecule(match: re.Match[str]) -> str:
+    is_decimal = match[1][-1].isdigit() and _is_ligand(match[2])
+    return match[0] if is_decimal else f"{match[1]}·"
+
+
+def _is_ligand(organic: str) -> bool:
+    """Whether it has an unpaired electron, as acetate and methyl do, and so is no solvent.
+
+    With N, P or S it may be the cation of a salt written in parts, as in Mo6O19.2C16H36N.
+    """
+    atoms = _ELEMENT.findall(_GROUP.sub(lambda group: group[1] * _parity(group[2]), organic))
+    unpaired = sum(_parity(n) for symbol, n in atoms if symbol == "H" or symbol in HALOGENS)
+    return unpaired % 2 == 1 and not re.search("[NPS]", organic)
+
+
+def _parity(count: str) -> int:
+    return int(count[-1:] or 1) % 2
 
 
 def _close_spaces(text: str) -> str:

@@ -49,6 +49,10 @@ iPr2NH = C6H15N; iPrMgCl = C3H7MgCl; Pr3N = C9H21N; Ac2O = C4H6O3; AcOEt = C4H8O
 TiCl4.2THF = TiCl4C8H16O2; CrCl3(thf)3 = CrCl3C12H24O3; PbI2.2DMSO = PbI2C4H12O2S2
 MgCl2.6EtOH = MgCl2C12H36O6; CuCl2.2C5H5N = CuCl2C10H10N2; PdCl2.2MeCN = PdCl2C4H6N2
 MoO2Cl2.2(CH3)2SO = MoO4Cl2C4H12S2; BF3.2CH3COOH = BF3C4H8O4; ZnCl2.2N2H4 = ZnCl2N4H8
+SiO1.5CH3 = CH3SiO1.5; SiO1.5(C6H5) = C6H5SiO1.5; Cu2(OH)3.2(CH3COO)·H2O = Cu2C2H8.2O6.2
+TiO1.5(OEt) = TiC2H5O2.5; BaC2H2O1.5(CH3COO)·6.5H2O = Ba(CH3COO)2·6H2O; YO1.2(C5H7O2) = YC5H7O3.2
+Mo6O19.2C16H36N = Mo6O19C32H72N2; ZnCl2.2(CH3)2CO = ZnCl2C6H12O2; PtCl2.2CHCl3 = PtCl8C2H2
+Ca(O1.5S)(OH) = CaSHO2.5; Cl3O0.5YH3(OH)2 = YCl3H5O2.5
 AlCl3.1.5C4H8O2 = AlCl3C6H12O3; LiCl.2CH3CN = LiClC4H6N2; CuCl.3CS(NH2)2 = CuClC3S3N6H12
 Fe(II)O = FeO; Fe(II)S2 = FeS2; Cu(I)2O = Cu2O; Fe(II)Fe(III)2O4 = Fe3O4; V(IV)OSO4 = VSO5
 Mn(III)(acac)3 = MnC15H21O6; Ru(VIII)O4 = RuO4; Pt(II)(NH3)2Cl2 = PtN2H6Cl2; FeCl3 (III) = FeCl3
@@ -166,6 +170,11 @@ def test_a_label_within_a_label_is_no_part_of_the_formula(text):
 @pytest.mark.parametrize("text", ["Pr4N", "PrOH", "Pr4NBr", "Ac2O", "TEOS", "Ac2O3", "Pr6O11"])
 def test_a_leading_count_changes_no_shorthand(text):
     assert normalize(f"2{text}") == normalize(text)
+
+
+@pytest.mark.parametrize("text", ["CuSO4·5HOH", "Cu(HOH)4SO4", "Cu[H2(O)]4SO4", "Cu(O{H}2)4SO4"])
+def test_water_in_any_spelling_leaves_the_dry_salts_text(text):
+    assert normalize(str(normalize(text).anhydrous)) == normalize("CuSO4")
 
 
 def test_periods_before_two_solvents():
