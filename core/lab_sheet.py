@@ -103,6 +103,9 @@ class LabSheet:
         numbers = _numbers(cell, "yield")
         if len(numbers) != 1:
             return 0.0 if read_outcome(cell) == "failed" else None
+        # "<5" is a detection limit: there may have been none of the target.
+        if cell.startswith(("<", "≤", "≲", "⩽")):
+            return None
         [number] = numbers
         is_percent = bool(column.unit or "%" in cell)
         if not is_percent and number:

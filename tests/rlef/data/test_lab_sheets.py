@@ -107,6 +107,13 @@ def test_ignored_columns_and_unclear_outcomes_are_named(prepared, caplog):
     assert "dropped for an unclear outcome: 1" in caplog.text
 
 
+@pytest.mark.parametrize("bound", ["<5", "< 5 %", "≤5", "＜5", "<=5"])
+def test_a_yield_below_a_limit_is_no_success(prepared, caplog, bound):
+    example = prepared("yield (%)", "80", bound)
+    assert [each.yield_fraction for each in example.experiments] == [0.8]
+    assert "dropped for an unclear outcome: 1" in caplog.text
+
+
 def test_a_mined_recipe_has_its_hottest_firing():
     def heating(value, unit, gases):
         stated = {"heating_temperature": [{"values": [value], "units": unit}]}
