@@ -11,6 +11,7 @@ from ..files.versions import EXPLANATION_VERSION
 from ..parsers import limits
 from ..parsers.answers.answer import Status
 from ..rewards.attempt import Attempt, Candidate
+from ..rewards.traits import is_invented, traits
 from .items import Item
 from .scorer import Score, Scorer
 from .table_reader import TableReader, read_in_place
@@ -121,4 +122,7 @@ def _verdict(candidate: Candidate, place: int, attempt: Attempt) -> str:
     ]
     if {f.anhydrous for f in formulas} == {f.anhydrous for f in nearest}:
         differences.append("only the water differs")
+    invented = [f for f in formulas if is_invented(traits(f), attempt.target, attempt.references)]
+    if invented:
+        differences.append(f"no known reagent: {', '.join(_spelled(invented))}")
     return f"against reference {attempt.references.index(nearest) + 1}: {'; '.join(differences)}"

@@ -33,6 +33,12 @@ def test_explain_gives_each_sets_verdict():
     assert verdicts[4] == "matches reference 1"
 
 
+def test_explain_names_an_invented_compound():
+    reply = '```python\n[["BaC7", "TiO2"]]\n```'
+    [entry] = json.loads(run("explain", "-r", "BaCO3 + TiO2", "--json", stdin=reply).stdout)["sets"]
+    assert entry["verdict"].endswith("lacks BaCO3; adds BaC7; no known reagent: BaC7")
+
+
 def test_explain_prints_model_text_as_text():
     result = run("explain", "-r", "BaCO3, TiO2", "--k", 4, stdin=COMPLETION)
     assert r"[red]Ti02\x1b" in result.stdout
