@@ -74,6 +74,9 @@ def read_full_label(
 ) -> FullLabel:
     """Also the `experiments` and `precedents` that lie in the object, or `beside` the cell."""
     cell, beside = _decoded(cell), beside or {}
+    # A pandas row is no Mapping.
+    if hasattr(cell, "to_dict") and "references" in (row := cell.to_dict()):
+        cell = row
     if isinstance(cell, Mapping) and "precursors" not in cell:
         if "references" not in cell:
             raise InputError(f"the label has no key 'references'; its keys are {excerpt([*cell])}")

@@ -7,6 +7,7 @@ import sys
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import synreason
@@ -210,3 +211,10 @@ def test_hash_seeds_agree(seed):
         env=os.environ | {"PYTHONHASHSEED": seed},
     )
     assert printed.decode().strip() == f"{scorer.fingerprint} {score_all(scorer)}"
+
+
+def test_a_pandas_row_scores_as_its_dict():
+    row = {"target": "BaTiO3", "references": [["BaCO3", "TiO2"]], "precedents": "BaO + TiO2: 0.1"}
+    scorer, reply = Scorer("precedent"), '```python\n[["BaO", "TiO2"], ["BaCO3", "TiO2"]]\n```'
+    assert scorer.score(reply, pd.Series(row)) == scorer.score(reply, row)
+    assert Scorer().score(reply, pd.Series(row["references"])).rank == 2
