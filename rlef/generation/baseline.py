@@ -65,6 +65,8 @@ class Baseline:
     """
 
     def __init__(self, train: Sequence[Example], scorer: Scorer | None = None) -> None:
+        if isinstance(train, str | Path):
+            raise InputError("Baseline takes examples. For a folder, use Baseline.from_dataset")
         self._train = list(train)
         self._scorer = scorer or default_scorer()
         self._library = Library(training_recipes(self._train, self._scorer))

@@ -1,9 +1,9 @@
 import pytest
 
-from synreason import Scorer, normalize
+from synreason import InputError, Scorer, normalize
 from synreason.rlef.data.dataset import Example, read_split
 from synreason.rlef.data.splits import system_of
-from synreason.rlef.generation.baseline import PrecursorCounts
+from synreason.rlef.generation.baseline import Baseline, PrecursorCounts
 
 RECIPES = {
     "BaTiO3": "BaCO3 TiO2",
@@ -56,6 +56,11 @@ def test_the_likeliest_set(counts, target, best):
 def test_the_target_is_not_its_own_precursor(counts):
     assert counts.suggest("PbHfO3", 10)[0] == ["HfO2", "PbO"]
     assert not any("PbHfO3" in precursors for precursors in counts.suggest("PbHfO3", 10))
+
+
+def test_a_folder_in_place_of_examples_is_refused():
+    with pytest.raises(InputError, match="from_dataset"):
+        Baseline("data")
 
 
 def test_spelling_does_not_matter(counts):
