@@ -25,7 +25,7 @@ _POOL_SIZE = 4
 _FOLDS = 5
 _SPARE_SETS = 2
 # A first lesson draws a precursor by this power of its uses.
-_LEANING = 0.4
+_LEANING = 0.47
 TEMPERATURES = range(500, 1700, 100)
 
 
