@@ -31,6 +31,9 @@ class Normalizer(Component):
 class Parser(Component):
     """Finds the ranked precursor sets in a model's reply."""
 
+    # The answer formats that it can read, "sets" or "conditions". None if it doesn't say.
+    formats: ClassVar[frozenset[str] | None] = None
+
     @abstractmethod
     def __call__(self, text: str, target: str | None) -> Answer:
         """Read `text`, which has its reasoning cut off. Never raise for bad text."""

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from ...chemistry.conditions import Conditions
+from ..limits import MAX_LOOSE_LENGTH
+
+Span = tuple[int, int]
 
 
 class Status(StrEnum):
@@ -28,10 +31,12 @@ class Answer:
     problem: Status | None = None
     # Whether the sets were a list of lists in a closed code fence.
     fenced: bool = False
-    # The text after that fence, less end-of-turn tokens.
+    # The text after the list and its fence or closing tag, less end-of-turn tokens.
     trailing: str = ""
     # How to fire each set, from a parser that reads that.
     conditions: Sequence[Conditions] = ()
+    # For each set, `text[start:end]` is that set as written. Empty if the parser gives no places.
+    spans: Sequence[Span] = field(default=(), compare=False)
 
     def __post_init__(self) -> None:
         # A string would pass for a set of its letters, and "CO" would match C and O.
@@ -40,3 +45,9 @@ class Answer:
 
 
 END_OF_TURN = re.compile(r"<[|｜][^|｜<\s]{1,30}[|｜]>|</s>|<(?:eos|pad|end_of_turn)>")
+
+
+def trailing_text(text: str, end: int) -> str:
+    """An answer's `trailing`, for a list that ends there."""
+    rest = text[end:].lstrip()[:MAX_LOOSE_LENGTH]
+    return rest and END_OF_TURN.sub("", rest).strip()

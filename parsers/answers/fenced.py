@@ -2,11 +2,12 @@
 
 import json
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from .. import limits
 from ..component import Parser
-from .answer import END_OF_TURN, Answer, Status
+from .answer import Answer, Span, Status, trailing_text
 from .literal import (
     Group,
     Node,
@@ -15,8 +16,10 @@ from .literal import (
     as_string,
     read_group,
     source_of,
+    span_of,
     unwrapped,
 )
+from .spans import JsonSpans
 
 _OVER_LIMIT = Answer(problem=Status.OVER_LIMIT)
 
@@ -51,10 +54,19 @@ class Block(NamedTuple):
     after: int | None  # None if the fence never closes
 
 
+class _List(NamedTuple):
+    """The finished sets of a list in code, and where they and the list end in the whole text."""
+
+    sets: list[list[str]]
+    spans: Sequence[Span]
+    end: int | None  # None if the list never closes
+
+
 class Fenced(Parser):
     """Reads the last list of lists in a closed code fence, as the published prompt asks."""
 
     name = "fenced"
+    formats = frozenset({"sets"})
 
     def __call__(self, text: str, target: str | None) -> Answer:
         answer, _ = read_fenced(text)
@@ -68,7 +80,8 @@ def read_fenced(text: str) -> tuple[Answer, int]:
     """
     # A reply that is just what the prompt asks for needs no search for its blocks.
     if len(text) <= limits.MAX_BLOCK_LENGTH and (only := _ONLY_SETS.fullmatch(text)):
-        return Answer(_JSON.raw_decode(text, only.start(1))[0], None, True), only.start(1)
+        code, start = only[1], only.start(1)
+        return Answer(_JSON.raw_decode(code)[0], None, True, "", (), JsonSpans(code, start)), start
     blocks = code_blocks(text)
     if blocks is None:
         return _OVER_LIMIT, 0
@@ -86,16 +99,19 @@ def read_fenced(text: str) -> tuple[Answer, int]:
 
 def _read_block(text: str, block: Block) -> Answer | None:
     """The block's answer, or None if it makes no attempt at one."""
-    found = _read_code(text[block.start : block.end].strip())
-    sets, is_closed = found or ([], False)
+    code = text[block.start : block.end].lstrip()
+    found = _read_code(code.rstrip(), block.end - len(code))
+    sets, spans, end = found or ([], (), None)
     if block.after is None:
         # A stray fence after the answer opens no new one.
-        opens_code = found or _LANGUAGE.search(text, max(0, block.start - 10), block.start)
-        return Answer(sets, Status.TRUNCATED) if opens_code else None
-    if sets and is_closed:
-        trailing = text[block.after : block.after + limits.MAX_LOOSE_LENGTH]
-        return Answer(sets, None, True, trailing and END_OF_TURN.sub("", trailing).strip())
-    return Answer(sets, Status.NO_ANSWER) if found else None
+        if not (found or _LANGUAGE.search(text, max(0, block.start - 10), block.start)):
+            return None
+        trailing = trailing_text(text, end) if end else ""
+        return Answer(sets, Status.TRUNCATED, False, trailing, (), spans)
+    if found is None:
+        return None
+    problem = None if sets and end else Status.NO_ANSWER
+    return Answer(sets, problem, not problem, trailing_text(text, block.after), (), spans)
 
 
 def code_blocks(text: str) -> list[Block] | None:
@@ -127,13 +143,13 @@ def _end_of(pattern: re.Pattern[str], text: str, start: int) -> int:
     return match.end() if match else start
 
 
-def _read_code(code: str) -> tuple[list[list[str]], bool] | None:
-    """The finished sets of the code's last list, and whether it closes; None without a list."""
+def _read_code(code: str, offset: int) -> _List | None:
+    """The last list in code that stands at `offset`; None without a list."""
     # Most answers are JSON but for their quotes, and the JSON reader is many times faster.
     plain = code if '"' in code else code.replace("'", '"')
     if _JSON_SETS.fullmatch(plain):
-        return _JSON.raw_decode(plain)[0], True
-    found: tuple[list[list[str]], bool] | None = None
+        return _List(_JSON.raw_decode(plain)[0], JsonSpans(plain, offset), offset + len(plain))
+    found: _List | None = None
     position = 0
     while bracket := _NEXT_BRACKET.match(code, position):
         start = bracket.end() - 1
@@ -148,21 +164,26 @@ def _read_code(code: str) -> tuple[list[list[str]], bool] | None:
         if not (has_strings or (is_bare_list and ends_statement)):
             continue
         if group and ends_statement and any(map(as_groups, group.items)):
-            found = _sets_of(unwrapped(group), code), group.end is not None
+            found = _list_of(group, code, offset)
         else:
             # Broken syntax, an expression or a flat list replaces any earlier list, with nothing.
-            found = [], False
+            found = _List([], (), None)
     return found
 
 
-def _sets_of(outer: Group, code: str) -> list[list[str]]:
+def _list_of(group: Group, code: str, offset: int) -> _List:
+    outer = unwrapped(group)
     sets: list[list[str]] = []
-    for item in outer.items:
+    spans: list[Span] = []
+    for index, item in enumerate(outer.items):
         if groups := as_groups(item):
             sets += ([_entry(entry, code) for entry in g.items] for g in groups if g.end)
+            spans += ((g.start, g.end) for g in groups if g.end)
         else:
             sets.append([f"<not a list: {source_of(item, code)}>"])
-    return sets
+            spans.append(span_of(outer, index, code))
+    spans = [(offset + start, offset + end) for start, end in spans]
+    return _List(sets, spans, group.end and offset + group.end)
 
 
 def _entry(item: list[Node], code: str) -> str:

@@ -1,11 +1,12 @@
 """The `lenient` parser: the fenced list, and the other shapes that models write."""
 
 import re
+from dataclasses import replace
 from itertools import chain
 
 from .. import limits
 from ..component import Parser
-from .answer import END_OF_TURN, Answer, Status
+from .answer import END_OF_TURN, Answer, Status, trailing_text
 from .boxes import unboxed
 from .fenced import read_fenced
 from .literal import TooDeepError
@@ -26,16 +27,22 @@ class Lenient(Parser):
     """Also reads bare lists, JSON objects, answer tags, outlines, tables and reactions."""
 
     name = "lenient"
+    formats = frozenset({"sets", "conditions"})
 
     def __call__(self, text: str, target: str | None) -> Answer:
         _, opened, rest = text.rpartition(_OPENING_TAG)
-        tagged, _, after = rest.partition(_CLOSING_TAG)
+        tagged, closed, after = rest.partition(_CLOSING_TAG)
         # Both readings below may run, so the first must be short.
         is_tagged = opened and len(tagged) <= limits.MAX_TAGGED_LENGTH
         if is_tagged and "```" not in after.strip().removeprefix("```"):
             answer = _read(tagged, target)
             if answer.sets:
-                return answer
+                at = len(text) - len(rest)
+                return replace(
+                    answer,
+                    trailing=trailing_text(after, 0) if closed else answer.trailing,
+                    spans=[(at + start, at + end) for start, end in answer.spans],
+                )
         return _read(text, target)
 
 
@@ -48,7 +55,7 @@ def _read(text: str, target: str | None) -> Answer:
         return mended
     # Entries without quotes, or objects for sets, are read again below.
     if any(not entry.startswith("<not a") for entries in fenced.sets for entry in entries):
-        return Answer(fenced.sets) if fenced.problem is Status.NO_ANSWER else fenced
+        return replace(fenced, problem=None) if fenced.problem is Status.NO_ANSWER else fenced
     try:
         loose = _read_loose(text[start:], target)
     except TooDeepError:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from ..limits import MAX_NESTING
+from .answer import Span
 
 
 class TooDeepError(Exception):
@@ -24,6 +25,9 @@ class Group:
     start: int
     end: int | None = None  # None if the text ends first
     items: list[list["Node"]] = field(default_factory=list)
+    # Where each item starts, and where its last string or word ends.
+    starts: list[int] = field(default_factory=list)
+    ends: list[int] = field(default_factory=list)
 
 
 Node = Group | str
@@ -62,6 +66,8 @@ def read_group(text: str, start: int, *, forgiving: bool = False) -> tuple[Group
         else:
             if item is None:
                 stack[-1].items.append(item := [])
+                stack[-1].starts.append(token.start(kind))
+                stack[-1].ends.append(0)
             if kind == "open":
                 if len(stack) == MAX_NESTING:
                     raise TooDeepError
@@ -70,6 +76,7 @@ def read_group(text: str, start: int, *, forgiving: bool = False) -> tuple[Group
                 item = None
             else:
                 item.append(_unquote(token[kind]) if kind == "quoted" else token[kind])
+                stack[-1].ends[-1] = token.end()
     return root, len(text)
 
 
@@ -97,6 +104,13 @@ def source_of(item: list[Node], text: str) -> str:
         else (f'"{node}"' if isinstance(node, Quoted) else node)
         for node in item
     ).strip()
+
+
+def span_of(group: Group, index: int, text: str) -> Span:
+    """Where one of the group's items stands."""
+    start, last = group.starts[index], group.items[index][-1]
+    end = (last.end or len(text)) if isinstance(last, Group) else group.ends[index]
+    return start, start + len(text[start:end].rstrip())
 
 
 def as_string(item: list[Node]) -> str | None:

@@ -1,15 +1,15 @@
 """The `conditions` parser: a fenced list of objects, each a set with how to fire it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ...chemistry.conditions import Conditions
 from .. import limits
 from ..component import Parser
-from .answer import END_OF_TURN, Answer, Status
+from .answer import Answer, Span, Status, trailing_text
 from .fenced import Fenced, code_blocks
-from .literal import Group, Node, TooDeepError, as_groups, as_string, read_group, source_of
+from .literal import Group, Node, TooDeepError, as_groups, as_string, read_group, source_of, span_of
 from .reasoning import split_reasoning
 
 _LIST_OF_OBJECTS = re.compile(r"\[(?>\s++|(?:\#|//)[^\n]*+)*+\{")
@@ -21,6 +21,7 @@ class WithConditions(Parser):
     """Reads the last fenced list of objects of `precursors`, `temperature_c` and `atmosphere`."""
 
     name = "conditions"
+    formats = frozenset({"sets", "conditions"})
 
     def __call__(self, text: str, target: str | None) -> Answer:
         plain = Fenced()(text, target)
@@ -34,21 +35,20 @@ class WithConditions(Parser):
                 return Answer(problem=Status.OVER_LIMIT)
             code = text[block.start : block.end]
             try:
-                answer = _last_list(code)
+                answer = _last_list(code, block.start)
             except TooDeepError:
                 return Answer(problem=Status.OVER_LIMIT)
-            if answer is not None and block.after is None:
-                return Answer(problem=Status.TRUNCATED)
             if answer is not None:
-                rest = text[block.after :][: limits.MAX_LOOSE_LENGTH]
-                return replace(answer, trailing=END_OF_TURN.sub("", rest).strip())
+                if block.after is None:
+                    return Answer(problem=Status.TRUNCATED)
+                return replace(answer, trailing=trailing_text(text, block.after))
             # A later list of bare sets replaces an earlier one of objects.
             if '"' in code or "'" in code:
                 break
         return plain
 
 
-def _last_list(code: str) -> Answer | None:
+def _last_list(code: str, offset: int) -> Answer | None:
     answer, position = None, 0
     while opening := _LIST_OF_OBJECTS.search(code, position):
         group, position = read_group(code, opening.start())
@@ -57,8 +57,16 @@ def _last_list(code: str) -> Answer | None:
             continue
         objects = [each for item in group.items for each in _objects(item)]
         sets = [_precursors(each.get("precursors", []), code) for each in objects]
-        answer = Answer(sets, fenced=True, conditions=[_conditions(e) for e in objects])
+        spans = [(offset + start, offset + end) for start, end in _spans(group, code)]
+        conditions = [_conditions(each) for each in objects]
+        answer = Answer(sets, fenced=True, conditions=conditions, spans=spans)
     return answer
+
+
+def _spans(group: Group, code: str) -> Iterator[Span]:
+    for index, item in enumerate(group.items):
+        objects = [(each.start, each.end) for each in as_groups(item) if each.end]
+        yield from objects or [span_of(group, index, code)]
 
 
 def _objects(item: list[Node]) -> list[dict[str, list[Node]]]:
