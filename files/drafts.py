@@ -21,8 +21,16 @@ def held(draft: Path, create: Callable[[Path], object]) -> Iterator[None]:
         # Another writer may clear it in the moment before it is locked.
         while not draft.exists():
             create(draft)
-            with suppress(OSError):  # a file system without locks, where none is cleared either
-                stack.enter_context(_locked(draft, wait=True))
+            stack.enter_context(in_turn(draft))
+        yield
+
+
+@contextmanager
+def in_turn(path: Path) -> Iterator[None]:
+    """Hold `path` once no other writer does."""
+    with ExitStack() as stack:
+        with suppress(OSError):  # a file system without locks, where no draft is cleared either
+            stack.enter_context(_locked(path, wait=True))
         yield
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from ..errors import InputError
-from .drafts import clear_abandoned, draft_name, held
+from .drafts import clear_abandoned, draft_name, held, in_turn
 from .source import STANDARD_STREAM, PathLike
 
 _OUT_OF_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -50,10 +50,12 @@ def atomic_write(path: PathLike, binary: bool = False) -> Iterator[IO[Any]]:
 
 
 @contextmanager
-def atomic_folder(path: PathLike) -> Iterator[Path]:
+def atomic_folder(path: PathLike, manifest: str | None = None) -> Iterator[Path]:
     """A scratch folder whose entries move to `path` only if the block ends well.
 
-    They replace entries of the same names. Whatever else is in `path` stays.
+    They replace entries of the same names. Whatever else is in `path` stays. A new folder appears
+    in one step. In one that exists, a kill may leave entries missing, but never old beside new;
+    the file named `manifest` is there only while none is missing.
     """
     final = Path(path).resolve()
     existed = final.exists()
@@ -67,26 +69,44 @@ def atomic_folder(path: PathLike) -> Iterator[Path]:
         with held(draft, lambda new: new.mkdir(parents=True)):
             yield draft
             if existed:
-                _swap_entries(draft, final)
+                with in_turn(final):
+                    _swap_entries(draft, final, manifest)
             else:
                 draft.rename(final)
 
 
-def _swap_entries(draft: Path, final: Path) -> None:
-    names = sorted(entry.name for entry in draft.iterdir())
+def unfinished(manifest: Path) -> Path:
+    """Where a new manifest waits during a swap. It shows whose the entries beside it are."""
+    return manifest.with_name(f"{manifest.name}.unfinished")
+
+
+def _swap_entries(draft: Path, final: Path, manifest: str | None) -> None:
+    names = sorted(entry.name for entry in draft.iterdir() if entry.name != manifest)
     replaced = draft_name(draft, "replaced")
     replaced.mkdir()
+    moves = [(final / name, replaced / name) for name in names]
+    moves += [(draft / name, final / name) for name in names]
+    if manifest:
+        waiting = unfinished(final / manifest)
+        # A killed run's stays until ours replaces it, even if this swap is undone.
+        if waiting.exists():
+            (draft / manifest).replace(waiting)
+        first = [(draft / manifest, waiting), (final / manifest, replaced / manifest)]
+        moves = [*first, *moves, (waiting, final / manifest)]
+    _move_all_or_none(moves)
+
+
+def _move_all_or_none(moves: Iterable[tuple[Path, Path]]) -> None:
+    begun = []
     try:
-        for name in names:
-            if os.path.lexists(final / name):
-                (final / name).rename(replaced / name)
-            (draft / name).rename(final / name)
+        for source, destination in moves:
+            if os.path.lexists(source):
+                begun.append((source, destination))
+                source.rename(destination)
     except BaseException:
-        for name in names:
-            if not os.path.lexists(draft / name):
-                (final / name).rename(draft / name)
-            if os.path.lexists(replaced / name):
-                (replaced / name).rename(final / name)
+        for source, destination in reversed(begun):
+            if not os.path.lexists(source):
+                destination.rename(source)
         raise
 
 

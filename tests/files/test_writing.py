@@ -1,4 +1,6 @@
+import fcntl
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -59,22 +61,51 @@ def test_a_failed_folder_never_appears(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-@pytest.mark.parametrize("failing_move", range(5))
-def test_a_swap_interrupted_at_any_step_is_undone(tmp_path, monkeypatch, failing_move):
-    for name in "ac":
+@pytest.mark.parametrize("has_moved", [False, True])
+@pytest.mark.parametrize(
+    ("manifest", "old", "failing_move"),
+    [
+        *((None, ["a", "c"], move) for move in range(5)),
+        *(("a", ["a", "c"], move) for move in range(6)),
+        *(("a", ["a.unfinished", "c"], move) for move in range(4)),
+    ],
+)
+def test_a_swap_interrupted_at_any_step_is_undone(
+    tmp_path, monkeypatch, manifest, old, failing_move, has_moved
+):
+    for name in old:
         write_text(tmp_path / name, "old")
     moves, rename = iter(range(100)), Path.rename
 
     def interrupted(source, destination):
-        if next(moves) == failing_move:
+        is_failing = next(moves) == failing_move
+        if has_moved or not is_failing:
+            rename(source, destination)
+        if is_failing:
             raise KeyboardInterrupt
-        return rename(source, destination)
 
     monkeypatch.setattr(Path, "rename", interrupted)
-    with pytest.raises(KeyboardInterrupt), atomic_folder(tmp_path) as draft:
+    with pytest.raises(KeyboardInterrupt), atomic_folder(tmp_path, manifest) as draft:
         for name in "abc":
             write_text(draft / name, "new")
-    assert contents(tmp_path) == {"a": "old", "c": "old"}
+    # Of a killed run's manifest, only the name is ever read.
+    assert contents(tmp_path) == {name: "new" if "." in name else "old" for name in old}
+
+
+def test_a_swap_keeps_other_writers_out(tmp_path, monkeypatch):
+    moves, rename = [], Path.rename
+
+    def watched(source, destination):
+        descriptor = os.open(tmp_path, os.O_RDONLY)
+        with pytest.raises(BlockingIOError):
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        os.close(descriptor)
+        moves.append(rename(source, destination))
+
+    monkeypatch.setattr(Path, "rename", watched)
+    with atomic_folder(tmp_path) as draft:
+        write_text(draft / "a", "new")
+    assert moves == [tmp_path / "a"]
 
 
 def test_a_json_line_is_strict_json_on_one_line():
