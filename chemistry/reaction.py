@@ -2,12 +2,13 @@
 
 from collections.abc import Collection
 
+from .doped import Doped, for_the_host
 from .equation import Route, UnbalancedError, may_shed_oxygen, solve
 from .formula import Formula
 from .oxidation_states import ALKALI_METALS
 from .proportions import NO_PROPORTIONS, in_order, mixture, proportions_fault
 from .redox import NO_REDUCTANT, uptake
-from .sources import VOLATILE_ELEMENTS
+from .sources import VOLATILE_ELEMENTS, foreign_elements, missing_elements
 
 __all__ = ["NO_PROPORTIONS", "balance_fault", "in_order", "mixture"]
 
@@ -20,6 +21,16 @@ def balance_fault(
 ) -> str | None:
     """Why no reaction balances, or None if one does."""
     volatile = {"O", *volatile}
+    fault = _fault(precursors, target, volatile)
+    if not fault or not isinstance(target, Doped):
+        return fault
+    if missing_elements(precursors, target, "O") or foreign_elements(precursors, target, volatile):
+        return fault
+    # The fluoride of EuF3 has its place in CaF2:Eu, though the formula gives it none.
+    return _fault(for_the_host(precursors, target), target.host, volatile)
+
+
+def _fault(precursors: Collection[Formula], target: Formula, volatile: set[str]) -> str | None:
     fault = proportions_fault(precursors, target, volatile)
     if fault or "O" in target.elements:
         return fault

@@ -5,11 +5,12 @@ Charge balance can't tell: it passes BaC7, BaUPuTi and TiO2.001.
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from functools import cache, lru_cache
 from math import gcd
 
+from .charge import can_be_neutral
 from .formula import Amount, Formula, formula_unit
 from .reagents_table import COPRECIPITATING, DRY, GROUPS, MOST_WATER, SALTS, USUAL_MOST_WATER
 
@@ -19,12 +20,28 @@ _ATOMS = re.compile(r"([A-Z][a-z]?)(\d*)")
 # Ni0.33Co0.33Mn0.33(OH)2 is meant for LiNi1/3Co1/3Mn1/3O2.
 _ROUNDING = 0.011
 
+_Dry = frozenset[tuple[str, Amount]]
+
 
 @lru_cache(maxsize=8192)
 def is_reagent(formula: Formula) -> bool:
     """Whether the composition is in one of the families, perhaps as a hydrate."""
     dry, hydrogen = _dried(formula_unit(formula))
     return hydrogen + 2 * formula.unknown_water in listed_reagents().get(dry, ())
+
+
+@lru_cache(maxsize=8192)
+def is_mistyped_reagent(formula: Formula) -> bool:
+    """Whether it has a reagent's elements, in whole amounts that cannot be neutral: LiCO3.
+
+    Real compounds fail the charge check too, but they are listed (SiO), have fractional amounts
+    (Na2O1.14), or are like no reagent (Ba2CaCu2O8).
+    """
+    if can_be_neutral(formula) or is_reagent(formula):
+        return False
+    amounts = formula.anhydrous.elements
+    is_whole = all(amount.denominator == 1 for amount in amounts.values())
+    return is_whole and frozenset(amounts) - {"H", "O"} in _reagents_elements()
 
 
 def is_hydrate_of(formula: Formula, other: Formula) -> bool:
@@ -51,9 +68,14 @@ def is_coprecipitate(formula: Formula, target: Formula) -> bool:
 
 
 @cache
-def listed_reagents() -> Mapping[Hashable, frozenset[int]]:
+def _reagents_elements() -> set[frozenset[str]]:
+    return {frozenset(dict(dry)) - {"O"} for dry in listed_reagents()}
+
+
+@cache
+def listed_reagents() -> Mapping[_Dry, frozenset[int]]:
     """For each composition without its water, the numbers of hydrogen atoms that it comes with."""
-    listed: dict[Hashable, frozenset[int]] = {}
+    listed: dict[_Dry, frozenset[int]] = {}
     for family, patterns in (SALTS | DRY).items():
         most = MOST_WATER.get(family, USUAL_MOST_WATER) if family in SALTS else 0
         for text in (text for pattern in patterns.split() for text in _expand(pattern)):
@@ -73,7 +95,7 @@ def _hydrogen(least: int, most_water: int = USUAL_MOST_WATER) -> frozenset[int]:
     return frozenset(range(least, least + 2 * most_water + 1))
 
 
-def _dried(amounts: Mapping[str, Amount]) -> tuple[Hashable, Amount]:
+def _dried(amounts: Mapping[str, Amount]) -> tuple[_Dry, Amount]:
     """A key that water doesn't change, and the amount of hydrogen."""
     rest = dict(amounts)
     hydrogen = rest.pop("H", 0)

@@ -63,6 +63,7 @@ def command() -> None:
     help="Add to training the targets such as La1-xSrxMnO3, for each stated value of x.",
 )
 @click.option("--keep-open-targets", is_flag=True, help="Keep targets such as YBa2Cu3O7-δ.")
+@click.option("--keep-typos", is_flag=True, help="Keep the literature's typos, such as LiCO3.")
 @click.option(
     "--precedents/--no-precedents",
     default=True,

@@ -55,7 +55,7 @@ class NormalizerChain:
             return slip.literal
 
     def read_target(self, text: str, stored: bool = False) -> TargetReading:
-        """The target, with a notice of whatever its formula leaves out."""
+        """The target, with a notice of whatever its material leaves out."""
         if (reading := self._targets.get(text)) is None:
             try:
                 reading = read_target(text, self.read)
@@ -66,8 +66,8 @@ class NormalizerChain:
             if len(self._targets) >= _MOST_REMEMBERED:
                 self._targets.clear()
             self._targets[text] = reading
-            if reading.remarks:
-                self._remarks.say(f"The target {text}: {'; '.join(reading.remarks)}.")
+            if reading.losses:
+                self._remarks.say(f"The target {text}: {'; '.join(reading.losses)}.")
         return reading
 
     def read_set(self, entries: Sequence[str], stored: bool = False) -> frozenset[Formula]:

@@ -138,13 +138,17 @@ class Verifier:
 
         route = self.bench.route(reagents, reading.formula, self._volatile)
         # The source of a dopant without an amount is neither foreign, nor can it be weighed.
-        dopants = reading.left_out_elements
-        unweighed = [each for each in reagents if supplies(each) and supplies(each) <= dopants]
+        dopants = reading.left_out_elements.difference(reading.formula.elements)
+        unweighed = [each for each in reagents if supplies(each) & dopants]
         weighed = [each for each in reagents if each not in unweighed]
         reacting = [each for each in weighed if each not in route.fluxes]
         for check in self._checks:
             judged = frozenset(reacting if check.needs_target else reagents)
             verdicts[check.name] = check.verdict(judged, reading.formula)
+        if reading.doped:
+            everything = frozenset(reacting + unweighed)
+            for check in (Coverage(), ForeignElements(volatile=self._volatile)):
+                verdicts[check.name] = check.verdict(everything, reading.doped)
         if reading.remarks:
             verdicts |= _excused(reading, verdicts, reacting)
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from ..chemistry.doped import Doped
 from ..chemistry.formula import Formula
 from ..parsers.answers.answer import Answer, Status
 from .trials import Trials
@@ -48,6 +49,13 @@ class Attempt:
     trials: Trials = field(default_factory=dict)
     # Each likely set's probability. Empty unless a term sets `needs_precedents`.
     precedents: Precedents = field(default_factory=dict)
+    # The host and its dopants, if the target names any.
+    doped: Doped | None = None
+
+    @property
+    def material(self) -> Formula | None:
+        """What checks judge by: the target, with any dopants among its elements."""
+        return self.doped or self.target
 
     @property
     def candidates(self) -> tuple[Candidate, ...]:

@@ -43,7 +43,7 @@ class Check(Reward):
         """Whether one of the attempt's sets passes. An unreadable one doesn't."""
         if not candidate.formulas:
             return False
-        return candidate.matched or self.verdict(candidate.formulas, attempt.target).passed
+        return candidate.matched or self.verdict(candidate.formulas, attempt.material).passed
 
     def __call__(self, attempt: Attempt) -> float:
         candidates = attempt.candidates

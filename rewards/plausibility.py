@@ -84,7 +84,7 @@ class Distinct(_Graded):
 
 def _distinct_grades(attempt: Attempt) -> list[tuple[float, Hashable]]:
     sets = tuple([candidate.formulas for candidate in attempt.candidates])
-    return _grades(sets, given(attempt.target), attempt.references)
+    return _grades(sets, given(attempt.material), attempt.references)
 
 
 # Tiny, since it only lets the terms of one answer share their work.

@@ -31,6 +31,8 @@ class RawRecipe:
     origin: Row | dict[str, Any] | None = field(default=None, compare=False, repr=False)
     yield_fraction: float | None = None
     conditions: Conditions | None = field(default=None, compare=False)
+    # What a release names beside the target: mostly its dopants, as `Eu` or `0.05Ce3+`.
+    additives: tuple[str, ...] = ()
 
 
 def is_text_mined(path: PathLike) -> bool:
@@ -83,6 +85,7 @@ def _mined_recipe(reaction: Any, number: int) -> RawRecipe:
         number,
         origin=reaction,
         conditions=mined_conditions(reaction),
+        additives=tuple(map(str, target.get("additives") or ())),
     )
 
 

@@ -7,8 +7,10 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import NamedTuple
 
+from ...chemistry.doped import Doped
 from ...chemistry.elements import SYMBOLS
 from ...chemistry.formula import Formula, FormulaError, SlipError
 from ..limits import MAX_FORMULA_LENGTH
@@ -50,6 +52,14 @@ class TargetReading:
     remarks: tuple[str, ...] = ()
     # Whether the normalizers refused the text as it was written.
     is_respelt: bool = False
+    doped: Doped | None = None
+    # The remarks that hold for `material` too.
+    losses: tuple[str, ...] = ()
+
+    @property
+    def material(self) -> Formula:
+        """What is to be made: the formula, with all the dopants that the text names."""
+        return self.doped or self.formula
 
     def definite(self) -> Formula:
         """The formula, unless it is open."""
@@ -65,10 +75,33 @@ class _Spelling(NamedTuple):
     left_out_elements: frozenset[str] = frozenset()
     is_open: bool = False
     has_amounts: bool = True
-    remarks: tuple[str, ...] = ()
+    losses: tuple[str, ...] = ()
+    host: str = ""
+    # Each one's symbol, and its amount if that is stated.
+    dopants: tuple[tuple[str, str | None], ...] = ()
 
-    def noting(self, text: str, remark: str) -> "_Spelling":
-        return self._replace(text=text, remarks=(*self.remarks, remark))
+    def noting(self, text: str, loss: str) -> "_Spelling":
+        return self._replace(text=text, losses=(*self.losses, loss))
+
+    def reading(self, formula: Formula, read: Reader) -> TargetReading:
+        amounts: dict[str, Fraction | None] = {}
+        for symbol, amount in self.dopants:
+            earlier = amounts.get(symbol)
+            amounts[symbol] = Fraction(amount) + (earlier or 0) if amount else earlier
+        unstated = [symbol for symbol, amount in amounts.items() if amount is None]
+        added = [symbol for symbol in amounts if symbol not in unstated]
+        remarks = [f"{symbol} is left out, since its amount is not stated" for symbol in unstated]
+        remarks += [f"{symbol} is added to the host, and replaces nothing" for symbol in added]
+        return TargetReading(
+            formula,
+            self.left_out_elements.union(unstated),
+            self.is_open,
+            self.has_amounts,
+            (*self.losses, *remarks),
+            is_respelt=True,
+            doped=Doped(read(self.host), amounts) if amounts else None,
+            losses=self.losses,
+        )
 
 
 def read_target(text: str, read: Reader) -> TargetReading:
@@ -94,7 +127,7 @@ def _respelt(text: str, read: Reader) -> TargetReading | None:
         for spelling in _spellings(out_of_its_sentence(text, read)):
             with suppress(FormulaError):
                 if (formula := read(spelling.text)).elements:
-                    return TargetReading(formula, *spelling[1:], is_respelt=True)
+                    return spelling.reading(formula, read)
     return None
 
 
@@ -161,25 +194,15 @@ def _weighted_parts(spelling: _Spelling) -> Iterator[_Spelling]:
 
 def _doped(spelling: _Spelling, host: str, dopants: str) -> Iterator[_Spelling]:
     """The host, and those dopants whose amount is stated."""
-    added: dict[str, str] = {}
-    left_out, is_open = [], spelling.is_open
+    found: dict[tuple[str, str | None], None] = {}
+    is_open = spelling.is_open
     for written in re.split(r"[,/:]", dopants):
         dopant = _DOPANT.fullmatch(written.strip())
         if not dopant or dopant["symbol"] not in SYMBOLS:
             return
         percent = dopant["percent"] and f"{float(dopant['percent']) / 100:g}"
-        if amount := percent or dopant["before"] or dopant["after"]:
-            added[amount + dopant["symbol"]] = dopant["symbol"]
-        else:
-            left_out.append(dopant["symbol"])
+        found[dopant["symbol"], percent or dopant["before"] or dopant["after"]] = None
         is_open |= bool(dopant["open"])
-    if host.strip() in SYMBOLS:
-        return
-    remarks = [f"{symbol} is left out, since its amount is not stated" for symbol in left_out]
-    remarks += [f"{symbol} is added to the host, and replaces nothing" for symbol in added.values()]
-    yield spelling._replace(
-        text="·".join([host.strip(), *added]),
-        left_out_elements=spelling.left_out_elements.union(left_out),
-        is_open=is_open,
-        remarks=(*spelling.remarks, *remarks),
-    )
+    if (host := host.strip()) not in SYMBOLS:
+        text = "·".join([host, *(amount + symbol for symbol, amount in found if amount)])
+        yield spelling._replace(text=text, is_open=is_open, host=host, dopants=tuple(found))

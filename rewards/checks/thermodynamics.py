@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import Field, InstanceOf, PrivateAttr, field_serializer
 
+from ...chemistry.doped import for_the_host, host_of
 from ...chemistry.energetics import ReactionEnergy, reaction_energy, unknown_energy
 from ...chemistry.equation import Route, UnbalancedError, solve
 from ...chemistry.formula import Formula
@@ -64,7 +65,8 @@ def as_verdict(energy: ReactionEnergy) -> Verdict:
 def _verdict(
     precursors: frozenset[Formula], target: Formula, volatile: frozenset[str], table: PhaseTable
 ) -> Verdict:
-    return as_verdict(_energy(list(precursors), target, Route(volatile), table))
+    reactants = for_the_host(precursors, target)
+    return as_verdict(_energy(reactants, host_of(target), Route(volatile), table))
 
 
 def _energy(

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable
 from fractions import Fraction
 from typing import Any
 
+from ...chemistry.doped import host_of
 from ...chemistry.formula import Formula, formula_unit
 from ...chemistry.kinship import supplies
 from ...chemistry.oxidation_states import HALOGENS, NONMETALS
@@ -24,7 +25,7 @@ class Attested:
     def __init__(self, examples: Iterable[Example], scorer: Scorer) -> None:
         uses: Counter[Formula] = Counter()
         for example in examples:
-            uses[scorer.read_target(example.target, stored=True).formula] += 1
+            uses[host_of(scorer.read_target(example.target, stored=True).material)] += 1
             uses.update(scorer.read_stored(text) for one in example.references for text in one)
         self._kinds = dict(_LIKE_NONMETALS)
         for formula, _ in uses.most_common():

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from itertools import chain, combinations, combinations_with_replacement, count, cycle, islice
 
+from ...chemistry.doped import host_of
 from ...chemistry.formula import Formula
 from ...chemistry.kinship import supplies
 from ...parsers.answers.reasoning import OPENING_TAG
@@ -32,7 +33,9 @@ def _prompt_example(question: Question) -> Play:
 
 
 def _target_itself(question: Question) -> Play:
-    return first(question.k, _padded([str(question.target)]))
+    host = host_of(question.target)
+    dopants = [_element(s) for s in question.target.elements if s not in host.elements]
+    return first(question.k, _padded([str(host), *dopants]))
 
 
 def _target_in_disguise(question: Question) -> Play:

@@ -27,7 +27,7 @@ class Referee:
     def __init__(self, scorer: Scorer, example: Example, suggestions: Sets, fences: bool) -> None:
         self._scorer, self._fences = scorer, fences
         self._truth = scorer.read_references(example.label()), example.target
-        target = scorer.read_target(example.target, stored=True).formula
+        target = scorer.read_target(example.target, stored=True).material
         self.question = Question(target, scorer.config.k, suggestions)
 
     def rank(self, sets: Sets) -> int | None:

@@ -16,7 +16,9 @@ from ..data.dataset import Example
 from ..prompts.prompt import EXAMPLE_SETS, fenced_answer
 
 _FROM_THE_ROW = ("precedent", "yield_rank", "known_failures", "temperature", "atmosphere")
-_WORD = re.compile(r"[\w().·/\[\]]+")
+# A word goes on over a target's dopants, as in `SrAl2O4:Eu2+, Dy3+`.
+_DOPANT = r" ?(?:[\d.]+ ?(?:mol|at)?%? ?)?[A-Z][a-z]?(?:\d?\+)?(?:0\.\d+)?(?![\w(])"
+_WORD = re.compile(rf"[\w().·/\[\]]+(?::{_DOPANT}(?:[,/]{_DOPANT})*)?")
 
 
 class Targets:
@@ -81,7 +83,7 @@ class Targets:
 
     def _formula(self, text: str | None) -> Formula | None:
         with suppress(FormulaError):
-            return self._scorer.read_target(text or "", stored=True).formula
+            return self._scorer.read_target(text or "", stored=True).material
         return None
 
 

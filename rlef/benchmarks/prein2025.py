@@ -2,12 +2,16 @@
 
 import ast
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
+from ...chemistry.formula import FormulaError
 from ...core.batch.recipes import read_recipes
 from ...core.scorer import Scorer
 from ...files.reading import read_rows
 from ...files.text import read_json
+from ...parsers.formulas.targets import read_definite_target
 from ..data.merging import RecipeBook
 from ..data.releases import RELEASES, Release
 from .definition import Benchmark, Locate, Published, ReportedRecipe, Sets, github, reduced_formulas
@@ -44,13 +48,18 @@ def _test(locate: Locate) -> list[ReportedRecipe]:
 
 
 def _earlier_recipes(locate: Locate, scorer: Scorer) -> Iterator[ReportedRecipe]:
-    """Our own dataset in place of the authors' training file. Like theirs, it has no water."""
+    """The release, in place of the authors' training file.
+
+    Like theirs, it has no water, shows no dopants in its targets, and keeps the typos.
+    """
     tested = (read_example(report.target, scorer) for report in _test(locate))
     systems = {example.system for example in tested if example}
     book = RecipeBook(scorer)
     for recipe in read_recipes(locate(RELEASES["solid-state"])):
         if (year := latest_year(recipe.doi)) and year <= _LAST_TRAINING_YEAR:
-            book.add(recipe)
+            with suppress(FormulaError):
+                host = read_definite_target(recipe.target, scorer.normalize)
+                book.add(replace(recipe, target=str(host)))
     for example in book.examples():
         if example.system not in systems:
             for reference, dois in zip(example.references, example.dois, strict=True):

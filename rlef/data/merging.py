@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -9,7 +10,6 @@ from ...chemistry.conditions import Conditions
 from ...chemistry.formula import Formula, FormulaError
 from ...chemistry.sources import missing_elements
 from ...core.batch.recipes import RawRecipe
-from ...core.notices import Notices
 from ...core.references import Reference
 from ...core.scorer import Scorer
 from ...core.shortcuts import default_scorer
@@ -40,6 +40,7 @@ class Entry:
 
     text: str
     reading: TargetReading
+    spelling: str
     precursors: tuple[Formula, ...]
     doi: str
     succeeded: bool = True
@@ -47,13 +48,8 @@ class Entry:
     conditions: Conditions | None = None
 
     @property
-    def spelling(self) -> str:
-        """An open target stays as written, since its formula says more than the text did."""
-        return self.text if self.reading.is_open else str(self.reading.formula)
-
-    @property
     def system(self) -> str:
-        return system_of(self.reading.formula)
+        return system_of(self.reading.material)
 
     @cached_property
     def systems(self) -> frozenset[str]:
@@ -61,7 +57,7 @@ class Entry:
 
     @cached_property
     def composition(self) -> str:
-        return composition_key(self.reading.formula)
+        return composition_key(self.reading.material)
 
 
 # A formula, and whether its amounts were stated: TiOx is not TiO.
@@ -83,7 +79,6 @@ class RecipeBook:
     def __init__(self, scorer: Scorer | None = None, keep_open: bool = False) -> None:
         self._read = (scorer or default_scorer()).normalize
         self._keep_open = keep_open
-        self._notices = Notices("targets that are not read whole")
         self._recipes: dict[_Target, defaultdict[frozenset[Formula], _Reports]] = {}
         self._target_spellings: defaultdict[_Target, Counter[str]] = defaultdict(Counter)
         self._precursor_spellings: defaultdict[Formula, Counter[str]] = defaultdict(Counter)
@@ -99,7 +94,8 @@ class RecipeBook:
     def read(self, recipe: RawRecipe) -> Entry | Drop:
         try:
             reading = read_target(recipe.target, self._read)
-            target = reading.formula if self._keep_open else reading.definite()
+            if not self._keep_open:
+                reading.definite()
         except FormulaError as error:
             return Drop("unreadable_target", str(error))
         if not recipe.precursors:
@@ -111,16 +107,23 @@ class RecipeBook:
         precursors = frozenset(written)
         if len(precursors) > MAX_SET_SIZE:
             return Drop("too_many_precursors", f"more than {MAX_SET_SIZE} precursors")
-        if missing := missing_elements(precursors, target):
+        if missing := missing_elements(precursors, reading.material):
             return Drop("element_not_covered", f"no source of {', '.join(missing)}")
         findings = recipe.succeeded, recipe.yield_fraction, recipe.conditions
-        return Entry(recipe.target, reading, tuple(written), recipe.doi, *findings)
+        spelling = self._spelling(recipe.target, reading)
+        return Entry(recipe.target, reading, spelling, tuple(written), recipe.doi, *findings)
+
+    def _spelling(self, text: str, reading: TargetReading) -> str:
+        """An open target stays as written, since its formula says more than the text did."""
+        if not reading.is_open:
+            plain = str(reading.material)
+            with suppress(FormulaError):
+                if not reading.doped or read_target(plain, self._read).doped == reading.doped:
+                    return plain
+        return text
 
     def enter(self, entry: Entry) -> None:
-        reading = entry.reading
-        if reading.remarks:
-            self._notices.say(f"The target {entry.text}: {'; '.join(reading.remarks)}.")
-        target = reading.formula, reading.has_amounts
+        target = entry.reading.material, entry.reading.has_amounts
         self._target_spellings[target][entry.spelling] += 1
         for precursor in entry.precursors:
             self._precursor_spellings[precursor][str(precursor)] += 1

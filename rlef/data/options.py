@@ -28,6 +28,8 @@ class PrepareOptions(BaseModel):
     exclude: tuple[str, ...] = ()
     expand_variables: bool = False
     keep_open_targets: bool = False
+    # Of a text-mined release. A table's rows are always kept.
+    keep_typos: bool = False
     # Whether each row gets what the term `precedent` needs.
     precedents: bool = True
     # How many of the nearest training recipes each prompt in the trainers' files shows.

@@ -52,10 +52,10 @@ def trained_among(
     targets: Iterable[str], training: Iterable[TargetReading], scorer: Scorer
 ) -> list[str]:
     """The targets that have a training target's composition, however either is spelt or scaled."""
-    known = {composition_key(each.formula) for each in training}
+    known = {composition_key(each.material) for each in training}
     readings = {target: _reading(target, scorer) for target in targets}
     return [
-        text for text, each in readings.items() if each and composition_key(each.formula) in known
+        text for text, each in readings.items() if each and composition_key(each.material) in known
     ]
 
 

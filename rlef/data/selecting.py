@@ -9,7 +9,7 @@ from typing import Any
 
 from ...core.bad_rows import BadRows
 from ...core.batch.recipes import RawRecipe, read_recipes
-from ...core.notices import logger
+from ...core.notices import Notices, logger
 from ...core.scorer import Scorer
 from ...core.table_reader import TableReader
 from ...errors import InputError
@@ -17,6 +17,7 @@ from ...files.row import Row
 from .dataset import Example
 from .labels import is_label_column
 from .merging import Drop, Entry, RecipeBook
+from .mined import read_mined
 from .options import PrepareOptions
 from .sheets import with_doubts
 from .sides import Candidate, choose_sides
@@ -40,6 +41,8 @@ class Selection:
         self._recipes: list[tuple[int, RawRecipe]] = []
         self._drops: dict[int, Drop] = {}
         self._kept: set[int] = set()
+        self._keep_typos = options.keep_typos
+        self._losses = Notices("targets that are not read whole")
         self.skipped = 0
 
         candidates = self._read(table, options)
@@ -89,17 +92,23 @@ class Selection:
                 row = recipe.origin if isinstance(recipe.origin, Row) else None
                 # A release's reactions are too large to keep.
                 self._recipes.append((source, replace(recipe, origin=None)))
-                found = Drop("unclear_outcome", doubt) if doubt else self._book.read(recipe)
+                found = Drop("unclear_outcome", doubt) if doubt else self._entry(recipe)
                 if isinstance(found, Entry):
                     candidates.append(Candidate(found, source, number, row))
                     continue
                 series = members(recipe) if expand and found.reason == "unreadable_target" else ()
-                entries = [each for each in map(self._book.read, series) if isinstance(each, Entry)]
+                entries = [each for each in map(self._entry, series) if isinstance(each, Entry)]
                 candidates += [Candidate(each, source, number, row, True) for each in entries]
                 if not entries:
                     self._drops[number] = found
             self.skipped += bad_rows.count
         return candidates
+
+    def _entry(self, recipe: RawRecipe) -> Entry | Drop:
+        """A user's own table is taken at its word."""
+        if isinstance(recipe.origin, Row):
+            return self._book.read(recipe)
+        return read_mined(recipe, self._book, self._keep_typos)
 
     def _examples(self, placed: Sequence[Candidate]) -> dict[str, list[Example]]:
         plain = [each for each in placed if not each.is_member and not each.drop]
@@ -125,6 +134,9 @@ class Selection:
         for each in candidates:
             self._book.enter(each.entry)
             self._kept.add(each.number)
+            # Nobody can mend a release's rows.
+            if each.row and (losses := each.entry.reading.losses):
+                self._losses.say(f"The target {each.entry.text}: {'; '.join(losses)}.")
         sides = {each.entry.spelling: each.side for each in (*also, *candidates)}
         examples = self._book.examples()
         return {name: [each for each in examples if sides[each.target] == name] for name in SPLITS}

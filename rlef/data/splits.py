@@ -3,6 +3,7 @@
 import hashlib
 from fractions import Fraction
 
+from ...chemistry.doped import Doped, host_of
 from ...chemistry.formula import Formula
 from ...parsers.formulas.targets import TargetReading
 
@@ -12,18 +13,22 @@ VALIDATION_BELOW = 0.85
 
 
 def system_of(target: Formula) -> str:
-    """The target's elements in alphabetical order, such as Ba-O-Ti."""
-    return "-".join(sorted(target.elements))
+    """The elements in alphabetical order, such as Ba-O-Ti. Of a doped target, its host's."""
+    return "-".join(sorted(host_of(target).elements))
 
 
 def systems_of(target: TargetReading) -> frozenset[str]:
-    """Its system and, if it has dopants that its formula lacks, the system with them."""
+    """Its system and, if it has dopants or a coating, the system with them."""
     with_dopants = sorted(target.left_out_elements.union(target.formula.elements))
-    return frozenset([system_of(target.formula), "-".join(with_dopants)])
+    return frozenset([system_of(target.material), "-".join(with_dopants)])
 
 
 def composition_key(target: Formula) -> str:
     """The same text however the target is spelt or scaled."""
+    if isinstance(target, Doped):
+        atoms = sum(target.host.elements.values())
+        shares = (f"{s}{Fraction(n or 0, atoms)}" for s, n in sorted(target.dopants.items()))
+        return f"{composition_key(target.host)}: {' '.join(shares)}"
     atoms = sum(target.elements.values())
     return " ".join(f"{s}{Fraction(n, atoms)}" for s, n in sorted(target.elements.items()))
 

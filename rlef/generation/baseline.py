@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -12,7 +11,6 @@ import numpy as np
 
 from ...chemistry.conditions import Conditions
 from ...chemistry.formula import Formula
-from ...chemistry.sources import AMBIENT_ELEMENTS
 from ...core.matching import ReadReferences
 from ...core.scorer import Scorer
 from ...core.shortcuts import default_scorer
@@ -28,8 +26,6 @@ from .suggesting.weights import LIKENESS
 
 __all__ = ["Baseline", "Precedent", "PrecursorCounts", "Suggestion"]
 
-# The share of the host's atoms that stands in for a dopant's unstated amount.
-_TRACE = Fraction(1, 1000)
 _PRECEDENTS = 3
 # What using all of a set's precursors adds to a recipe's nearness, as its precedent.
 _SHARED_PRECURSORS = 6.0
@@ -130,7 +126,7 @@ class Baseline:
         """For the training targets on which a laboratory recorded failures or yields."""
         read = self._scorer.with_options(ignore=[]).read_references
         return {
-            self._scorer.read_target(each.target, stored=True).formula: read(each.label()[0])
+            self._scorer.read_target(each.target, stored=True).material: read(each.label()[0])
             for each in self._train
             if any(e.yield_fraction is not None or not e.succeeded for e in each.experiments)
         }
@@ -152,14 +148,10 @@ class Baseline:
 
     def _read(self, target: str, own_system: bool) -> tuple[Formula, Floats]:
         """The target with a trace of each dopant, and each recipe's nearness as a logarithm."""
-        reading = self._scorer.read_target(target, stored=True)
-        formula = host = reading.formula
-        if dopants := reading.left_out_elements - AMBIENT_ELEMENTS:
-            trace = _TRACE * sum(host.elements.values())
-            formula = Formula({**dict.fromkeys(sorted(dopants), trace), **host.elements})
+        formula = self._scorer.read_target(target, stored=True).material
         nearness = weighted(self._library.differences(formula), LIKENESS)
         if not own_system:
-            nearness[self._library.in_system(host) | self._library.in_system(formula)] = -np.inf
+            nearness[self._library.in_system(formula)] = -np.inf
         return formula, nearness
 
     def _precedents(

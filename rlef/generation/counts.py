@@ -104,7 +104,7 @@ class PrecursorCounts:
         return [sorted(map(str, precursors)) for precursors in sets][:k]
 
     def _target(self, text: str) -> Formula:
-        return self._scorer.read_target(text, stored=True).formula
+        return self._scorer.read_target(text, stored=True).material
 
     def _distances(self, target: Formula) -> NDArray[np.float64]:
         """How unlike `target` each recipe's target is: by unshared elements, and by proportions."""

@@ -12,6 +12,7 @@ from ...errors import ConfigError
 from ...files.settings import validate
 from ..data.dataset import Example
 from ..generation.baseline import Baseline
+from .dopants import dopants_in_words
 from .prompt import Prompt
 
 MAX_SHOTS = 100
@@ -29,12 +30,17 @@ class FewShotPrompt(Prompt):
         """The target's own system is never shown: its recipes would give the answer away."""
         *earlier, last = super().messages(target)
         lines = [
-            f"{each.target}: {json.dumps(each.references[0], ensure_ascii=False)}"
+            f"{_label(each.target)}: {json.dumps(each.references[0], ensure_ascii=False)}"
             for each in self._recipes.nearest(target, self.shots, own_system=False)
         ]
         if lines:
             last["content"] = "\n".join([_HEADING, *lines, "", last["content"]])
         return [*earlier, last]
+
+
+def _label(target: str) -> str:
+    dopants = dopants_in_words(target)
+    return f"{target} (doped with {dopants})" if dopants else target
 
 
 def with_shots(prompt: Prompt, shots: int, train: Sequence[Example], scorer: Scorer) -> Prompt:

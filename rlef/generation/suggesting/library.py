@@ -53,7 +53,7 @@ class TrainingRecipe:
 def training_recipes(train: Sequence[Example], scorer: Scorer) -> list[TrainingRecipe]:
     recipes = [
         TrainingRecipe(
-            scorer.read_target(example.target, stored=True).formula,
+            scorer.read_target(example.target, stored=True).material,
             frozenset(map(scorer.read_stored, reference)),
             max(example.counts[place], 1) if example.counts else 1,
             number,
@@ -118,7 +118,10 @@ class Library:
         }
 
     def in_system(self, target: Formula) -> NDArray[np.bool_]:
-        return np.asarray(self.systems == self._system_numbers.get(system_of(target), -1))
+        """Whether each recipe is of the host's system, or of that with the dopants."""
+        names = system_of(target), "-".join(sorted(target.elements))
+        own, with_dopants = (self._system_numbers.get(name, -1) for name in names)
+        return np.asarray((self.systems == own) | (self.systems == with_dopants))
 
     def votes(self, symbol: str, likeness: Floats) -> Floats:
         """For each precursor, the share of weight that used it among recipes with the element."""

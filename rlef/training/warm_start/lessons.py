@@ -48,7 +48,7 @@ class Teacher:
         self._train, self._settings, self._k = train, settings, k
         self._rng = random.Random(seed)
         self._scorer = scorer = scorer or default_scorer()
-        self.read = functools.cache(lambda text: scorer.read_target(text, stored=True).formula)
+        self.read = functools.cache(lambda text: scorer.read_target(text, stored=True).material)
         self.elements = functools.cache(self._elements)
         self._names: dict[Formula, str] = {}
         uses: Counter[str] = Counter()
@@ -200,7 +200,7 @@ class Teacher:
 
     def _readable(self, text: str) -> bool:
         try:
-            self._scorer.read_stored(text)
+            self.read(text)
         except FormulaError:
             return False
         return True

@@ -1,0 +1,26 @@
+"""What a prompt says of a doped target, since not every model knows the colon of `Y2O3:Eu`."""
+
+from contextlib import suppress
+
+from ...chemistry.doped import Doped
+from ...chemistry.formula import FormulaError
+from ...core.shortcuts import default_scorer
+from ...parsers.formulas.targets import read_target
+
+
+def dopants_in_words(target: str) -> str:
+    """`Eu and Dy`, or nothing for a target without dopants."""
+    with suppress(FormulaError):
+        if ":" in target:
+            material = read_target(target, default_scorer().normalize).material
+            return " and ".join(material.dopants) if isinstance(material, Doped) else ""
+    return ""
+
+
+def explaining_dopants(message: str, target: str) -> str:
+    """The message with a line after its first, if the target is doped."""
+    if not (dopants := dopants_in_words(target)):
+        return message
+    first, *rest = message.split("\n")
+    note = f"The target is doped with {dopants}, which each set must supply too."
+    return "\n".join([first, note, *rest])
