@@ -1,84 +1,69 @@
-"""From each set's gain to each token's advantage, for any tokenizer."""
+"""From each set's gain, and the trainer's other rewards, to each token's advantage."""
 
-from collections.abc import Sequence
-from functools import lru_cache
-from typing import Any, NamedTuple
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.credit import SetCredit
-from ..core.references import FullLabel
-from ..core.scorer import Scorer
+Floats = NDArray[np.float64]
+# Over what a trainer takes the standard deviation that it divides by.
+Scaling = Literal["group", "batch", "none"]
 
-Floats = NDArray[np.float32]
-
-# Enough tokens before one for it to decode as it does in the whole text: a character has at most
-# four bytes, and a word's leading space depends on what precedes it.
-_CONTEXT = 4
-_EPSILON = 1e-4
-
-
-class TokenCredit(NamedTuple):
-    # One for each of the K places.
-    gains: list[float]
-    # A row for each token and a column for each place. A token such as `], [` is shared by two
-    # places, and the rows of tokens that write no set are zero.
-    shares: Floats
-
-    def advantages(self, by_place: Floats, whole: float) -> Floats:
-        """A set's tokens take its advantage. The rest, the reasoning too, take the completion's."""
-        return np.where(self.shares.any(axis=1), self.shares @ by_place, np.float32(whole))
+EPSILON = 1e-4
+# Below this, gains differ only by rounding.
+_ALIKE = 1e-9
 
 
 def place_advantages(
-    gains: Sequence[Sequence[float] | None], groups: Sequence[Any], *, scaled: bool = True
-) -> list[Floats]:
-    """Each gain less its group's mean at the same place, over the batch's standard deviation.
+    totals: Sequence[float],
+    gains: Sequence[Sequence[float] | None],
+    groups: Sequence[Hashable],
+    scaling: Scaling,
+) -> list[Floats | None]:
+    """The advantage at each place of each list, or None where the trainer's own stands.
 
-    Another task's completion has None for its gains, and gets an empty array.
+    `totals` are the trainer's weighted sums of all rewards, and `gains` are weighted alike. Another
+    task's completion has None for its gains. A place takes its own gain and all that no place
+    gained, each less its group's mean. One divisor for both keeps them at their weights.
     """
-    members: dict[Any, list[int]] = {}
+    members: defaultdict[Hashable, list[int]] = defaultdict(list)
     for index, group in enumerate(groups):
         if gains[index] is not None:
-            members.setdefault(group, []).append(index)
-    centred: dict[int, Floats] = {}
-    for indices in members.values():
-        own = np.array([gains[index] for index in indices], np.float32)
-        centred |= zip(indices, own - own.mean(axis=0), strict=True)
-    spread = float(np.std([*centred.values()])) + _EPSILON if scaled and centred else 1.0
-    return [centred.get(index, np.zeros(0, np.float32)) / spread for index in range(len(gains))]
+            members[group].append(index)
+    rest = np.array(totals, np.float64)
+    centred: dict[Hashable, Floats] = {}
+    for group, indices in members.items():
+        own = stacked([gains[index] or () for index in indices])
+        rest[indices] -= own.sum(axis=1)
+        centred[group] = own - own.mean(axis=0)
+    advantages: list[Floats | None] = [None] * len(gains)
+    telling = [group for group, own in centred.items() if np.abs(own).max(initial=0) > _ALIKE]
+    if not telling:
+        return advantages
+    # The batch's, since the few gains of one group give a poor estimate.
+    variance = np.concatenate([own.ravel() for own in centred.values()]).var()
+    in_batch = np.nanvar(rest, ddof=1)
+    for group in telling:
+        shared = rest[members[group]]
+        values = centred[group] + (shared - shared.mean())[:, None]
+        if scaling != "none":
+            others = in_batch if scaling == "batch" else shared.var(ddof=1)
+            values /= np.sqrt(variance + others) + EPSILON
+        for index, row in zip(members[group], values, strict=True):
+            advantages[index] = row
+    return advantages
 
 
-class TokenCredits:
-    """Scores a completion from its token ids, and says which tokens write which set."""
+def token_advantages(shares: Floats, by_place: Floats, whole: float) -> Floats:
+    """A set's tokens take its advantage. The rest, the reasoning too, take the completion's."""
+    return np.where(shares.any(axis=1), shares @ by_place[: shares.shape[1]], whole)
 
-    def __init__(self, tokenizer: Any) -> None:
-        self._tokenizer = getattr(tokenizer, "tokenizer", tokenizer)
-        self._length = lru_cache(maxsize=1 << 16)(lambda ids: len(self._decode(ids)))
 
-    def of(self, ids: Sequence[int], scorer: Scorer, label: FullLabel) -> TokenCredit:
-        text = self._decode(ids)
-        sets = scorer.credit(text, label).sets
-        return TokenCredit([each.gain for each in sets], self._shares(ids, len(text), sets))
-
-    def _decode(self, ids: Sequence[int]) -> str:
-        options = {"skip_special_tokens": False, "clean_up_tokenization_spaces": False}
-        return str(self._tokenizer.decode(list(ids), **options))
-
-    def _shares(self, ids: Sequence[int], end: int, sets: Sequence[SetCredit]) -> Floats:
-        touches = np.zeros((len(ids), len(sets)), np.float32)
-        spans = [(place, s.start, s.end) for place, s in enumerate(sets) if s.start < s.end]
-        first = min((start for _, start, _ in spans), default=end)
-        # From the end, so that a long reasoning is never decoded piece by piece.
-        for index in reversed(range(len(ids))):
-            if end <= first:
-                break
-            before = tuple(ids[max(0, index - _CONTEXT) : index])
-            start = end - (self._length((*before, ids[index])) - self._length(before))
-            # A token that only completes a character belongs with that character.
-            for place, set_start, set_end in spans:
-                if min(start, end - 1) < set_end and set_start < end:
-                    touches[index, place] = 1
-            end = start
-        return np.asarray(touches / np.maximum(touches.sum(axis=1, keepdims=True), 1))
+def stacked(gains: Sequence[Sequence[float]]) -> Floats:
+    """Lists of gains as rows, with nothing gained past a list's K."""
+    rows = np.zeros((len(gains), max(map(len, gains))))
+    for row, own in zip(rows, gains, strict=True):
+        row[: len(own)] = own
+    return rows

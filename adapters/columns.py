@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ..core.references import BESIDE_REFERENCES, FullLabel, read_full_label
+from ..core.references import FURTHER_COLUMNS
 from ..core.scorer import Score, Scorer
 from ..errors import InputError, PluginError
 from ..files.cells import is_empty
@@ -28,9 +28,6 @@ class Cells(NamedTuple):
     references: object
     target: object
     beside: Mapping[str, Any]
-
-    def label(self) -> FullLabel:
-        return read_full_label(*self)
 
 
 @dataclass(frozen=True)
@@ -58,7 +55,7 @@ class ColumnScorer:
                 completions[index],
                 row.references,
                 row.target,
-                truncated=truncated is not None and truncated[index],
+                truncated=None if truncated is None else truncated[index],
                 chat=self.chat,
                 beside=row.beside,
             )
@@ -76,7 +73,7 @@ class ColumnScorer:
             raise _missing(columns, self.target_column, "target_column")
         targets = [None] * count if targets is None else targets
         others = self._other_tasks(columns, references, targets)
-        found = {name: _column(columns, name, count) for name in BESIDE_REFERENCES}
+        found = {name: _column(columns, name, count) for name in FURTHER_COLUMNS}
         beside = {name: values for name, values in found.items() if values is not None}
         return [
             None

@@ -1,17 +1,10 @@
-"""The response alone, out of text that was decoded with its prompt or its special tokens."""
+"""The response alone, out of text that was decoded with its prompt."""
 
 import unicodedata
 
 from ..errors import InputError
-from ..parsers.answers.endings import until_end
 
 _LEAST_OVERLAP = 16
-
-
-def without_end_tokens(response: str) -> str:
-    """The response up to its end-of-text token, as every scorer reads it."""
-    text = until_end(response)
-    return response if text is None else text
 
 
 def without_prompt(query: str, prompt: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from os import PathLike
 
+from ..core.asked import Asked, format_asked
 from ..core.references import FullLabel, read_full_label, states_conditions
 from ..core.replies import read_reply
 from ..core.scorer import Scorer
@@ -16,7 +17,7 @@ from ..parsers.answers.answer import END_OF_TURN
 from ..parsers.answers.reasoning import open_marker
 from .columns import is_other_task
 from .samples import read_prompt
-from .scoring import OPEN_REASONING, pays_open_reasoning
+from .scoring import OPEN_REASONING
 from .templates import HIDDEN_MARKER, ChatFormat, scorer_after
 
 TRAINERS = ("trl", "verl", "verifiers", "ms-swift", "openrlhf", "slime")
@@ -30,7 +31,12 @@ _PAID_PROMPT = "the prompt holds a right answer, so a model that copies it is pa
 _SYSTEM_COLUMN = "ms-swift takes the column 'system' for the system prompt"
 _TEMPLATE_OPENS = (
     "the chat template opens {} itself, so require_reasoning_end is on. Give the trainer's reward "
-    "this tokenizer and these chat_template_kwargs too, or it will pay cut-off drafts"
+    "this tokenizer and these chat_template_kwargs too"
+)
+_NOT_ASKED = "the prompt asks for no temperature or atmosphere, for which the reward pays"
+_UNREAD_FORMAT = (
+    "the prompt asks for conditions, which the parser {!r} can't read, and the row has no "
+    "answer_format to say so. Prepare the dataset again, or use the parser 'conditions'"
 )
 _TARGET_COLUMN = (
     "ms-swift takes the column 'target' for the response and removes it, unless the prompts are "
@@ -65,7 +71,7 @@ def check_template(
         notes.append(_TEMPLATE_OPENS.format(opening))
     if chat.hidden_marker and trainer in (None, "verl"):
         notes.append(HIDDEN_MARKER.format(chat.hidden_marker))
-    return scorer_after(scorer, prompt), notes
+    return chat.scorer_for_text(scorer), notes
 
 
 def check_file(
@@ -149,16 +155,20 @@ def _check_row(row: Row, scorer: Scorer, trainer: str, columns: TrainerColumns) 
         references = row.get(columns.references or "references")
         label = read_full_label(references, row.get(columns.target or "target"), row.values)
     scorer.check(label)
-    texts = (read_reply({"content": message["content"]}).text for message in messages)
+    texts = [read_reply({"content": message["content"]}).text for message in messages]
+    scorer = scorer.following(label.asked)
+    if scorer.following(Asked(None, format_asked("".join(texts)))) is not scorer:
+        raise InputError(_UNREAD_FORMAT.format(scorer.config.parser.name))
     copies = [turn for text in texts for turn in END_OF_TURN.split(text)]
     suspicions = {
         _NO_TARGET: label.target is None,
         _NO_REFERENCES: not label.references,
         _NO_CONDITIONS: scorer.needs_conditions and not states_conditions(label.references),
+        _NOT_ASKED: scorer.needs_conditions and label.asked.answer_format == "sets",
         _PAID_PROMPT: any(scorer.attempt(f"</think>{copy}", label).rank for copy in copies),
         _SYSTEM_COLUMN: trainer == "ms-swift" and "system" in row,
         _TARGET_COLUMN: trainer == "ms-swift" and "target" in row and "messages" not in row,
-        OPEN_REASONING: pays_open_reasoning(scorer, prompt),
+        OPEN_REASONING: scorer_after(scorer, prompt).fingerprint != scorer.fingerprint,
     }
     return [warning for warning, applies in suspicions.items() if applies]
 

@@ -7,13 +7,13 @@ import sys
 import threading
 from collections.abc import Mapping, Sequence
 from os import PathLike, fspath
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..core.batch.summary import REPORTED_KS
 from ..core.config import Config, ConfigSource
-from ..core.references import read_full_label
+from ..core.references import FullLabel, read_full_label
 from ..core.replies import read_reply
-from ..core.scorer import Score, Scorer
+from ..core.scorer import CreditedScore, Score, Scorer
 from ..errors import ConfigError, InputError
 from ..files.text import excerpt, one_line
 from ..parsers.answers.answer import Status
@@ -25,6 +25,11 @@ ScorerSource = Scorer | ConfigSource
 OPEN_REASONING = (
     "the prompt opens <think> or its like, so a reply that never ends its reasoning must get 0; "
     "set require_reasoning_end = true for wherever the replies are scored without their prompts"
+)
+_MAY_BE_DRAFT = (
+    "a reply goes on after its list and shows no end of reasoning, so it may be a cut-off draft, "
+    "and gets 0. To have such replies scored, give the adapter the model's tokenizer, pass on the "
+    "finish reason, or set require_reasoning_end = false if the template opens no reasoning"
 )
 
 _loading = threading.Lock()
@@ -42,7 +47,8 @@ def load_scorer(
     config: ScorerSource, overrides: Mapping[str, Any], chat: ChatFormat | None = None
 ) -> Scorer:
     """Build the scorer for the model's chat format, and put its fingerprint in the run's log."""
-    scorer = scorer_after(build_scorer(config, overrides), chat.render() if chat else "")
+    scorer = build_scorer(config, overrides)
+    scorer = chat.scorer_for_text(scorer) if chat else scorer
     announce(scorer)
     return scorer
 
@@ -82,7 +88,7 @@ def as_json(options: object) -> str:
 
     def plain(value: object) -> object:
         if isinstance(value, Mapping | Config):
-            return dict(value) if isinstance(value, Mapping) else value.model_dump()
+            return dict(value) if isinstance(value, Mapping) else value.stated()
         if isinstance(value, Sequence):
             return list(value)
         if isinstance(value, PathLike):
@@ -92,27 +98,61 @@ def as_json(options: object) -> str:
     return json.dumps(options, default=plain)
 
 
+class Sample(NamedTuple):
+    """A reply and its row, read from what a trainer holds. `truncated` is None if nobody knows."""
+
+    scorer: Scorer
+    text: str
+    label: FullLabel
+    truncated: bool | None
+
+    def score(self) -> Score:
+        score = self.scorer.score(self.text, self.label, truncated=self.truncated)
+        is_doubted = score.status is Status.TRUNCATED and self.truncated is None
+        if is_doubted and self.scorer.attempt(self.text, self.label).answer.trailing:
+            warn_once(_MAY_BE_DRAFT)
+        return score
+
+    def credit(self, term: str | None = None) -> CreditedScore:
+        return self.scorer.credit(self.text, self.label, truncated=self.truncated, term=term)
+
+
+def read_sample(
+    scorer: Scorer,
+    completion: object,
+    references: object,
+    target: object = None,
+    *,
+    truncated: bool | None = None,
+    chat: ChatFormat | None = None,
+    beside: Mapping[str, Any] | None = None,
+) -> Sample:
+    """`beside` holds the row's further columns, unless they are in its label."""
+    reply = read_reply(completion)
+    label = read_full_label(references, target, beside)
+    if warning := sign_in(reply.text, scorer.config, knows_template=chat is not None):
+        warn_once(warning)
+    if (follower := scorer.following(label.asked)) is not scorer:
+        _announce_following(follower.config.k, follower.config.parser.name)
+    return Sample(scorer, reply.text, label, reply.truncated or truncated)
+
+
+@functools.lru_cache(maxsize=256)
+def _announce_following(k: int, parser: str) -> None:
+    print(f"synreason: as the rows ask, k is {k} and the parser {parser}", file=sys.stderr)
+
+
 def score_sample(
     scorer: Scorer,
     place: str,
     completion: object,
     references: object,
     target: object = None,
-    *,
-    truncated: bool = False,
-    chat: ChatFormat | None = None,
-    beside: Mapping[str, Any] | None = None,
+    **options: Any,
 ) -> Score:
-    """Score values as a trainer holds them. An error names `place` and shows the row.
-
-    `beside` holds the row's experiments and precedents, unless they are in its label.
-    """
+    """Score values as `read_sample` takes them. An error names `place` and shows the row."""
     try:
-        reply = read_reply(completion)
-        label = read_full_label(references, target, beside)
-        if warning := sign_in(reply.text, scorer.config, knows_template=chat is not None):
-            warn_once(warning)
-        return scorer.score(reply.text, label, truncated=truncated or reply.truncated)
+        return read_sample(scorer, completion, references, target, **options).score()
     except InputError as error:
         row = excerpt(references) + ("" if target is None else f" for {excerpt(target)}")
         raise InputError(
@@ -133,19 +173,12 @@ def metrics(scorer: Scorer, score: Score | None) -> dict[str, float]:
     }
 
 
-def pays_open_reasoning(scorer: Scorer, prompt: object) -> bool:
-    return isinstance(prompt, str) and scorer_after(scorer, prompt) is not scorer
-
-
 def scorer_for_prompt(scorer: Scorer, prompt: object) -> Scorer:
-    """The scorer for one sample. A prompt that comes as text shows if it opens the reasoning."""
-    warn_of_open_reasoning(scorer, prompt)
-    return scorer_after(scorer, prompt) if isinstance(prompt, str) else scorer
-
-
-def warn_of_open_reasoning(scorer: Scorer, prompt: object) -> None:
-    if pays_open_reasoning(scorer, prompt):
+    """The scorer for one sample, whose prompt is all that shows what the template did."""
+    informed = scorer_after(scorer, prompt)
+    if informed.fingerprint != scorer.fingerprint:
         warn_once(OPEN_REASONING)
+    return informed
 
 
 @functools.lru_cache(maxsize=1024)

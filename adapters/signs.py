@@ -6,7 +6,7 @@ from ..parsers.answers.reasoning import MARKERS, ends_in_code, split_reasoning
 _CURE = "Give the adapter the model's tokenizer, and the trainer's chat_template_kwargs"
 _OPENED_BY_TEMPLATE = (
     "a reply ends its reasoning with {} but never opens it. The chat template probably does, and "
-    "then a draft in cut-off reasoning is paid as an answer. "
+    "then reasoning that is cut off right after a draft passes for an answer. "
     f"{_CURE}, or set require_reasoning_end = true"
 )
 _NEVER_OPENED = (

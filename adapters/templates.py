@@ -1,6 +1,7 @@
 """What a model's tokenizer and chat template mean for its reward."""
 
 import functools
+import re
 from collections.abc import Mapping, Sequence
 from os import PathLike, fspath
 from typing import Any
@@ -10,6 +11,7 @@ from ..core.scorer import Scorer
 from ..errors import ConfigError
 from ..files.text import excerpt
 from ..parsers.answers.reasoning import MARKERS, open_marker
+from .turns import ANY_HEADER, last_turn
 
 __all__ = ["scorer_for"]
 
@@ -30,23 +32,23 @@ def scorer_for(
 ) -> Scorer:
     """The scorer to use for a model, given as its tokenizer, its name or its folder.
 
-    It has `require_reasoning_end` if the chat template opens the reasoning itself. That may depend
-    on the `chat_template_kwargs` that the trainer uses, such as `enable_thinking`.
+    Its `require_reasoning_end` says whether the chat template opens the reasoning itself. That may
+    depend on the `chat_template_kwargs` that the trainer uses, such as `enable_thinking`.
     """
-    return scorer_after(scorer, ChatFormat(tokenizer, chat_template_kwargs).render())
+    return ChatFormat(tokenizer, chat_template_kwargs).scorer_for_text(scorer)
 
 
-def scorer_after(scorer: Scorer, prompt: str) -> Scorer:
-    """The scorer for replies to a prompt, as the model saw it."""
+def scorer_after(scorer: Scorer, prompt: object) -> Scorer:
+    """The scorer for replies to a prompt. Only text shows what the model saw."""
     config = scorer.config
-    if config.require_reasoning_end or not open_marker(prompt, config.reasoning_markers):
+    if config.require_reasoning_end or not (isinstance(prompt, str) and prompt):
         return scorer
-    return _requiring_end(scorer)
+    return _knowing(scorer, bool(open_marker(prompt, config.reasoning_markers)))
 
 
-@functools.lru_cache(maxsize=16)
-def _requiring_end(scorer: Scorer) -> Scorer:
-    return scorer.with_options(require_reasoning_end=True)
+@functools.lru_cache(maxsize=32)
+def _knowing(scorer: Scorer, opens_reasoning: bool) -> Scorer:
+    return scorer.with_options(require_reasoning_end=opens_reasoning)
 
 
 class ChatFormat:
@@ -58,7 +60,7 @@ class ChatFormat:
         self._options = dict(options or {})
         self._template_owner = _load(tokenizer)
         # A processor holds its template itself, and its tokenizer inside.
-        self._tokenizer = getattr(self._template_owner, "tokenizer", self._template_owner)
+        self.tokenizer = getattr(self._template_owner, "tokenizer", self._template_owner)
 
     @classmethod
     def if_given(cls, tokenizer: TokenizerSource, options: TemplateOptions) -> "ChatFormat | None":
@@ -66,31 +68,50 @@ class ChatFormat:
             raise ConfigError("chat_template_kwargs needs the tokenizer, or the model's name")
         return None if tokenizer is None else cls(tokenizer, options)
 
-    def render(self, messages: Sequence[Mapping[str, Any]] = _QUESTION) -> str:
+    def render(self, messages: Sequence[Mapping[str, Any]] = _QUESTION, **options: Any) -> str:
         """The text after which the model writes. A base model has no template, and so none."""
         if not (self._template or self._options.get("chat_template")):
             return ""
-        arguments = {"add_generation_prompt": True, **self._options, "tokenize": False}
+        arguments = {"add_generation_prompt": True, **self._options, **options, "tokenize": False}
         try:
             return str(self._template_owner.apply_chat_template(list(messages), **arguments))
         except Exception as error:
             raise ConfigError(f"the model's chat template failed: {error!r}") from error
 
+    def scorer_for_text(self, scorer: Scorer) -> Scorer:
+        """For replies that come as text. If they may have lost a marker, a draft stays possible."""
+        informed = scorer_after(scorer, self.render())
+        return (
+            informed if informed.config.require_reasoning_end or not self.hidden_marker else scorer
+        )
+
     def decode(self, ids: Sequence[int]) -> str:
-        """A reply with its special tokens, among which are some families' reasoning markers."""
-        end, pad = self._tokenizer.eos_token_id, self._tokenizer.pad_token_id
-        kept = list(ids)
-        while kept and kept[-1] in (end, pad):
-            kept.pop()
-        return str(self._tokenizer.decode(kept, skip_special_tokens=False))
+        """A rollout with its special tokens, among which are some families' reasoning markers."""
+        options = {"skip_special_tokens": False, "clean_up_tokenization_spaces": False}
+        return str(self.tokenizer.decode(list(ids), **options))
+
+    def last_turn(self, rollout: str) -> tuple[str, int]:
+        """The last assistant turn of a decoded rollout, and how many characters precede it."""
+        end = self.tokenizer.eos_token
+        turn = last_turn(rollout, self._header, end)
+        return turn.partition(end)[0] if end else turn, len(rollout) - len(turn)
+
+    @functools.cached_property
+    def _header(self) -> re.Pattern[str]:
+        """What the template writes before the assistant's turn, less any reasoning it opens."""
+        written = self.render().removeprefix(self.render(add_generation_prompt=False))
+        for opening, closing in MARKERS:
+            written = written.partition(opening)[0].partition(closing)[0]
+        own = written.strip()
+        return re.compile(f"{re.escape(own)}|{ANY_HEADER.pattern}") if own else ANY_HEADER
 
     @functools.cached_property
     def hidden_marker(self) -> str | None:
         """An opening marker of which decoding without special tokens leaves no trace."""
         for opening, _ in MARKERS:
             if opening in str(self._template):
-                ids = self._tokenizer.encode(opening, add_special_tokens=False)
-                if not self._tokenizer.decode(ids, skip_special_tokens=True).strip():
+                ids = self.tokenizer.encode(opening, add_special_tokens=False)
+                if not self.tokenizer.decode(ids, skip_special_tokens=True).strip():
                     return opening
         return None
 

@@ -1,13 +1,13 @@
 """Reward functions for TRL's GRPO and RLOO trainers."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-from ..core.references import FullLabel
+from ..core.credit import SetCredit
 from ..core.scorer import Score, Scorer
-from ..parsers.answers.reasoning import split_reasoning
 from .columns import ColumnScorer, Fallback, as_sources, with_fallback
-from .scoring import ScorerSource, announce, build_scorer, metrics, scorer_for_prompt
+from .scoring import ScorerSource, announce, build_scorer, metrics, read_sample, scorer_for_prompt
 from .templates import ChatFormat, TemplateOptions, TokenizerSource, scorer_after
 
 __all__ = ["make_reward", "make_term_rewards"]
@@ -15,10 +15,6 @@ __all__ = ["make_reward", "make_term_rewards"]
 
 class RewardFunction:
     """The whole reward or one of its terms. A class, since TRL's workers need it pickled."""
-
-    # For functions that were pickled without these.
-    _chat: ChatFormat | None = None
-    _fallback: Fallback | None = None
 
     def __init__(
         self,
@@ -30,12 +26,17 @@ class RewardFunction:
         fallback: Fallback | None = None,
     ) -> None:
         self.__name__ = name if term is None else f"{name}_{term}"
-        self._chat = columns.chat
-        self.scorer = scorer_after(columns.scorer, self._chat.render() if self._chat else "")
+        self.scorer = scorer_after(columns.scorer, columns.chat and columns.chat.render())
         self._columns = columns
-        self._log_prefix = name if logs else None
-        self._term = term
-        self._fallback = fallback
+        self._name, self._term, self._logs, self._fallback = name, term, logs, fallback
+
+    def for_model(self, chat: ChatFormat) -> "RewardFunction":
+        """The same function, under a trainer's own tokenizer and template."""
+        columns = replace(self._columns, chat=chat)
+        own = RewardFunction(columns, self._name, self._term, self._logs, fallback=self._fallback)
+        if self._logs and own.scorer.fingerprint != self.scorer.fingerprint:
+            announce(own.scorer)
+        return own
 
     def __call__(
         self,
@@ -48,26 +49,34 @@ class RewardFunction:
         **columns: Any,
     ) -> list[float | None]:
         scorers = self._scorers(prompts, len(completions))
-        replies = completions
-        if self._chat and len(completion_ids) == len(completions):
-            replies = list(map(_as_written, completions, map(self._chat.decode, completion_ids)))
+        replies, chat = completions, self._columns.chat
+        if chat and len(completion_ids) == len(completions):
+            # TRL's own text has lost its special tokens, and with them the turns and some markers.
+            replies = [chat.last_turn(chat.decode(ids))[0] for ids in completion_ids]
         scores = self._columns.score(replies, columns, scorers=scorers)
-        if self._log_prefix and log_metric:
+        if self._logs and log_metric:
             self._log_means([score for score in scores if score], log_metric)
-        if self._log_prefix and log_extra:
-            log_extra(f"{self._log_prefix}_status", [s.status.value if s else "" for s in scores])
-            log_extra(f"{self._log_prefix}_fingerprint", [each.fingerprint for each in scorers])
+        if self._logs and log_extra:
+            log_extra(f"{self._name}_status", [s.status.value if s else "" for s in scores])
+            log_extra(f"{self._name}_fingerprint", [each.fingerprint for each in scorers])
         rewards = [None if score is None else self._paid(score) for score in scores]
         batch = {"prompts": prompts, "completions": completions, "completion_ids": completion_ids}
         return with_fallback(rewards, self._fallback, batch | columns)
 
-    def judges(
-        self, prompts: Sequence[Any], columns: Mapping[str, Any]
-    ) -> list[tuple[Scorer, FullLabel] | None]:
-        """The scorer and the label for each row of a batch, or None if it is another task's."""
+    def credits(
+        self, prompts: Sequence[Any], replies: Sequence[str], columns: Mapping[str, Any]
+    ) -> list[tuple[SetCredit, ...]]:
+        """What each set adds to this function's value; nothing for another task's row."""
         rows = self._columns.rows(columns, len(prompts))
         scorers = self._scorers(prompts, len(prompts))
-        return [row and (scorer, row.label()) for scorer, row in zip(scorers, rows, strict=True)]
+        return [
+            read_sample(scorer, reply, row.references, row.target, beside=row.beside)
+            .credit(self._term)
+            .sets
+            if row
+            else ()
+            for scorer, reply, row in zip(scorers, replies, rows, strict=True)
+        ]
 
     def _paid(self, score: Score) -> float:
         return score.reward if self._term is None else score.components[self._term]
@@ -80,8 +89,8 @@ class RewardFunction:
         for index, prompt in enumerate(prompts):
             if index and prompt == prompts[index - 1]:
                 scorers.append(scorers[-1])
-            elif self._chat:
-                text = prompt if isinstance(prompt, str) else self._chat.render(prompt)
+            elif chat := self._columns.chat:
+                text = prompt if isinstance(prompt, str) else chat.render(prompt)
                 scorers.append(scorer_after(self._columns.scorer, text))
             else:
                 scorers.append(scorer_for_prompt(self.scorer, prompt))
@@ -90,18 +99,7 @@ class RewardFunction:
     def _log_means(self, scores: list[Score], log_metric: Callable[[str, float], None]) -> None:
         rows = [metrics(self.scorer, score) for score in scores]
         for key in rows[0] if rows else ():
-            log_metric(f"{self._log_prefix}/{key}", sum(row[key] for row in rows) / len(rows))
-
-
-def _as_written(completion: Any, decoded: str) -> Any:
-    """TRL drops special tokens and empty reasoning. Only with tools are its messages better."""
-    if not isinstance(completion, list) or len(completion) < 2:
-        return decoded
-    *earlier, last = completion
-    has_ended = split_reasoning(decoded, require_end=True)[1]
-    if has_ended and isinstance(last, Mapping):
-        return [*earlier, {"reasoning_content": "", **last}]
-    return completion
+            log_metric(f"{self._name}/{key}", sum(row[key] for row in rows) / len(rows))
 
 
 def make_reward(

@@ -6,6 +6,7 @@
 from pathlib import Path
 from typing import Any
 
+from ..core.asked import Asked
 from ..core.extras import require
 from ..core.references import as_stored, read_full_label
 from ..core.scorer import Score, Scorer
@@ -30,6 +31,8 @@ class SynthesisData(vf.TaskData):
     references: list[list[str] | dict[str, Any]]
     target: str | None = None
     precedents: str | None = None
+    sets_asked: int | None = None
+    answer_format: str | None = None
 
 
 class SynthesisTaskConfig(vf.TaskConfig):
@@ -74,7 +77,7 @@ class SynthesisTask(vf.Task[SynthesisData, vf.State, SynthesisTaskConfig]):
             self.data.target,
             truncated=trace.is_truncated,
             chat=cached_chat(self.config.tokenizer, self.config.chat_template_kwargs),
-            beside={"precedents": self.data.precedents},
+            beside={name: getattr(self.data, name) for name in ("precedents", *Asked._fields)},
         )
 
 
@@ -100,6 +103,7 @@ class SynthesisTaskset(vf.Taskset[SynthesisTask, SynthesisTasksetConfig]):
                 target=label.target,
                 references=as_stored(label.references),
                 precedents=str(label.precedents) if scorer.needs_precedents else None,
+                **label.asked._asdict(),
             )
             tasks.append(SynthesisTask(data, self.config.task))
         return tasks

@@ -14,7 +14,6 @@ from ..core.extras import require
 from ..errors import ConfigError, InputError, PluginError
 from ..files.settings import validate
 from ..files.text import excerpt
-from ..parsers.answers.reasoning import ends_in_code
 from .columns import as_sources
 from .scoring import (
     ScorerSource,
@@ -25,7 +24,8 @@ from .scoring import (
     score_sample,
     warn_once,
 )
-from .templates import HIDDEN_MARKER, ChatFormat, TemplateOptions, TokenizerSource
+from .templates import HIDDEN_MARKER, TemplateOptions, TokenizerSource
+from .turns import BARE_HEADER, last_turn
 
 __all__ = ["compute_score"]
 
@@ -83,8 +83,9 @@ def compute_score(
                 **from_verl,
             )
             return _read_result(result, place) | metrics(scorer, None)
-        reply = _with_lost_marker(solution_str, chat) if chat else solution_str
-        target = info.get("target")
+        if chat and chat.hidden_marker:
+            warn_once(HIDDEN_MARKER.format(chat.hidden_marker))
+        reply, target = last_reply(solution_str, info.get("num_turns")), info.get("target")
         score = score_sample(scorer, place, reply, ground_truth, target, chat=chat, beside=info)
     except Exception as error:
         warn_once(f"verl will drop the rollouts whose reward fails: {error}")
@@ -92,13 +93,9 @@ def compute_score(
     return {"score": score.reward, "acc": float(score.rank == 1)} | metrics(scorer, score)
 
 
-def _with_lost_marker(reply: str, chat: ChatFormat) -> str:
-    """Where verl's decoding hides the reasoning, code with more text after it may be a draft."""
-    if not chat.hidden_marker:
-        return reply
-    warn_once(HIDDEN_MARKER.format(chat.hidden_marker))
-    may_be_draft = isinstance(reply, str) and "```" in reply and not ends_in_code(reply)
-    return chat.hidden_marker + reply if may_be_draft else reply
+def last_reply(response: str, turns: Any) -> str:
+    """verl drops the tokens that end a turn, but counts the turns, the prompt among them."""
+    return last_turn(response, BARE_HEADER, end_token="") if (turns or 0) > 2 else response
 
 
 @functools.lru_cache(maxsize=16)

@@ -5,8 +5,9 @@ It is a trainer because verl keeps one number of what a reward manager returns, 
 advantage estimator nothing but that number, the mask and the group.
 """
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import torch
 import transfer_queue
@@ -15,13 +16,24 @@ from tensordict import TensorDict
 from verl.trainer.ppo.v1.trainer_base import register_trainer
 from verl.trainer.ppo.v1.trainer_sync import PPOTrainerSync
 
-from ..core.references import read_full_label
+from ..core.credit import SetCredit
 from ..errors import ConfigError
-from .advantages import TokenCredit, TokenCredits, place_advantages
+from .advantages import place_advantages, token_advantages
 from .columns import as_sources
-from .scoring import cached_chat, cached_scorer
+from .scoring import cached_chat, cached_scorer, read_sample
+from .tokens import TokenPlaces
+from .verl import last_reply
 
-_FIELDS = "uid responses response_mask advantages data_source reward_model extra_info".split()
+_FIELDS = (
+    "uid responses response_mask advantages data_source reward_model extra_info num_turns".split()
+)
+
+
+class _Credit(NamedTuple):
+    text: str
+    # Where the last turn starts in the text.
+    start: int
+    sets: tuple[SetCredit, ...]
 
 
 class CreditTrainer(PPOTrainerSync):
@@ -43,24 +55,29 @@ class CreditTrainer(PPOTrainerSync):
     def _compute_advantage(self, batch: Any, metrics: dict[str, Any]) -> Any:
         batch = super()._compute_advantage(batch, metrics)
         place = {"keys": batch.keys, "partition_id": batch.partition_id}
-        data = transfer_queue.kv_batch_get(**place, select_fields=_FIELDS)
+        algorithm = self.config.algorithm
+        rewards = "token_level_rewards" if algorithm.use_kl_in_reward else "rm_scores"
+        names = [*_FIELDS, rewards]
+        data = transfer_queue.kv_batch_get(**place, select_fields=names)
         rows = [
-            dict(zip(_FIELDS, values, strict=True))
-            for values in zip(*(_rows_of(data[field]) for field in _FIELDS), strict=True)
+            dict(zip(names, values, strict=True))
+            for values in zip(*(_rows_of(data[name]) for name in names), strict=True)
         ]
-        tokens = TokenCredits(self.tokenizer)
-        credits = [self._credit(row, tokens) for row in rows]
+        scored = _last_outputs(batch.keys)
+        credits = [self._credit(row) if i in scored else None for i, row in enumerate(rows)]
         by_place = place_advantages(
-            [credit and credit.gains for credit in credits],
+            [float(row[rewards].sum()) for row in rows],
+            [credit and [each.gain for each in credit.sets] for credit in credits],
             [row["uid"] for row in rows],
-            scaled=self.config.algorithm.norm_adv_by_std_in_grpo,
+            "group" if algorithm.norm_adv_by_std_in_grpo else "none",
         )
         advantages = []
         for row, credit, own in zip(rows, credits, by_place, strict=True):
             values, mask = row["advantages"], row["response_mask"]
-            if credit:
-                whole = float(values[mask.argmax()])
-                values = torch.from_numpy(credit.advantages(own, whole)).to(values.dtype) * mask
+            if credit and own is not None:
+                shares = self._tokens.shares(row["responses"].tolist(), *credit)
+                by_token = token_advantages(shares, own, float(values[mask.argmax()]))
+                values = torch.from_numpy(by_token).to(values.dtype) * mask
             advantages.append(values)
         metrics["synreason/credit_spread"] = sum(
             float(each.max() - each.min()) for each in advantages if len(each)
@@ -69,14 +86,28 @@ class CreditTrainer(PPOTrainerSync):
         fields = TensorDict({"advantages": nested, "returns": nested}, batch_size=len(batch))
         return transfer_queue.kv_batch_put(**place, fields=fields)
 
-    def _credit(self, row: Mapping[str, Any], tokens: TokenCredits) -> TokenCredit | None:
+    @cached_property
+    def _tokens(self) -> TokenPlaces:
+        # As verl decodes for the reward, so that both read the same text.
+        return TokenPlaces(self.tokenizer, special_tokens=False)
+
+    def _credit(self, row: Mapping[str, Any]) -> _Credit | None:
         is_ours = self._our_sources is None or row["data_source"] in self._our_sources
         # verl fills a batch up with rows that have no tokens to learn from.
         if not (is_ours and row["response_mask"].any()):
             return None
-        info = row["extra_info"] or {}
-        label = read_full_label(row["reward_model"]["ground_truth"], info.get("target"), info)
-        return tokens.of(row["responses"].tolist(), self._scorer, label)
+        info, truth = row["extra_info"] or {}, row["reward_model"]["ground_truth"]
+        text = self._tokens.decode(row["responses"].tolist())
+        reply = last_reply(text, row["num_turns"])
+        sample = read_sample(self._scorer, reply, truth, info.get("target"), beside=info)
+        return _Credit(text, len(text) - len(reply), sample.credit().sets)
+
+
+def _last_outputs(keys: Sequence[str]) -> set[int]:
+    """An agent may give several outputs, keyed SESSION_NUMBER. verl scores only the last."""
+    parts = [key.rpartition("_") for key in keys]
+    in_order = sorted(range(len(keys)), key=lambda row: int(parts[row][2]))
+    return set({parts[row][0]: row for row in in_order}.values())
 
 
 def _rows_of(column: Any) -> list[Any]:

@@ -74,7 +74,7 @@ def command(
         advance = stack.enter_context(progress("Scoring"))
         rows = score_file(source, scorer, table, keep=keep, workers=workers, on_bad_row=bad_rows)
         for scored, row in enumerate(rows, 1):
-            summary.add(row.score)
+            summary.add(row.score, row.asked)
             counts["from_predictions"] += row.from_predictions
             counts["without_references"] += not row.has_references
             if write:

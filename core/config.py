@@ -12,9 +12,8 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from ..errors import ConfigError
 from ..files.settings import SUFFIXES, nearest, read_settings, validate
 from ..files.versions import CONFIG_VERSION
+from .asked import MOST_SETS
 from .plugin_names import anchored
-
-_MOST_SETS = 100
 
 
 class _Strict(BaseModel):
@@ -41,10 +40,13 @@ class Term(Choice):
 
 
 class Config(_Strict):
-    """Everything that decides a reward. The defaults are the `paper` preset."""
+    """Everything that decides a reward. The defaults are the `paper` preset.
+
+    Unless they are set, `k` and `parser` follow the row, and `require_reasoning_end` the template.
+    """
 
     format_version: int = Field(default=CONFIG_VERSION, ge=1, le=CONFIG_VERSION)
-    k: int = Field(default=10, ge=1, le=_MOST_SETS, strict=True)
+    k: int = Field(default=10, ge=1, le=MOST_SETS, strict=True)
     ignore: tuple[str, ...] = ()
     require_reasoning_end: bool = False
     # What opens and what ends the reasoning, for a family that isn't known.
@@ -58,6 +60,10 @@ class Config(_Strict):
     constraints: tuple[Choice, ...] = ()
     # Modules, or Python files, that offer the components named above.
     plugins: tuple[str, ...] = ()
+
+    def stated(self) -> dict[str, Any]:
+        """The keys that were set, from which the same config is made again."""
+        return self.model_dump(include=self.model_fields_set)
 
     @model_validator(mode="after")
     def _check_markers(self) -> Self:
@@ -101,7 +107,7 @@ def load_config(
     """
     settings: dict[str, Any]
     if isinstance(source, Config):
-        settings, name = source.model_dump(), "custom"
+        settings, name = source.stated(), "custom"
     elif isinstance(source, Mapping):
         settings, name = dict(source), "custom"
     elif isinstance(source, str) and not _names_a_file(source):

@@ -9,6 +9,7 @@ from ..parsers.answers.answer import Status
 from ..rewards.attempt import Attempt, Candidate, Precedents
 from ..rewards.base import Check
 from ..rewards.trials import UNSTATED, Trial, Trials
+from .asked import NOT_SAID, Asked
 from .chain import NormalizerChain
 from .references import AnyReference
 
@@ -24,6 +25,7 @@ class ReadReferences(tuple[frozenset[Formula], ...]):
     trials: Trials
     # None if the row has none.
     precedents: Precedents | None
+    asked: Asked
     _index: frozenset[frozenset[Formula]]
 
     def __new__(
@@ -32,10 +34,11 @@ class ReadReferences(tuple[frozenset[Formula], ...]):
         failed: References = (),
         trials: Trials | None = None,
         precedents: Precedents | None = None,
+        asked: Asked = NOT_SAID,
     ) -> Self:
         self = super().__new__(cls, sets)
         self.failed, self.trials, self.precedents = failed, trials or {}, precedents
-        self._index = frozenset(sets)
+        self.asked, self._index = asked, frozenset(sets)
         return self
 
     def __contains__(self, formulas: object) -> bool:
@@ -146,7 +149,7 @@ class Matcher:
             return Candidate(entries, None, "the set was tried, and failed", failed=True)
         for constraint in self._constraints:
             try:
-                passed, reason = constraint.verdict(formulas, attempt.target)
+                passed, reason = constraint.verdict(formulas, attempt.material)
             except Exception as error:
                 raise PluginError(
                     f"the constraint {constraint.name!r} failed: {error!r}"

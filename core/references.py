@@ -12,10 +12,13 @@ from ..files.cells import is_empty, read_set, read_sets
 from ..files.notation import decode_objects
 from ..files.settings import nearest
 from ..files.text import excerpt
+from .asked import NOT_SAID, Asked, read_asked
 from .outcomes import read_outcome
 
 # What a row may hold beside its references, each as text, which survives any trainer's loader.
 BESIDE_REFERENCES = ("experiments", "precedents")
+# All that scoring reads of a row but its references and its target.
+FURTHER_COLUMNS = (*BESIDE_REFERENCES, *Asked._fields)
 _DEEPEST = 5
 _LONGEST_REMEMBERED = 20_000
 
@@ -62,6 +65,7 @@ class FullLabel(NamedTuple):
     references: list[AnyReference]
     target: str | None = None
     precedents: object = None
+    asked: Asked = NOT_SAID
 
 
 def read_label(cell: object, target: object = None) -> Label:
@@ -72,7 +76,7 @@ def read_label(cell: object, target: object = None) -> Label:
 def read_full_label(
     cell: object, target: object = None, beside: Mapping[str, Any] | None = None
 ) -> FullLabel:
-    """Also the `experiments` and `precedents` that lie in the object, or `beside` the cell."""
+    """Also the further columns that lie in the object, or `beside` the cell."""
     cell, beside = _decoded(cell), beside or {}
     # A pandas row is no Mapping.
     if hasattr(cell, "to_dict") and "references" in (row := cell.to_dict()):
@@ -80,7 +84,10 @@ def read_full_label(
     if isinstance(cell, Mapping) and "precursors" not in cell:
         if "references" not in cell:
             raise InputError(f"the label has no key 'references'; its keys are {excerpt([*cell])}")
-        beside = {key: _first(beside.get(key), cell.get(key)) for key in BESIDE_REFERENCES}
+        if beside:
+            beside = {key: _first(beside.get(key), cell.get(key)) for key in FURTHER_COLUMNS}
+        else:
+            beside = cell
         cell, target = cell["references"], _first(target, cell.get("target"))
     # An empty list is meant, and is the scorer's to allow or refuse. An empty cell is a slip.
     if is_empty(cell):
@@ -88,9 +95,8 @@ def read_full_label(
     if not (is_empty(target) or isinstance(target, str)):
         raise InputError(f"the target must be a formula as text, not {excerpt(target)}")
     references = [*read_references(cell), *read_experiments(beside.get("experiments"))]
-    return FullLabel(
-        references, None if is_empty(target) else str(target), beside.get("precedents")
-    )
+    target = None if is_empty(target) else str(target)
+    return FullLabel(references, target, beside.get("precedents"), read_asked(beside.get))
 
 
 def read_experiments(cell: object) -> Sequence[AnyReference]:

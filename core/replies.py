@@ -12,11 +12,20 @@ _REASONING_KEYS = ("reasoning_content", "reasoning", "thinking")
 _CALL_PARTS = ("tool_use", "tool_call", "function_call")
 _MODEL_ROLES = ("assistant", "model")
 _OTHER_ROLES = ("system", "developer", "user", "tool")
+# Finish reasons, as OpenAI, vLLM, Anthropic, Google and text-generation-inference word them.
+_CUT_OFF = ("length", "max_tokens", "max_output_tokens", "abort", "content_filter")
+_FINISHED = ("stop", "end_turn", "stop_sequence", "eos", "eos_token", "tool_calls", "tool_use")
 
 
 class Turn(NamedTuple):
     text: str
     truncated: bool = False
+
+
+def was_cut_off(finish_reason: str | None) -> bool | None:
+    """None if the reason doesn't tell."""
+    reason = (finish_reason or "").strip().lower()
+    return reason in _CUT_OFF if reason in (*_CUT_OFF, *_FINISHED) else None
 
 
 def read_reply(completion: object) -> Turn:

@@ -19,9 +19,10 @@ from ..parsers.component import Component
 from ..parsers.formulas.targets import TargetReading
 from ..rewards.attempt import Attempt, Precedents
 from ..rewards.trials import Trials
+from .asked import NOT_SAID, PARSERS, Asked
 from .chain import NormalizerChain
 from .config import Choice, Config, ConfigSource, load_config
-from .credit import SetCredit, set_credits
+from .credit import SetCredit, set_credits, spans_in
 from .fingerprint import fingerprint, first_fingerprints
 from .matching import Matcher, ReadReferences, References, as_sets
 from .precedents import PrecedentReader
@@ -59,9 +60,9 @@ class CreditedScore(Score):
     sets: tuple[SetCredit, ...]
 
 
-# The successful and the failed sets, the target's formula if it is needed, its text, and what else
+# The successful and the failed sets, the target's reading if it is needed, its text, and what else
 # the row holds. A plain tuple, since one is built for every answer.
-_Row = tuple[References, References, Formula | None, str | None, Trials, Precedents]
+_Row = tuple[References, References, TargetReading | None, str | None, Trials, Precedents, Asked]
 
 _NO_PRECEDENTS = (
     "the row has no precedents, and {!r} needs them. `synreason data prepare` writes them into "
@@ -109,6 +110,7 @@ class Scorer:
         # the config's plugins bring are loaded again by those.
         classes = dict.fromkeys(map(type, self._components))
         self._classes = [each for each in classes if each not in registry.from_named_plugins]
+        self._followers: dict[Asked, Scorer] = {}
 
     @property
     def config(self) -> Config:
@@ -157,7 +159,34 @@ class Scorer:
 
     def with_options(self, **overrides: Any) -> "Scorer":
         """A scorer with the same name and plugins, and those keys of the config replaced."""
-        return _restore(self._config.model_dump() | overrides, self._classes, self._name)
+        return _restore(self._config.stated() | overrides, self._classes, self._name)
+
+    def following(self, asked: Asked) -> "Scorer":
+        """The scorer for a row: with the K and the format of its prompt, unless the config's own.
+
+        Raises `InputError` if the config's parser can't read that format.
+        """
+        if asked is NOT_SAID:
+            return self
+        if (follower := self._followers.get(asked)) is None:
+            changes: dict[str, Any] = {}
+            stated, (k, form) = self._config.model_fields_set, asked
+            if k not in (None, self._config.k) and "k" not in stated:
+                changes["k"] = k
+            if form and self._parser.formats is not None and form not in self._parser.formats:
+                if "parser" in stated:
+                    raise InputError(
+                        f"the prompt asks for the answer_format {form!r}, which the parser "
+                        f"{self._parser.name!r} can't read. Use the parser {PARSERS[form]!r}"
+                    )
+                changes["parser"] = PARSERS[form]
+            follower = self._followers[asked] = self.with_options(**changes) if changes else self
+        return follower
+
+    def following_all(self, rows: Iterable[Asked]) -> "Scorer":
+        """The scorer that speaks for several rows in a report: the one with the largest K."""
+        followers = map(self.following, set(rows))
+        return max(followers, key=lambda each: (each.config.k, each.fingerprint), default=self)
 
     def for_evaluation(self) -> "Scorer":
         """`lenient`, with this scorer's K, normalizers, and parser unless that is `fenced`."""
@@ -166,7 +195,7 @@ class Scorer:
         scorer = self.with_options(
             **changes, parser="lenient" if parser.name == "fenced" else parser
         )
-        is_preset = scorer._config == Config(parser=Choice(name="lenient"))
+        is_preset = dict(scorer._config) == dict(Config(parser=Choice(name="lenient")))
         scorer._name = "lenient" if is_preset else "lenient (modified)"
         return scorer
 
@@ -188,11 +217,12 @@ class Scorer:
         """The successful sets as formulas. They may stand for `references` in any call."""
         label = _label(references, None)
         precedents = self._read_precedents(label.precedents)
-        return ReadReferences(*self._matcher.read_references(label.references), precedents)
+        sets = self._matcher.read_references(label.references)
+        return ReadReferences(*sets, precedents, label.asked)
 
     def check(self, references: AnyReferences, target: str | None = None) -> None:
         """Raise now the `InputError` that scoring this row would raise."""
-        self._read_row(references, target)
+        self.following(self._read_row(references, target)[-1])
 
     def score(
         self,
@@ -200,67 +230,107 @@ class Scorer:
         references: AnyReferences,
         target: str | None = None,
         *,
-        truncated: bool = False,
+        truncated: bool | None = False,
     ) -> Score:
-        """Score a model's reply. `truncated` says it was cut off, and changes only the status."""
-        if not isinstance(completion, str):
-            turn = _turn(completion)
-            completion, truncated = turn.text, truncated or turn.truncated
-        attempt = self.attempt(completion, references, target)
-        if truncated and attempt.status is Status.NO_ANSWER:
-            attempt.status = Status.TRUNCATED
-        return self._pay(attempt)
+        """Score a model's reply. `truncated` says if it was cut off, and None that nobody knows."""
+        row = self._read_row(references, target)
+        scorer = self.following(row[-1])
+        return scorer._pay(scorer._read(completion, row, truncated)[0])
 
     def credit(
-        self, completion: Completion, references: AnyReferences, target: str | None = None
+        self,
+        completion: Completion,
+        references: AnyReferences,
+        target: str | None = None,
+        *,
+        truncated: bool | None = False,
+        term: str | None = None,
     ) -> CreditedScore:
-        """The score, and each set's own gain with its place in the completion's text."""
-        attempt = self.attempt(completion, references, target)
-        score, config = self._pay(attempt), self._config
-        text = attempt.completion
-        thoughts, reply = split_reasoning(
-            text, config.require_reasoning_end, config.reasoning_markers
-        )
-        terms = [term.reward for term in self._terms]
-        start = len(text) if reply is None else max(len(thoughts), text.rfind(reply))
-        sets = set_credits(attempt, start, terms)
+        """The score, what each set adds to its reward or to one `term`, and where each stands."""
+        row = self._read_row(references, target)
+        scorer = self.following(row[-1])
+        attempt, reply = scorer._read(completion, row, truncated)
+        score = scorer._pay(attempt)
+
+        def pay(shorter: Attempt) -> float:
+            paid = score if shorter is attempt else scorer._pay(shorter)
+            return paid.reward if term is None else paid.components[term]
+
+        # Padding that was cut out of the middle would shift every place.
+        is_whole = not isinstance(completion, str) or completion.startswith(attempt.completion)
+        spans = spans_in(attempt, reply, scorer._parser.name) if is_whole else []
+        sets = set_credits(attempt, pay, spans)
         return CreditedScore(score.reward, score.rank, score.status, score.components, sets)
 
     def score_sets(self, sets: Sets, references: AnyReferences, target: str | None = None) -> Score:
         """Score ranked sets that are already parsed, as if they stood alone in a code fence."""
-        return self._pay(self.attempt_sets(sets, references, target))
+        row = self._read_row(references, target)
+        scorer = self.following(row[-1])
+        return scorer._pay(scorer._match("", _as_answer(sets), row))
 
     def attempt_sets(
         self, sets: Sets, references: AnyReferences, target: str | None = None
     ) -> Attempt:
         """What the reward terms see in `score_sets`."""
-        answer = Answer(as_sets(sets, "predictions"), fenced=True)
-        return self._match("", answer, self._read_row(references, target))
+        row = self._read_row(references, target)
+        return self.following(row[-1])._match("", _as_answer(sets), row)
 
     def attempt(
-        self, completion: Completion, references: AnyReferences, target: str | None = None
+        self,
+        completion: Completion,
+        references: AnyReferences,
+        target: str | None = None,
+        *,
+        truncated: bool | None = False,
     ) -> Attempt:
         """What the reward terms see: the answer, its sets as formulas, and the first match."""
-        if not isinstance(completion, str):
-            completion = _turn(completion).text
         row = self._read_row(references, target)
+        return self.following(row[-1])._read(completion, row, truncated)[0]
+
+    def _read(
+        self, completion: Completion, row: _Row, truncated: bool | None
+    ) -> tuple[Attempt, str]:
+        """The attempt, and the text that the parser was given."""
+        if not isinstance(completion, str):
+            turn = _turn(completion)
+            completion, truncated = turn.text, turn.truncated or truncated
         reply = None if self._config.reasoning_markers else usual_reply(completion)
         if reply is not None and len(completion) <= limits.MAX_COMPLETION_LENGTH:
-            return self._match(completion, self._parse(reply, row[3]), row)
-        return self._match(*self._read_marked(completion, row[3]), row)
+            answer = self._parse(reply, row[3])
+        else:
+            completion, reply, answer = self._read_marked(completion, row[3], truncated)
+        attempt = self._match(completion, answer, row)
+        if truncated and attempt.status is Status.NO_ANSWER:
+            attempt.status = Status.TRUNCATED
+        return attempt, reply
 
-    def _read_marked(self, completion: str, target: str | None) -> tuple[str, Answer]:
-        """The completion up to its end-of-text token, and the answer after its reasoning."""
+    def _read_marked(
+        self, completion: str, target: str | None, truncated: bool | None
+    ) -> tuple[str, str, Answer]:
+        """The completion up to its end-of-text token, the reply after reasoning, and its answer."""
         text = until_end(completion)
         if len(completion if text is None else text) > limits.MAX_COMPLETION_LENGTH:
-            return completion, Answer(problem=Status.TOO_LONG)
+            return completion, "", Answer(problem=Status.TOO_LONG)
         if text is None:
-            return completion, Answer(problem=Status.OVER_LIMIT)
+            return completion, "", Answer(problem=Status.OVER_LIMIT)
         config = self._config
         _, reply = split_reasoning(text, config.require_reasoning_end, config.reasoning_markers)
         if reply is None:
-            return text, Answer(problem=Status.TRUNCATED if text.strip() else Status.NO_ANSWER)
-        return text, self._parse(reply, target)
+            return text, "", Answer(problem=Status.TRUNCATED if text.strip() else Status.NO_ANSWER)
+        answer = self._parse(reply, target)
+        # An end-of-text token shows that the model stopped by itself.
+        has_stopped = len(text) < len(completion) and completion.startswith(text)
+        may_be_cut = not has_stopped if truncated is None else truncated
+        if may_be_cut and answer.trailing.strip() and self._may_be_reasoning(text):
+            return text, "", Answer(problem=Status.TRUNCATED)
+        return text, reply, answer
+
+    def _may_be_reasoning(self, text: str) -> bool:
+        """Whether nothing rules out that a template opened reasoning, which the text never ends."""
+        config = self._config
+        if "require_reasoning_end" in config.model_fields_set:
+            return False
+        return split_reasoning(text, True, config.reasoning_markers)[1] is None
 
     def _parse(self, text: str, target: str | None) -> Answer:
         try:
@@ -275,16 +345,17 @@ class Scorer:
         if target is not None and not isinstance(target, str):
             raise InputError(f"a target must be a string, not {target!r:.80}")
         sets: References
-        precedents = None
+        precedents, asked = None, NOT_SAID
         if is_plain(references):
             sets, failed, trials = self._matcher.read_references(references)
         elif isinstance(references, ReadReferences):
             sets, failed, trials = references, references.failed, references.trials
-            precedents = references.precedents
+            precedents, asked = references.precedents, references.asked
         else:
             label = _label(references, target)
             sets, failed, trials = self._matcher.read_references(label.references)
             precedents, target = self._read_precedents(label.precedents), label.target or target
+            asked = label.asked
         if precedents is None:
             if self._precedent_users:
                 raise InputError(_NO_PRECEDENTS.format(self._precedent_users[0]))
@@ -292,20 +363,20 @@ class Scorer:
         if not sets and not failed and self._needs_references:
             raise InputError("there are no references, so every reward would be 0")
         if not self._target_users:
-            return sets, failed, None, target, trials, precedents
+            return sets, failed, None, target, trials, precedents, asked
         if not target:
             raise InputError(f"the target is missing, and {self._target_users[0]!r} needs it")
         try:
-            formula = self._chain.read_target(target, stored=True).formula
+            reading = self._chain.read_target(target, stored=True)
         except FormulaError as error:
             raise InputError(f"target: {error}") from None
-        return sets, failed, formula, target, trials, precedents
+        return sets, failed, reading, target, trials, precedents, asked
 
     def _read_precedents(self, cell: object) -> Precedents | None:
         return self._precedents.read(cell) if self._precedent_users and not is_empty(cell) else None
 
     def _match(self, completion: str, answer: Answer, row: _Row) -> Attempt:
-        sets, failed, target, _, trials, precedents = row
+        sets, failed, target, _, trials, precedents, _ = row
         k, read = self._config.k, self._matcher.candidates
         rank, status = self._matcher.rank(answer.sets[:k], sets)
         if rank is None:
@@ -314,7 +385,7 @@ class Scorer:
             completion,
             answer,
             sets,
-            target,
+            target.formula if target else None,
             rank,
             status,
             k,
@@ -323,6 +394,7 @@ class Scorer:
             failed,
             trials,
             precedents,
+            target.doped if target else None,
         )
 
     def _pay(self, attempt: Attempt) -> Score:
@@ -346,7 +418,7 @@ class Scorer:
         return Score(total, attempt.rank, attempt.status, components)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, (self._config.model_dump(), self._classes, self._name)
+        return _restore, (self._config.stated(), self._classes, self._name)
 
     def __repr__(self) -> str:
         return f"<Scorer {self._name} {self._fingerprint}>"
@@ -356,6 +428,10 @@ def _restore(config: Mapping[str, Any], classes: list[type[Component]], name: st
     scorer = Scorer(config, plugins=classes)
     scorer._name = name
     return scorer
+
+
+def _as_answer(sets: Sets) -> Answer:
+    return Answer(as_sets(sets, "predictions"), fenced=True)
 
 
 def _label(references: AnyReferences, target: str | None) -> FullLabel:

@@ -12,13 +12,14 @@ from ..errors import ConfigError, InputError
 from ..files.cells import is_empty
 from ..files.notation import decode_messages
 from ..files.row import Required, Row, column_key
+from .asked import read_asked
 from .bad_rows import BadRows
 from .items import Item
 from .lab_headers import Role
 from .lab_sheet import Findings, LabSheet
 from .notices import Notices
-from .references import BESIDE_REFERENCES, AnyReference, Reference, read_experiments, read_label
-from .replies import Turn, read_reply
+from .references import FURTHER_COLUMNS, AnyReference, Reference, read_experiments, read_label
+from .replies import Turn, read_reply, was_cut_off
 from .row_sources import RowSource, name_of, rows_or_errors
 from .scorer import Scorer
 
@@ -117,7 +118,7 @@ class TableReader:
     def looks_at(self, key: str, target: str = "") -> bool:
         """Whether `read` has any use for the column."""
         names = (*self.target_columns(), *self.reference_columns(), *self.answer_columns())
-        keys = (*map(column_key, names), "finish_reason", *BESIDE_REFERENCES)
+        keys = (*map(column_key, names), "finish_reason", *FURTHER_COLUMNS)
         is_lab = any(each.key == key for each in self._sheet.columns((key,), target))
         return key in keys or is_lab or bool(_NUMBERED.fullmatch(key))
 
@@ -153,16 +154,16 @@ class TableReader:
     def read(self, row: Row) -> Item:
         """A row's `predictions` count if they were asked for, or if it has no completion."""
         target, references = self.target_of(row) or None, self.references_of(row)
-        truncated = row.text("finish_reason").lower() == "length"
-        precedents = row.get("precedents")
+        truncated = bool(was_cut_off(row.text("finish_reason")))
+        further = row.get("precedents"), read_asked(row.get)
         if self.predictions:
-            return Item(target, references, "", row.sets(self.predictions), truncated, precedents)
+            return Item(target, references, "", row.sets(self.predictions), truncated, *further)
         turn = _turn(row, self.completion or "completion")
         predictions = None
         if not self.completion and is_empty(turn.text):
             predictions = row.sets("predictions") or None
         return Item(
-            target, references, turn.text, predictions, truncated or turn.truncated, precedents
+            target, references, turn.text, predictions, truncated or turn.truncated, *further
         )
 
     def _with_outcome(self, row: Row, references: list[AnyReference]) -> list[AnyReference]:

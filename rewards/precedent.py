@@ -21,7 +21,7 @@ class Precedent(Reward):
     def __call__(self, attempt: Attempt) -> float:
         hits = misses = 0.0
         unpaid = []
-        worths, weights = worth_of_sets(attempt), _place_weights(attempt.k)
+        worths, weights = _worth_of_sets(attempt), place_weights(attempt.k)
         for candidate, worth, weight in zip(attempt.candidates, worths, weights, strict=False):
             if candidate.matched:
                 hits += worth * weight
@@ -35,7 +35,7 @@ class Precedent(Reward):
         return hits + misses * max(0.0, 1 - invented / len(attempt.candidates) / _BLIND)
 
 
-def worth_of_sets(attempt: Attempt) -> list[float]:
+def _worth_of_sets(attempt: Attempt) -> list[float]:
     """1 for a reference, 0 for a repeat, and otherwise the root of the set's probability.
 
     The root keeps the tenth set worth getting right. No probability lifts a set over a reference.
@@ -49,12 +49,12 @@ def worth_of_sets(attempt: Attempt) -> list[float]:
             worths.append(1.0)
         else:
             chance = attempt.precedents.get(formulas)
-            worths.append(sqrt(chance) if chance and _needs_chemistry(formulas) else 0.0)
+            worths.append(sqrt(chance) if chance and needs_chemistry(formulas) else 0.0)
         seen.add(formulas)
     return worths
 
 
-def _needs_chemistry(formulas: frozenset[Formula]) -> bool:
+def needs_chemistry(formulas: frozenset[Formula]) -> bool:
     """Bare elements can be copied from any target, so only a paper can vouch for them."""
     for each in map(traits, formulas):  # noqa: SIM110 (a generator would double the cost)
         if each.supplies and each.size > 1:
@@ -63,7 +63,7 @@ def _needs_chemistry(formulas: frozenset[Formula]) -> bool:
 
 
 @cache  # bounded: K is at most 100
-def _place_weights(k: int) -> tuple[float, ...]:
+def place_weights(k: int) -> tuple[float, ...]:
     weights = [1 / sqrt(place) for place in range(1, k + 1)]
     # A hair under 1 in all, so that rounding can't carry a full list past it.
     return tuple(weight / (sum(weights) + 1e-12) for weight in weights)

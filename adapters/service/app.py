@@ -11,9 +11,9 @@ from ... import __version__
 from ...core.scorer import Score, Scorer
 from ...core.shortcuts import verify
 from ...errors import InputError, SynreasonError
-from ..decoded import without_end_tokens
 from ..openrlhf import score_queries
-from ..scoring import score_sample, warn_of_open_reasoning, warn_once
+from ..scoring import score_sample, scorer_for_prompt, warn_once
+from ..turns import last_turn
 from .gate import Gate, refusal
 from .messages import (
     FAULTS_SHOWN,
@@ -61,7 +61,7 @@ def create_app(scorer: Scorer, settings: ServiceSettings) -> FastAPI:
             sample.completion,
             sample.references,
             sample.target,
-            truncated=sample.truncated,
+            truncated=sample.was_cut_off,
             beside=dict(sample),
         )
         return _as_result(score, scorer)
@@ -90,9 +90,9 @@ def create_app(scorer: Scorer, settings: ServiceSettings) -> FastAPI:
     @app.post("/slime", responses=_REFUSALS)
     def slime(sample: SlimeSample) -> float:
         """slime's remote reward. The reply is the bare number."""
-        warn_of_open_reasoning(scorer, sample.prompt)
-        response = without_end_tokens(sample.response or "")
-        return score_sample(scorer, "the sample", response, sample.label).reward
+        informed = scorer_for_prompt(scorer, sample.prompt)
+        response = last_turn(sample.response or "")
+        return score_sample(informed, "the sample", response, sample.label).reward
 
     @app.post("/verify", responses=_REFUSALS)
     def verify_recipe(recipe: RecipeToVerify) -> dict[str, Any]:

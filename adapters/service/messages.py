@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from ...core.replies import was_cut_off
 from ...parsers.answers.answer import Status
 
 MAX_RECIPES_LENGTH = 200_000
@@ -49,11 +50,11 @@ class ClosedRequest(BaseModel):
     @classmethod
     def _without_endless_fields(cls, value: Any) -> Any:
         # pydantic would word an error for each one.
-        enough = len(cls.model_fields) + FAULTS_SHOWN
-        if not isinstance(value, dict) or len(value) <= enough:
+        if not isinstance(value, dict) or len(value) <= len(cls.model_fields):
             return value
-        known = {name: value[name] for name in cls.model_fields if name in value}
-        return known | dict(islice(value.items(), enough))
+        unknown = (name for name in value if name not in cls.model_fields)
+        kept = (*cls.model_fields, *islice(unknown, FAULTS_SHOWN))
+        return {name: value[name] for name in kept if name in value}
 
 
 class Sample(ClosedRequest):
@@ -66,7 +67,15 @@ class Sample(ClosedRequest):
     precedents: Annotated[str, Field(max_length=MAX_RECIPES_LENGTH)] | None = Field(
         None, description="As in a prepared dataset's row."
     )
-    truncated: bool = Field(False, description="The engine cut it off. Affects the status only.")
+    sets_asked: int | None = Field(None, description="As in a prepared dataset's row.")
+    answer_format: str | None = Field(None, description="As in a prepared dataset's row.")
+    truncated: bool | None = Field(None, description="Whether the engine cut the reply off.")
+    finish_reason: str | None = Field(None, description="The engine's, in place of `truncated`.")
+
+    @property
+    def was_cut_off(self) -> bool | None:
+        said = was_cut_off(self.finish_reason)
+        return self.truncated if said is None else said or bool(self.truncated)
 
 
 class RecipeToVerify(ClosedRequest):

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from ...errors import InputError, PluginError
 from ...files.row import Required, Row, column_key
+from ..asked import Asked
 from ..bad_rows import BadRows
 from ..row_sources import RowSource, name_of, rows_or_errors
 from ..scorer import Score, Scorer
@@ -30,6 +31,7 @@ class ScoredRow(NamedTuple):
     score: Score
     from_predictions: bool
     has_references: bool
+    asked: Asked
 
     def record(self) -> dict[str, Any]:
         """The row of a per-row scores file. A kept column never hides a score."""
@@ -64,7 +66,7 @@ def score_all(source: RowSource, scorer: Scorer, table: TableReader, workers: in
     summary, bad_rows = Summary(scorer), BadRows(table.skip_bad_rows)
     rows = list(score_file(source, scorer, table, workers=workers, on_bad_row=bad_rows))
     for row in rows:
-        summary.add(row.score)
+        summary.add(row.score, row.asked)
     bad_rows.report()
     results = summary.results()
     return ScoredRows(
@@ -134,6 +136,5 @@ def _score_row(scorer: Scorer, table: TableReader, keep: Sequence[str], row: Row
     except PluginError as error:
         raise PluginError(f"{row.place}: {error}") from error
     kept = {name: row.get(name) for name in keep}
-    return ScoredRow(
-        row.number, item.target, kept, score, item.predictions is not None, bool(item.references)
-    )
+    has = item.predictions is not None, bool(item.references)
+    return ScoredRow(row.number, item.target, kept, score, *has, item.asked)

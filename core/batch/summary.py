@@ -5,6 +5,7 @@ from typing import Any
 
 from ...files.versions import SCORES_VERSION
 from ...parsers.answers.answer import Status
+from ..asked import NOT_SAID, Asked
 from ..scorer import Score, Scorer
 
 REPORTED_KS = (1, 3, 5, 10)
@@ -15,12 +16,14 @@ class Summary:
 
     def __init__(self, scorer: Scorer) -> None:
         self._scorer = scorer
+        self._asked: set[Asked] = set()
         self._reward = 0.0
         self._ranks: Counter[int | None] = Counter()
         self._statuses: Counter[Status] = Counter()
         self._components: defaultdict[str, float] = defaultdict(float)
 
-    def add(self, score: Score) -> None:
+    def add(self, score: Score, asked: Asked = NOT_SAID) -> None:
+        self._asked.add(asked)
         self._reward += score.reward
         self._ranks[score.rank] += 1
         self._statuses[score.status] += 1
@@ -29,7 +32,7 @@ class Summary:
 
     def results(self) -> dict[str, Any]:
         """The figures, for JSON. There must have been at least one score."""
-        scorer, n = self._scorer, self._ranks.total()
+        scorer, n = self._scorer.following_all(self._asked), self._ranks.total()
         ranks = sorted((rank, count) for rank, count in self._ranks.items() if rank is not None)
         hits = {
             str(k): sum(count for rank, count in ranks if rank <= k)

@@ -14,7 +14,14 @@ from ...core.table_reader import TableReader
 from ...errors import InputError
 from ...files.settings import nearest, validate
 from ...files.versions import DATASET_VERSION
-from ...files.writing import atomic_folder, json_line, refuse_overwriting, write_json, write_text
+from ...files.writing import (
+    atomic_folder,
+    json_line,
+    refuse_overwriting,
+    unfinished,
+    write_json,
+    write_text,
+)
 from ..benchmarks.catalog import BENCHMARKS, benchmark_systems
 from ..prompts.few_shot import with_shots
 from ..prompts.prompt import Prompt, load_prompt
@@ -159,10 +166,12 @@ def write_dataset(
         total=_sizes(examples),
         splits={name: _sizes(splits.get(name, ())) for name in SPLITS},
     )
-    with atomic_folder(out) as folder:
+    asked = prompt.asked()
+    with atomic_folder(out, MANIFEST) as folder:
         for name in SPLITS:
             rows = splits.get(name, ())
-            write_text(split_path(folder, name), "".join(json_line(row.row()) for row in rows))
+            lines = (json_line(row.row() | asked) for row in rows)
+            write_text(split_path(folder, name), "".join(lines))
             write_trainer_files(folder, name, rows, prompt, further_columns(examples))
         write_text(folder / DROPPED, "".join(map(json_line, dropped)))
         write_json(folder / MANIFEST, manifest)
@@ -175,6 +184,8 @@ def _entries(out: Path) -> list[Path]:
 
 
 def refuse_other_files(out: Path) -> None:
+    if unfinished(out / MANIFEST).is_file():
+        return
     if (out / MANIFEST).is_file() and "splits" in read_manifest(out):
         return
     for path in _entries(out):

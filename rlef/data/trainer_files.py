@@ -16,13 +16,14 @@ _MESSAGES = pa.list_(pa.struct([("role", pa.string()), ("content", pa.string())]
 
 
 def _schemas(beside: Sequence[str]) -> dict[str, Any]:
-    texts = [(name, pa.string()) for name in beside]
+    further = [(name, pa.string()) for name in beside]
+    further += [("sets_asked", pa.int64()), ("answer_format", pa.string())]
     verl = {
         "data_source": pa.string(),
         "prompt": _MESSAGES,
         "reward_model": pa.struct([("style", pa.string()), ("ground_truth", pa.string())]),
         "extra_info": pa.struct(
-            [("index", pa.int64()), ("target", pa.string()), ("split", pa.string()), *texts]
+            [("index", pa.int64()), ("target", pa.string()), ("split", pa.string()), *further]
         ),
     }
     trl = {
@@ -31,7 +32,7 @@ def _schemas(beside: Sequence[str]) -> dict[str, Any]:
         "references": pa.list_(pa.list_(pa.string())),
         "label": pa.string(),
     }
-    return {"verl": pa.schema(verl), "trl": pa.schema(trl | dict(texts))}
+    return {"verl": pa.schema(verl), "trl": pa.schema(trl | dict(further))}
 
 
 def further_columns(examples: Iterable[Example]) -> list[str]:
@@ -51,7 +52,8 @@ def verl_row(example: Example, prompt: Prompt, split: str, index: int) -> dict[s
         "prompt": prompt.messages(example.target),
         "reward_model": {"style": "rule", "ground_truth": json.dumps(example.references)},
         "extra_info": {"index": index, "target": example.target, "split": split}
-        | example.beside_references(),
+        | example.beside_references()
+        | prompt.asked(),
     }
 
 
@@ -61,7 +63,7 @@ def trl_row(example: Example, prompt: Prompt) -> dict[str, Any]:
         "target": example.target,
         "references": list(map(list, example.references)),
     }
-    truth |= example.beside_references()
+    truth |= example.beside_references() | prompt.asked()
     return {"prompt": prompt.messages(example.target), **truth, "label": json.dumps(truth)}
 
 

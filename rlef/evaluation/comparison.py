@@ -73,8 +73,9 @@ class Comparison:
             }
             for run in lineup.runs
         }
+        self._reported = scorer.following_all(each for run in lineup.runs for each in run.asked)
         self._estimates = {
-            name: estimate(outcomes, scorer.config.k, resamples, seed)
+            name: estimate(outcomes, self._reported.config.k, resamples, seed)
             for name, outcomes in self.outcomes.items()
         }
 
@@ -89,7 +90,7 @@ class Comparison:
 
     def pass_at(self, name: str, ks: Sequence[int], top: int | None = None) -> Intervals:
         """Pass@k by k, where a sample passes by a hit among its first `top` sets, or else K."""
-        outcomes, most = self.outcomes[name], self._scorer.config.k
+        outcomes, most = self.outcomes[name], self._reported.config.k
         fewest = min(sample_counts(outcomes), default=0)
         if not all(1 <= k <= fewest for k in ks):
             raise ConfigError(f"k must be from 1 to {fewest}, the fewest samples a target has")
@@ -114,6 +115,8 @@ class Comparison:
             outcomes, counts = self.outcomes[run.name], sample_counts(self.outcomes[run.name])
             if trained := self._trained.get(run.name):
                 notes.append(leak_note(run.name, trained, outcomes))
+            if (k := self._scorer.following_all(run.asked).config.k) < self._reported.config.k:
+                notes.append(f"{run.name} was asked for {k} sets, and no later set counts.")
             if counts and min(counts) < median_low(counts):
                 notes.append(
                     f"{run.name} has from {min(counts)} to {max(counts)} samples a target."
@@ -125,8 +128,8 @@ class Comparison:
         return {
             "format_version": EVALUATION_VERSION,
             "config": self._scorer.name,
-            "fingerprint": self._scorer.fingerprint,
-            "k": self._scorer.config.k,
+            "fingerprint": self._reported.fingerprint,
+            "k": self._reported.config.k,
             "targets": len(targets),
             "recipes": sum(len(target.recipes) for target in targets),
             "systems": systems,
@@ -143,7 +146,7 @@ class Comparison:
         misses = Counter(answer.miss for answer in answers)
         traces = [answer.trace for answer in answers if answer.trace]
         samples = min(sample_counts(self.outcomes[name]), default=0)
-        tops = sorted({1, self._scorer.config.k}) if samples > 1 else []
+        tops = sorted({1, self._reported.config.k}) if samples > 1 else []
         passes = {f"top_{top}": self.pass_at(name, reported_ks(samples), top) for top in tops}
         return {
             "name": name,

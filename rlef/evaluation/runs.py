@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from ...chemistry.formula import Formula, FormulaError
+from ...core.asked import NOT_SAID, Asked, read_asked
 from ...core.items import Item
 from ...core.matching import ReadReferences
 from ...core.references import AnyReference, is_success, precursors_of
@@ -37,6 +38,8 @@ class Target:
     recipes: dict[PrecursorSet, list[str]] = field(default_factory=dict)
     # Each firing of which anything is known, and how often it is reported.
     firings: Counter[tuple[PrecursorSet, Trial]] = field(default_factory=Counter)
+    # What the file of targets says, for the answers that don't.
+    asked: Asked = NOT_SAID
 
     @property
     def trials(self) -> dict[PrecursorSet, list[Trial]]:
@@ -58,6 +61,10 @@ class Run:
     record: RunRecord | None
     # Several generations for one target are samples, and share its weight.
     generations: dict[Target, list[Generation]] = field(default_factory=dict)
+
+    @property
+    def asked(self) -> set[Asked]:
+        return {each.item.asked for samples in self.generations.values() for each in samples}
 
 
 def name_runs(arguments: Sequence[str]) -> dict[str, str]:
@@ -103,7 +110,7 @@ class Lineup:
         self._respells = targets_file is not None
         self.notes: list[str] = []
         if targets_file is not None:
-            enter = partial(self._enter, name_of(targets_file))
+            enter = partial(self._enter_fixed, name_of(targets_file))
             list(table.rows(targets_file, [table.target_columns()], enter))
             self._is_fixed = True
         self.runs = [self._read_run(name, path) for name, path in paths.items()]
@@ -131,8 +138,11 @@ class Lineup:
         run = Run(name, read_record(Path(str(source))) if is_file else None)
 
         def read(row: Row) -> tuple[Generation, Target | None]:
-            generation = Generation(table.read(row), row.integer("completion_tokens"))
-            return generation, self._enter(name, row)
+            item, target = table.read(row), self._enter(name, row)
+            if target and item.asked == NOT_SAID:
+                item = item._replace(asked=target.asked)
+            self._scorer.following(item.asked)
+            return Generation(item, row.integer("completion_tokens")), target
 
         rows = 0
         required = [table.target_columns(), table.answer_columns()]
@@ -149,6 +159,10 @@ class Lineup:
                 f"{name} has {left_out:,} rows for other targets, which are left out."
             )
         return run
+
+    def _enter_fixed(self, file: str, row: Row) -> None:
+        if target := self._enter(file, row):
+            target.asked = read_asked(row.get)
 
     def _enter(self, file: str, row: Row) -> Target | None:
         """The row's target, with the row's recipes added; None if it is not among those fixed."""
@@ -185,7 +199,7 @@ class Lineup:
 
     def _new_target(self, text: str, row: Row) -> Target:
         with suppress(FormulaError):
-            if (formula := self._scorer.read_target(text, stored=True).formula).elements:
+            if (formula := self._scorer.read_target(text, stored=True).material).elements:
                 return Target(text, formula, system_of(formula), row.place)
         return Target(text, None, row.text("system") or text, row.place)
 

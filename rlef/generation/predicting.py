@@ -12,7 +12,8 @@ from ...chemistry.conditions import Conditions
 from ...chemistry.formula import FormulaError
 from ...core.bad_rows import BadRows
 from ...core.notices import logger
-from ...core.references import BESIDE_REFERENCES
+from ...core.references import FURTHER_COLUMNS
+from ...core.replies import was_cut_off
 from ...core.scorer import Scorer
 from ...core.shortcuts import default_scorer
 from ...core.table_reader import TableReader
@@ -58,11 +59,14 @@ class Prediction:
     precedents: str | None = field(default=None, repr=False)
     # How to fire each set, if the completion says.
     conditions: tuple[Conditions, ...] = ()
+    # What the prompt asked for.
+    sets_asked: int | None = None
+    answer_format: str | None = None
 
     def row(self) -> dict[str, Any]:
         unwritten = {"sets", "suggestions", "conditions"}
         unwritten |= {*(() if self.sample else ("sample", "seed"))}
-        unwritten |= {name for name in BESIDE_REFERENCES if getattr(self, name) is None}
+        unwritten |= {name for name in FURTHER_COLUMNS if getattr(self, name) is None}
         return {key: value for key, value in vars(self).items() if key not in unwritten}
 
 
@@ -111,7 +115,7 @@ def predict(
         else:
             rows, requests = [], requests_for(examples, samples, sampling.seed)
             for request, reply in chain.from_iterable(rounds(requests, backend, prompt, sampling)):
-                rows.append(request.row(reply))
+                rows.append(request.row(reply, prompt))
                 advance(1)
             for departure in backend.departures():
                 logger.warning("%s", departure)
@@ -165,7 +169,8 @@ def _names_a_file(text: str) -> bool:
 
 
 def _prediction(row: dict[str, Any], reader: Scorer, backend: Backend) -> Prediction:
-    answer = reader.attempt(row["completion"], [], row["target"]).answer
+    truncated = bool(was_cut_off(row["finish_reason"]))
+    answer = reader.attempt(row["completion"], [], row["target"], truncated=truncated).answer
     values: dict[str, Any] = {each.name: row.get(each.name) for each in fields(Prediction)}
     values["references"] = list(map(list, row["references"]))
     values["sets"] = list(map(list, answer.sets[: reader.config.k]))

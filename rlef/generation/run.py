@@ -76,7 +76,7 @@ def generate_file(
         for replies in chain([first], later):
             with _metered(path, record, backend) as count:
                 for request, reply in replies:
-                    _append(path, request.row(reply))
+                    _append(path, request.row(reply, prompt))
                     count(reply)
                     for departure in record.departures:
                         notices.say(departure)

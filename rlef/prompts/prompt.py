@@ -3,14 +3,18 @@
 import json
 import re
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from ...chemistry.conditions import Conditions
+from ...core.asked import MOST_SETS, Asked, format_asked
 from ...errors import ConfigError
 from ...files.settings import SUFFIXES, nearest, read_settings, validate
 from ...files.text import read_text
+from .dopants import explaining_dopants
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _PLACEHOLDER = re.compile(r"\{(target|k|think|example)\}")
@@ -49,6 +53,10 @@ class Prompt(BaseModel):
             raise ValueError("the template must hold {target}, where the formula goes")
         return self
 
+    def asked(self) -> dict[str, Any]:
+        """The columns in which a row says what this prompt asks for."""
+        return Asked(min(self.k, MOST_SETS), format_asked(f"{self.system}{self.user}"))._asdict()
+
     def messages(self, target: str) -> list[dict[str, str]]:
         """The chat messages that ask for precursors of `target`."""
         values = {
@@ -57,9 +65,11 @@ class Prompt(BaseModel):
             "think": "/think" if self.thinking else "/no_think",
             "example": fenced_answer(EXAMPLE_SETS[: self.k]),
         }
+        # Users' templates stay as they wrote them.
+        user = explaining_dopants(self.user, target) if self.user in _built_in() else self.user
         return [
             {"role": role, "content": _PLACEHOLDER.sub(lambda match: values[match[1]], template)}
-            for role, template in (("system", self.system), ("user", self.user))
+            for role, template in (("system", self.system), ("user", user))
             if template
         ]
 
@@ -82,6 +92,11 @@ def fenced_recipes(recipes: Sequence[tuple[Sequence[str], Conditions]]) -> str:
 
 def prompt_names() -> list[str]:
     return sorted(path.stem for path in _TEMPLATES.glob("*.toml"))
+
+
+@cache
+def _built_in() -> frozenset[str]:
+    return frozenset(load_prompt(name).user for name in prompt_names())
 
 
 def load_prompt(

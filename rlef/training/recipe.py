@@ -134,8 +134,6 @@ class Recipe(_Strict):
             yield "name a model, or give a warm_start table to build one"
         if self.supervised and self.model is None:
             yield "the table supervised is for a pretrained model: name one"
-        if self.grpo.credit_each_set and self.grpo.random_reward:
-            yield "grpo.credit_each_set would pass the real reward on to a random_reward control"
         for table in (self.reward, self.prompt):
             if isinstance(table, dict) and table.get("k", self.k) != self.k:
                 yield "set k at the top of the recipe, not in its reward or prompt"

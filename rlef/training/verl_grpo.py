@@ -34,7 +34,8 @@ def write_inputs(
     recipe: Recipe, train: Sequence[Example], validation: Sequence[Example], run: RunFolder
 ) -> None:
     """Write the files that the command names: the recipe's own prompts, and its reward."""
-    write_json(run.checkpoints / "reward.json", recipe.scorer().config.model_dump(mode="json"))
+    reward = recipe.scorer().config.model_dump(mode="json", exclude_unset=True)
+    write_json(run.checkpoints / "reward.json", reward)
     for split, examples in (("train", train), ("validation", validation)):
         write_trainer_files(run.checkpoints, split, examples, recipe.template())
 

@@ -53,6 +53,14 @@ class Suite:
     def column(self, name):
         return [row[name] for row in self.rows]
 
+    def where_drafts_are_possible(self):
+        """The rewards when neither a template nor a finish reason says that a reply is whole."""
+        scorer = Scorer(self.config)
+        return [
+            scorer.score(row["completion"], row["label"], truncated=None).reward
+            for row in self.rows
+        ]
+
     def without_text_after_the_end(self):
         """For a trainer that drops the end-of-text token, and passes no tokens."""
         kept = [i for i, row in enumerate(self.rows) if "<|endoftext|>" not in row["completion"]]

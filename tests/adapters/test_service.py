@@ -46,7 +46,7 @@ def live(tmp_path_factory):
 
 def test_every_route_pays_as_the_library(suite):
     fields = ("completion", "references", "target")
-    samples = [{key: row[key] for key in fields} for row in suite.rows]
+    samples = [{key: row[key] for key in fields} | {"truncated": False} for row in suite.rows]
     queries = {
         "query": [PROMPT + text for text in suite.column("completion")],
         "prompts": [PROMPT] * len(samples),
@@ -59,6 +59,7 @@ def test_every_route_pays_as_the_library(suite):
         for row, sample, score in zip(suite.rows, samples, scores, strict=True):
             assert client.post("/score", json=sample).json() == score
             body = {"prompt": MESSAGES, "response": row["completion"], "label": row["label"]}
+            body["response"] += "<|im_end|>"
             assert client.post("/slime", json=body).json() == score["reward"]
 
 

@@ -27,7 +27,7 @@ def test_pays_as_the_library_with_the_same_finite_keys(suite):
 
     with ThreadPoolExecutor(4) as pool:
         results = list(pool.map(call, suite.rows))
-    assert [result["score"] for result in results] == suite.rewards
+    assert [result["score"] for result in results] == suite.where_drafts_are_possible()
     assert len({tuple(result) for result in results}) == 1
     assert all(type(v) is float and math.isfinite(v) for r in results for v in r.values())
 

@@ -57,7 +57,7 @@ def test_pays_as_the_library(suite, folder):
     options = [f"++{OPTIONS}.{key}={value}" for key, value in suite.config.items()]
     # The suite names its own preset, and two are refused.
     wiring = [word for word in documented("verl") if OPTIONS not in word]
-    config = make_config(folder, wiring + options)
+    config = make_config(folder, [*wiring, *options, f"++{OPTIONS}.tokenizer=tokenizer"])
     batch = make_batch(config, [[text] for text in suite.column("completion")])
     results, _ = score_in_worker(config, batch)
     assert [result["reward_score"] for result in results] == suite.rewards

@@ -1,0 +1,33 @@
+"""The last assistant turn of a rollout that an environment continued, held as one text."""
+
+import re
+
+from ..parsers.answers.endings import until_end
+from ..parsers.answers.reasoning import open_marker
+
+# How chat templates open the assistant's turn, for where the model's own isn't known.
+ANY_HEADER = re.compile(
+    r"<[|｜]?\w{2,20}[|｜]?>(?:assistant|model)\b(?:<\|\w{2,20}\|>)?"
+    r"|<[|｜]?(?i:assistant|chatbot_token)[|｜]?>|\[/INST\]"
+)
+# The same, decoded without special tokens.
+BARE_HEADER = re.compile(rf"(?:assistant|(?<=\n)model)\n|{ANY_HEADER.pattern}")
+
+
+def last_turn(text: str, header: re.Pattern[str] = ANY_HEADER, end_token: str | None = None) -> str:
+    """A header opens a turn only after an end-of-turn token, which a model can't write and go on.
+
+    With an empty `end_token`, such tokens were dropped, and every header counts.
+    """
+    starts, position = [0], 0
+    for found in header.finditer(text):
+        before = text[position : found.start()]
+        has_ended = end_token is not None and end_token in before
+        if has_ended or len(until_end(before + found[0]) or "") < len(before):
+            starts.append(found.end())
+        position = found.end()
+    # A rollout may run out of turns or tokens with the next turn opened, and nothing written in it.
+    rest = text[starts[-1] :].strip()
+    if len(starts) > 1 and rest == open_marker(rest):
+        starts.pop()
+    return text[starts[-1] :]
