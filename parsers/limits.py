@@ -2,6 +2,8 @@
 
 # About four times a 128,000-token reasoning trace.
 MAX_COMPLETION_LENGTH = 2_000_000
+# Characters, from the end of the text, searched for the end of an unlisted family's reasoning.
+MAX_CLOSING_DISTANCE = 64_000
 # Code fence markers after the reasoning.
 MAX_FENCES = 2_000
 # Characters of code blocks read, from the last block backwards, to find the answer.

@@ -7,6 +7,7 @@ from enum import StrEnum
 
 from ...chemistry.conditions import Conditions
 from ..limits import MAX_LOOSE_LENGTH
+from .tags import TAG, read_tag
 
 Span = tuple[int, int]
 
@@ -45,9 +46,20 @@ class Answer:
 
 
 END_OF_TURN = re.compile(r"<[|｜][^|｜<\s]{1,30}[|｜]>|</s>|<(?:eos|pad|end_of_turn)>")
+_NEW_PARAGRAPH = re.compile(r"\n[ \t\r]*+\n(?=[^\W\d_])")
 
 
 def trailing_text(text: str, end: int) -> str:
     """An answer's `trailing`, for a list that ends there."""
     rest = text[end:].lstrip()[:MAX_LOOSE_LENGTH]
-    return rest and END_OF_TURN.sub("", rest).strip()
+    if not rest:
+        return ""
+    if (found := TAG.match(rest)) and (tag := read_tag(found[0])).closes and tag.names_answer:
+        rest = rest[found.end() :]
+    return END_OF_TURN.sub("", rest).strip()
+
+
+def break_of(text: str, start: int) -> int:
+    """Where a list that starts there and never closes gives way to prose, or the text ends."""
+    paragraph = _NEW_PARAGRAPH.search(text, start)
+    return paragraph.start() if paragraph else len(text)

@@ -3,6 +3,7 @@ r"""Puts the answers in `\boxed{…}` on lines of their own, out of the sentence
 import re
 
 from .outlines import REVISION, item_marker
+from .rewriting import Edit
 
 _BOX = re.compile(
     r"\\(?:boxed|fbox) ?\{((?>[^{}]++|\{(?>[^{}]++|\{(?>[^{}]++|\{[^{}]*+\})*+\})*+\})*+)\}"
@@ -16,9 +17,9 @@ _SAME_SET = re.compile(r"[\s$]*+(?:[+,]|,? ?and|with)[\s$]*+")
 _HEADING = "\nAnswer:\n"
 
 
-def unboxed(text: str) -> str:
+def unboxing(text: str) -> list[Edit]:
     """Boxes in a row are ranked sets, and replace what came before. So does one after "better"."""
-    kept: list[str] = []
+    edits: list[Edit] = []
     position = 0
     was_single = False
     for box in _BOX.finditer(text):
@@ -30,21 +31,21 @@ def unboxed(text: str) -> str:
         is_single = not _SEVERAL.search(content)
         after = text[box.end() : line_end if line_end >= 0 else box.end() + 1_000]
         if _is_part_of_a_set(sentence, after, is_single):
-            kept += [between, content]
+            cut, lead, tail = box.start(), "", ""
         elif starts_line and (marker := item_marker(sentence)):
-            kept += [earlier, newline, marker, content, "\n"]
+            cut, lead, tail = box.start() - len(sentence) + len(marker), "", "\n"
         elif is_single and was_single and _SAME_SET.fullmatch(between):
-            kept[-1:] = [" + ", content, "\n"]
+            edits[-1] = (position - 1, position, "")
+            cut, lead, tail = position, " + ", "\n"
         else:
             begins = not position or REVISION.search(between)
-            kept += [
-                earlier if starts_line or position else "",
-                _HEADING if begins else "\n",
-                content,
-                "\n",
-            ]
+            cut, lead, tail = position + len(earlier), _HEADING if begins else "\n", "\n"
+        edits.append((cut, box.start(1), lead))
+        if content != box[1]:
+            edits.append((*box.span(1), content))
+        edits.append((box.end(1), box.end(), tail))
         position, was_single = box.end(), is_single
-    return "".join([*kept, text[position:]])
+    return edits
 
 
 def _is_part_of_a_set(before: str, after: str, is_single: bool) -> bool:

@@ -2,6 +2,8 @@
 
 import re
 
+from .tags import TAG, read_tag
+
 # Tags, special tokens and other uses of "<" in one reply, far above real use.
 MAX_TAGS = 20_000
 
@@ -46,7 +48,7 @@ def until_end(text: str) -> str | None:
         if at < 0 or (token and token.lastgroup == "end" and _ends_the_reply(text, token)):
             end = len(text) if at < 0 else at
             if run_end == end:
-                end = run_start
+                end = _after_markers(text, run_start, end)
             return "".join([*kept, text[start:end]]) if kept else text[:end]
         position = token.end() if token else at + 1
         if token and token.lastgroup == "other":
@@ -63,6 +65,12 @@ def has_bracketed_token(text: str) -> bool:
     """False if no token in square brackets can be in the text. Quick, and errs towards True."""
     at = text.find("[")
     return at >= 0 and (len(text) - at > _LONGEST_SEARCH or bool(_BRACKET_HINT.search(text, at)))
+
+
+def _after_markers(text: str, start: int, end: int) -> int:
+    """Where padding begins in a run of special tokens. One that marks the reasoning is none."""
+    tags = TAG.finditer(text, start, min(end, start + 200))
+    return max((tag.end() for tag in tags if read_tag(tag[0]).names_reasoning), default=start)
 
 
 def _ends_the_reply(text: str, token: re.Match[str]) -> bool:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from .. import limits
 from ..component import Parser
-from .answer import Answer, Span, Status, trailing_text
+from .answer import Answer, Span, Status, break_of, trailing_text
+from .firings import is_firings
 from .literal import (
     Group,
     Node,
@@ -30,7 +31,7 @@ _LANGUAGE = re.compile(r" ?(?i:python3?|py|json[5c]?|text|plaintext)\b")
 _OTHER_LANGUAGE = re.compile(r"[\w+-]*+(?=[ \t]*+\r?\n)")
 _MENTION = re.compile(r"[ ,.]++[a-z]++[ ,.:](?!\s*+(?:=|list\[))")
 
-_STRING = r'"[^"\\`\x00-\x1f]*+"'
+_STRING = r'"[^"\\`\x00-\x1f”’]*+"'
 _GAP = r"[ \t\r\n]*+"
 _SET = rf"\[{_GAP}{_STRING}(?>,{_GAP}{_STRING})*+{_GAP}\]"
 _JSON_SETS = re.compile(rf"\[{_GAP}{_SET}(?>,{_GAP}{_SET})*+{_GAP}\]")
@@ -42,8 +43,10 @@ _NEXT_BRACKET = re.compile(
     re.DOTALL,
 )
 _NESTED_STRING = re.compile(r"""[\[({]\s*+[ru]?["']""")
-_STATEMENT_START = re.compile(r"(?:^|[\n=;:]|\breturn|>>>)[ \t]*+$")
-_STATEMENT_END = re.compile(r"[ \t]*+(?:$|[\r\n;#]|//|<[|/｜]|,?\s*+$)")
+_STATEMENT_START = re.compile(r"(?:^|[\n=;:]|\breturn|>>>)[^\S\n]*+$")
+_STATEMENT_END = re.compile(r"[^\S\r\n]*+(?:$|[\r\n;#]|//|<[|/｜]|,?\s*+$)")
+# The end of one set and the start of the next, in punctuation that code doesn't have.
+_HIDDEN_BREAK = re.compile(r"[\])]\s*+[，、；]\s*+[\[(]|[”’]\s*+[\])]\s*+,\s*+[\[(]")
 
 
 class Block(NamedTuple):
@@ -60,6 +63,7 @@ class _List(NamedTuple):
     sets: list[list[str]]
     spans: Sequence[Span]
     end: int | None  # None if the list never closes
+    is_firings: bool = False
 
 
 class Fenced(Parser):
@@ -74,7 +78,7 @@ class Fenced(Parser):
 
 
 def read_fenced(text: str) -> tuple[Answer, int]:
-    """The last fenced list, and where its block starts (0 if there is none).
+    """The last fenced list, and where its block starts (0 if there is none, or only conditions).
 
     If the list or its fence never closes, the answer has the finished sets and a problem.
     """
@@ -86,27 +90,32 @@ def read_fenced(text: str) -> tuple[Answer, int]:
     if blocks is None:
         return _OVER_LIMIT, 0
     budget = limits.MAX_BLOCK_LENGTH
+    unanswered = None
     for block in reversed(blocks):
         budget -= block.end - block.start
+        if budget < 0:
+            return _OVER_LIMIT, block.start
+        code = text[block.start : block.end].lstrip()
         try:
-            answer = _read_block(text, block) if budget >= 0 else _OVER_LIMIT
+            found = _read_code(code.rstrip(), block.end - len(code))
         except TooDeepError:
-            answer = _OVER_LIMIT
-        if answer is not None:
+            return _OVER_LIMIT, block.start
+        answer = _answer(text, block, found)
+        if found and found.is_firings:
+            unanswered = unanswered or answer
+        elif answer is not None:
             return answer, block.start
-    return Answer(problem=Status.NO_ANSWER), 0
+    return unanswered or Answer(problem=Status.NO_ANSWER), 0
 
 
-def _read_block(text: str, block: Block) -> Answer | None:
+def _answer(text: str, block: Block, found: _List | None) -> Answer | None:
     """The block's answer, or None if it makes no attempt at one."""
-    code = text[block.start : block.end].lstrip()
-    found = _read_code(code.rstrip(), block.end - len(code))
-    sets, spans, end = found or ([], (), None)
+    sets, spans, end, _ = found or _List([], (), None)
     if block.after is None:
         # A stray fence after the answer opens no new one.
         if not (found or _LANGUAGE.search(text, max(0, block.start - 10), block.start)):
             return None
-        trailing = trailing_text(text, end) if end else ""
+        trailing = trailing_text(text, end or break_of(text, spans[0][0])) if sets else ""
         return Answer(sets, Status.TRUNCATED, False, trailing, (), spans)
     if found is None:
         return None
@@ -148,7 +157,8 @@ def _read_code(code: str, offset: int) -> _List | None:
     # Most answers are JSON but for their quotes, and the JSON reader is many times faster.
     plain = code if '"' in code else code.replace("'", '"')
     if _JSON_SETS.fullmatch(plain):
-        return _List(_JSON.raw_decode(plain)[0], JsonSpans(plain, offset), offset + len(plain))
+        sets = _JSON.raw_decode(plain)[0]
+        return _List(sets, JsonSpans(plain, offset), offset + len(plain), is_firings(plain))
     found: _List | None = None
     position = 0
     while bracket := _NEXT_BRACKET.match(code, position):
@@ -163,11 +173,14 @@ def _read_code(code: str, offset: int) -> _List | None:
         ends_statement = _STATEMENT_END.match(code, position)
         if not (has_strings or (is_bare_list and ends_statement)):
             continue
+        is_aside = is_firings(code[start:position])
+        if is_aside and found:
+            continue
         if group and ends_statement and any(map(as_groups, group.items)):
-            found = _list_of(group, code, offset)
+            found = _list_of(group, code, offset)._replace(is_firings=is_aside)
         else:
             # Broken syntax, an expression or a flat list replaces any earlier list, with nothing.
-            found = _List([], (), None)
+            found = _List([], (), None, is_aside)
     return found
 
 
@@ -182,6 +195,11 @@ def _list_of(group: Group, code: str, offset: int) -> _List:
         else:
             sets.append([f"<not a list: {source_of(item, code)}>"])
             spans.append(span_of(outer, index, code))
+    if not code.isascii():
+        # Sets that ran together would raise the rank of every later one.
+        merged = (n for n, span in enumerate(spans, 1) if _HIDDEN_BREAK.search(code, *span))
+        count = next(merged, None)
+        sets, spans = sets[:count], spans[:count]
     spans = [(offset + start, offset + end) for start, end in spans]
     return _List(sets, spans, group.end and offset + group.end)
 

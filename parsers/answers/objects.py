@@ -3,7 +3,9 @@
 import re
 from typing import NamedTuple
 
-from .literal import Group, Node, as_groups, as_string, read_group, source_of, unwrapped
+from .answer import Span
+from .firings import is_firings
+from .literal import Group, Node, as_groups, as_string, read_group, source_of, span_of, unwrapped
 from .phrases import has_arrow, is_set, is_substance, read_phrase
 
 _START = re.compile(
@@ -20,11 +22,14 @@ _LIST_SYNTAX = re.compile(r"""["']|[\])],\s*+[\[(]""")
 _RUNS_ON = re.compile(r"[\])}][A-Z\d_₀-₉]")
 _JOINED = re.compile(r" \+ |, ")
 
+_Placed = tuple[list[str], Span]
+
 
 class Literal(NamedTuple):
     """Sets found in brackets, and where the brackets lie."""
 
     sets: list[list[str]]
+    spans: list[Span]
     start: int
     end: int
     is_closed: bool
@@ -41,21 +46,25 @@ def find_literal(text: str, target: str | None) -> Literal | None:
         if group is None or _is_formula(text, group.start, position):
             continue
         if _OPERATOR_AFTER.match(text, position) or text.endswith("] + ", 0, group.start):
-            best = Literal([], group.start, position, True, False)
+            best = Literal([], [], group.start, position, True, False)
+            continue
+        if is_firings(text[group.start : position]):
             continue
         group = unwrapped(group)
         reader = _Reader(text, target)
-        sets = reader.sets(group)
-        is_flat = sets is None
-        if sets is None:
-            sets = [reader.entries(group)] if group.end else []
+        placed = reader.sets(group)
+        is_flat = placed is None
+        if placed is None:
+            placed = reader.each([group])
+        sets, spans = [entries for entries, _ in placed], [span for _, span in placed]
         holds_substance = any(is_substance(entry) for entries in sets for entry in entries)
         # Only a list of lists is an answer whatever it holds. Brackets in prose are not.
         is_answer = holds_substance or (not is_flat and text.startswith('[["', group.start))
         if is_answer and is_flat and best and _COMMA.fullmatch(text, best.end, group.start):
-            best = Literal(best.sets + sets, best.start, position, True, best.is_flat)
+            sets, spans = best.sets + sets, best.spans + spans
+            best = Literal(sets, spans, best.start, position, True, best.is_flat)
         elif is_answer and (best is None or best.is_flat or not is_flat):
-            best = Literal(sets, group.start, position, group.end is not None, is_flat)
+            best = Literal(sets, spans, group.start, position, group.end is not None, is_flat)
     return best
 
 
@@ -71,27 +80,34 @@ class _Reader(NamedTuple):
     text: str
     target: str | None
 
-    def sets(self, group: Group) -> list[list[str]] | None:
+    def each(self, groups: list[Group]) -> list[_Placed]:
+        """Each finished group read as one set."""
+        return [(self.entries(group), (group.start, group.end)) for group in groups if group.end]
+
+    def sets(self, group: Group) -> list[_Placed] | None:
         """The group read as several sets; None if it is a single one."""
         if fields := _fields(group):
             lists = [v for v in _preferred(fields) if isinstance(v, Group)]
             if answers := list(filter(None, map(self.sets, lists))):
                 return answers[-1]
             if len(lists) > 1:
-                return [self.entries(value) for value in lists if value.end]
+                return self.each(lists)
             return None
         strings = [as_string(item) or "" for item in group.items]
         if any(_JOINED.search(string) or has_arrow(string) for string in strings):
-            return [read_phrase(string, self.target) for string in strings]
+            return [
+                (read_phrase(string, self.target), span_of(group, index, self.text))
+                for index, string in enumerate(strings)
+            ]
         inner = [nested for item in group.items for nested in as_groups(item)]
         if not inner or all(_formula_field(nested) for nested in inner):
             return None
-        sets: list[list[str]] = []
-        for item in group.items:
+        sets: list[_Placed] = []
+        for index, item in enumerate(group.items):
             if groups := as_groups(item):
-                sets += (self.entries(nested) for nested in groups if nested.end)
+                sets += self.each(groups)
             else:
-                sets.append([source_of(item, self.text)])
+                sets.append(([source_of(item, self.text)], span_of(group, index, self.text)))
         return sets
 
     def entries(self, group: Group) -> list[str]:

@@ -32,7 +32,7 @@ _ADDUCT = re.compile(r"(?:[·•⋅*]|\.(?=[A-Z]))(?![\d./ xn]*H[2₂]O)")
 # A note in words. One that hedges, adds something or names a hydrate is left for the normalizer.
 _NOTE = re.compile(
     r" +\((?!(?:or|and|plus|alternatively|optionally) |with [A-Z]|as (?![^()]*source)|\+)"
-    r"(?![^()]*hydrate)(?=[^()]*(?:[a-z]{3}|°|\d:\d|\d{3} ?[CK]\b))[^()]*\)\.?$"
+    r"(?![^()]*hydrate)(?=[^()]*(?:[a-z]{3}|[°\u3040-\u9fff]|\d:\d|\d{3} ?[CK]\b))[^()]*\)\.?$"
 )
 _FORMULA = r"(?:[α-ω]-)?[\d(\[\\]*+(?:[A-Z][a-z]?+(?![a-z])|text|math|ce\{)\S*+"
 _NAME = r"(?:[A-Za-z()-]++ ){0,4}[A-Za-z]++(?<=ide|ate|ite|cid|ica|ina|nia|ria)"

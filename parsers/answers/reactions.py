@@ -3,6 +3,7 @@
 import re
 from itertools import pairwise
 
+from .answer import Span
 from .phrases import ARROW
 
 # What may part one reaction's products from the next one's sources, the surest first.
@@ -22,19 +23,19 @@ _NEXT_STEP = re.compile(r"(?i)\bthen\b|followed by")
 _LONGEST_BETWEEN = 300
 
 
-def split_reactions(line: str) -> list[str]:
+def split_reactions(line: str) -> list[Span]:
     """One part for each reaction. A chain of arrows, or a later step, stays with its start."""
     if line.lstrip().startswith("|"):
-        return [line]
+        return [(0, len(line))]
     parts = []
     start = 0
     for first, second in pairwise(ARROW.finditer(line)):
         between = line[first.end() : second.start()]
         if 6 < len(between) < _LONGEST_BETWEEN and (cut := _last_break(between)):
-            parts.append(line[start : first.end() + cut.start()])
+            parts.append((start, first.end() + cut.start()))
             start = first.end() + cut.end()
             start = link.end() if (link := _LINK.match(line, start)) else start
-    return [*parts, line[start:]]
+    return [*parts, (start, len(line))]
 
 
 def _last_break(between: str) -> re.Match[str] | None:

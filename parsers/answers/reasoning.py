@@ -4,7 +4,10 @@ import re
 from collections.abc import Sequence
 
 from .endings import has_bracketed_token
+from .mentions import end_of_last, is_mention, stays_open
+from .tags import TAG, read_tag
 from .tool_calls import has_tool_call, without_tool_calls
+from .unlisted import closing_pair, last_opening, opening_pair
 
 OPENING_TAG = "<think>"
 CLOSING_TAG = "</think>"
@@ -45,6 +48,8 @@ _HEADER = re.compile(r"(?:[ \w]|<\|constrain\|>){0,30}<\|message\|>|\s*+<respons
 _FOOTER = "</response>"
 _EMPTY = OPENING_TAG + CLOSING_TAG
 _START_LENGTH = 100
+# Blocks of reasoning in a row, each under a marker of its own.
+_MOST_BLOCKS = 4
 
 
 def split_reasoning(
@@ -55,8 +60,8 @@ def split_reasoning(
     A chat template may open the reasoning itself, and cut-off reasoning then shows no tag at all.
     `require_end` is for those templates. `others` are markers beside the known families'.
     """
-    markers = (*MARKERS, *others)
-    start = _reply_start(completion, markers)
+    markers = [*MARKERS, *others]
+    start = _reply_start(completion, markers, require_end)
     if start is None or (require_end and not start):
         return _unfinished(completion, completion)
     rest = completion[start:]
@@ -81,7 +86,11 @@ def usual_reply(completion: str) -> str | None:
         return None
     if has_bracketed_token(completion) or (not is_opened and "assistant" in completion):
         return None
+    if not is_opened and opening_pair(completion):
+        return None
     reply = completion[end + len(CLOSING_TAG) :]
+    if reply[:1] != "\n" and is_mention(completion, end, end + len(CLOSING_TAG)):
+        return None
     return None if "<" in reply or "=" in reply or "assistant" in reply else reply
 
 
@@ -89,9 +98,8 @@ def open_marker(prompt: str, others: Markers = ()) -> str:
     """The marker with which a rendered prompt opens the reasoning for the model, if it does."""
     end = prompt.rstrip().removesuffix("<|message|>")
     openings = (opening for opening, _ in (*MARKERS, *others))
-    return next(
-        (each for each in openings if end.endswith(each.strip().removesuffix("<|message|>"))), ""
-    )
+    listed = (each for each in openings if end.endswith(each.strip().removesuffix("<|message|>")))
+    return next(listed, "") or last_opening(end)
 
 
 def ends_in_code(text: str) -> bool:
@@ -104,17 +112,51 @@ def _unfinished(completion: str, thoughts: str) -> tuple[str, str | None]:
     return completion, "" if has_tool_call(thoughts) else None
 
 
-def _reply_start(text: str, markers: Markers) -> int | None:
-    """Where the last closing marker ends: 0 without one, None if the first opening has none."""
-    first = text[:_START_LENGTH].lstrip()
-    # Reasoning may quote another family's marker, which doesn't end it.
-    if any(first.startswith(opening) and closing not in text for opening, closing in markers):
+def _reply_start(text: str, markers: list[tuple[str, str]], is_opened: bool) -> int | None:
+    """Where the reasoning ends: 0 if there is none, None if it never does.
+
+    The markers of an unlisted family that the text uses are added to `markers`.
+    """
+    start = 0
+    for _ in range(_MOST_BLOCKS):
+        first = text[start : start + _START_LENGTH].lstrip()
+        listed = [pair for pair in markers if first.startswith(pair[0])]
+        # After the reasoning, a word in square brackets is just a heading.
+        may_open = start <= len(_EMPTY) or first.startswith("<")
+        pair = opening_pair(text, start) if may_open and not listed else None
+        if pair and pair[0] not in dict(markers):
+            opening, closing = pair
+            if closing is None:
+                return None
+            listed = [(opening, closing)]
+            markers += listed
+        # Reasoning may quote another family's marker, which doesn't end it.
+        if not all(end_of_last(text, closing, start) for _, closing in listed):
+            return None
+        if start and not listed:
+            break
+        start = _end_of_last(text, [closing for _, closing in markers])
+        if not start and (unopened := closing_pair(text)):
+            markers.append(unopened)
+            start = end_of_last(text, unopened[1])
+        if not start:
+            break
+        for opening, closing in markers:
+            is_last = text.endswith(closing, 0, start) and _nests(opening, closing)
+            if is_last and stays_open(text[:start], opening, closing, is_opened):
+                return None
+    else:
         return None
-    start = _end_of_last(text, [closing for _, closing in markers])
     # A server may take an empty block of reasoning off a reply that has one of its own.
     is_first = not start or (start == len(_EMPTY) and text.startswith(_EMPTY))
     words = _FIRST_WORDS.match(text, start) if is_first else None
     return _after_words(text, words, start) if words else start
+
+
+def _nests(opening: str, closing: str) -> bool:
+    """Whether each opening marker has a closing one, unlike channels that lead to one answer."""
+    is_paired = TAG.fullmatch(opening) and TAG.fullmatch(closing) and read_tag(closing).closes
+    return bool(is_paired)
 
 
 def _after_words(text: str, words: re.Match[str], otherwise: int) -> int | None:
@@ -136,6 +178,6 @@ def _end_of_last(text: str, markers: Sequence[str]) -> int:
     end = 0
     has_tags = "<" in text
     for marker in markers:
-        if (has_tags or "<" not in marker) and (at := text.rfind(marker, end)) >= 0:
-            end = at + len(marker)
+        if (has_tags or "<" not in marker) and text.rfind(marker, end) >= 0:
+            end = end_of_last(text, marker, end) or end
     return end

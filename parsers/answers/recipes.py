@@ -8,7 +8,8 @@ from ...chemistry.conditions import Conditions
 from .. import limits
 from ..component import Parser
 from .answer import Answer, Span, Status, trailing_text
-from .fenced import Fenced, code_blocks
+from .fenced import code_blocks, read_fenced
+from .firings import is_firings
 from .literal import Group, Node, TooDeepError, as_groups, as_string, read_group, source_of, span_of
 from .reasoning import split_reasoning
 
@@ -24,7 +25,8 @@ class WithConditions(Parser):
     formats = frozenset({"sets", "conditions"})
 
     def __call__(self, text: str, target: str | None) -> Answer:
-        plain = Fenced()(text, target)
+        plain, start = read_fenced(text)
+        plain = Answer(problem=plain.problem) if plain.problem else plain
         blocks = code_blocks(text)
         if not blocks or plain.problem is Status.OVER_LIMIT:
             return plain
@@ -43,7 +45,7 @@ class WithConditions(Parser):
                     return Answer(problem=Status.TRUNCATED)
                 return replace(answer, trailing=trailing_text(text, block.after))
             # A later list of bare sets replaces an earlier one of objects.
-            if '"' in code or "'" in code:
+            if block.start <= start:
                 break
         return plain
 
@@ -52,6 +54,8 @@ def _last_list(code: str, offset: int) -> Answer | None:
     answer, position = None, 0
     while opening := _LIST_OF_OBJECTS.search(code, position):
         group, position = read_group(code, opening.start())
+        if is_firings(code[opening.start() : position]):
+            continue
         if group is None or group.end is None:
             answer = Answer(problem=Status.NO_ANSWER)
             continue

@@ -2,8 +2,11 @@
 
 import json
 import re
+from collections.abc import Iterator
 
 from ..limits import MAX_SET_LENGTH
+from .answer import Span
+from .rewriting import Edit
 
 # Past these it is no answer with a slip, but noise.
 _MOST_LISTS = 30
@@ -29,30 +32,31 @@ _STRINGS = re.compile(rf"({_STRING})|{_COMMENT}")
 _EDGES = re.compile(r"""\A[\s\[({]*+(?=["'])|(?<=["'])[\s\])}]*+\Z|\A\s*+\[|\]\s*+\Z""")
 
 
-def mend_slips(text: str) -> str:
-    """The text with each such list written anew. Every set keeps its place."""
-    kept = []
-    start = position = 0
+def mending(text: str) -> Iterator[Edit]:
+    """Edits that write each such list anew. Every set keeps its place."""
+    position = 0
     for _ in range(_MOST_LISTS):
         if not (opening := _START.search(text, position)):
             break
         sets, position, is_closed = _read_sets(text, opening.end())
         if sets and not _is_balanced(text[opening.start() : position] + ("" if is_closed else "]")):
-            mended = json.dumps(sets, ensure_ascii=False).replace("\\\\", "\\")
-            kept += [text[start : opening.start()], mended if is_closed else mended[:-1]]
-            start = position
-    return "".join([*kept, text[start:]])
+            at = opening.end()
+            for entries, (start, end) in sets:
+                yield at, start, "" if at == opening.end() else ", "
+                yield start, end, json.dumps(entries, ensure_ascii=False).replace("\\\\", "\\")
+                at = end
+            yield at, position, "]" if is_closed else ""
 
 
-def _read_sets(text: str, position: int) -> tuple[list[list[str]], int, bool]:
+def _read_sets(text: str, position: int) -> tuple[list[tuple[list[str], Span]], int, bool]:
     """The sets from there on, where they end, and whether the list closes."""
-    sets: list[list[str]] = []
+    sets: list[tuple[list[str], Span]] = []
     slips = 0
     while slips <= _MOST_SLIPS:
         gap = _SKIP.match(text, position)
         at = gap.end() if gap else position
         if clean := _SET.match(text, at):
-            sets.append([string[1:-1] for string in _STRINGS.findall(clean[0]) if string])
+            sets.append(([each[1:-1] for each in _STRINGS.findall(clean[0]) if each], clean.span()))
             position = clean.end()
             continue
         slips += 1
@@ -63,7 +67,7 @@ def _read_sets(text: str, position: int) -> tuple[list[list[str]], int, bool]:
         elif (end := _DAMAGE_ENDS.search(text, at + 1, at + MAX_SET_LENGTH)) and end[0] != "```":
             if "\n\n" in (damaged := text[at : end.start()]):
                 return sets, position, False
-            sets.append(_entries(damaged))
+            sets.append((_entries(damaged), (at, at + len(damaged.rstrip(", \t\r\n")))))
             position = end.start()
         else:
             return sets, position, False

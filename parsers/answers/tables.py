@@ -3,7 +3,7 @@
 import re
 from itertools import groupby
 
-from .outlines import Found
+from .outlines import Found, trimmed
 from .phrases import is_substance, read_phrase
 
 _RULE = re.compile(r"[|:\s-]+")
@@ -14,8 +14,8 @@ _ELEMENT_HEADER = re.compile(r"(?i)elements?")
 _EMPTY_CELL = re.compile(r"(?i)[-–— ]*|n/a|none")
 
 
-def find_table(lines: list[str], target: str | None) -> Found | None:
-    """The last table with a column of substances."""
+def find_table(lines: list[str], starts: list[int], target: str | None) -> Found | None:
+    """The last table with a column of substances. `starts` says where each line starts."""
     blocks = [
         list(block)
         for is_table, block in groupby(enumerate(lines), key=lambda pair: "|" in pair[1])
@@ -25,7 +25,8 @@ def find_table(lines: list[str], target: str | None) -> Found | None:
         rows = [line for _, line in block]
         has_header = len(rows) > 1 and _RULE.fullmatch(rows[1]) is not None
         if sets := _read_table(rows, has_header, target):
-            return Found(sets, block[0][0], block[-1][0], has_header)
+            spans = [trimmed(line, starts[index]) for index, line in block[-len(sets) :]]
+            return Found(sets, spans, spans[-1][1], block[0][0], block[-1][0], has_header)
     return None
 
 

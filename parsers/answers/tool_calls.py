@@ -2,8 +2,10 @@
 
 import json
 import re
+from collections.abc import Iterator
 
 from .literal import read_group
+from .rewriting import Edit
 
 _DEEPSEEK = "｜tool[▁_]calls?[▁_]"
 # What opens a call, and what closes it. Without a closing marker it runs to the end.
@@ -70,11 +72,9 @@ def without_tool_calls(reply: str) -> str:
     return "".join([*kept, reply[position:]])
 
 
-def without_bare_calls(text: str) -> str:
-    """The text less the calls that only their shape gives away."""
-    kept = []
+def bare_calls(text: str) -> Iterator[Edit]:
+    """Edits that take out the calls that only their shape gives away."""
     position = 0
     while opening := _BARE.search(text, position):
-        kept.append(text[position : opening.start()])
         _, position = read_group(text, opening.end() - 1, forgiving=True)
-    return "".join([*kept, text[position:]])
+        yield opening.start(), position, ""

@@ -132,8 +132,10 @@ def test_the_quick_way_to_the_reply_agrees_with_the_long_one():
 
 
 def test_a_config_names_other_markers():
-    scorer = Scorer(reasoning_markers=[["<ponder>", "</ponder>"]])
-    assert score(f"<ponder>{DRAFT}", PAPER).rank == 1
+    scorer = Scorer(reasoning_markers=[["<ponder>", "</ponder>"], ["Musing:", "Verdict:"]])
+    assert score(f"Musing:{DRAFT}", PAPER).rank == 1
+    assert score(f"Musing:{DRAFT}", scorer).status is Status.TRUNCATED
+    assert score(f"Musing:{DRAFT}Verdict:{SECOND}", scorer).rank == 2
     assert score(f"<ponder>{DRAFT}", scorer).status is Status.TRUNCATED
     assert score(f"<ponder>{DRAFT}</ponder>{SECOND}", scorer).rank == 2
     assert score(f"[THINK]{DRAFT}", scorer).status is Status.TRUNCATED
