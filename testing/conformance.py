@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import replace
+from itertools import chain
 from math import isclose
+from operator import index
 from typing import Any, TypeVar
 
 from hypothesis import HealthCheck, Phase, given, settings
@@ -24,6 +26,7 @@ from ..rewards.attempt import Attempt
 from ..rewards.base import Check, Reward, Verdict
 from .answers import Case, Writer, completions, garbled_text
 from .compositions import formulas
+from .places import drafts, surplus, with_wasted_places
 from .spelling import spellings
 
 _T = TypeVar("_T")
@@ -81,6 +84,7 @@ def check_parser(parser: Parser, write: Writer | None = None, *, examples: int =
             for entries in answer.sets
         )
         _require(is_shaped, f"its sets must be lists of strings, not {answer.sets!r}")
+        _check_spans(answer, text)
         return list(map(list, answer.sets))
 
     def takes_any_text(text: str) -> None:
@@ -89,13 +93,25 @@ def check_parser(parser: Parser, write: Writer | None = None, *, examples: int =
         _require_same([read(text, _TARGET, which) for which in (parser, parser, twin)])
 
     def reads_what_was_written(case: Case) -> None:
-        sets = read(case.write(case.sets), case.target)
+        text = case.write(case.sets)
+        sets = read(text, case.target)
         _require(
-            list(map(set, sets)) == list(map(set, case.sets)),
-            f"it must return every set in its place, repeats too, but gave {sets}",
+            [set(entries) - {""} for entries in sets] == list(map(set, case.sets)),
+            "it must return every set in its place, empty and unreadable ones and repeats too, "
+            f"but gave {sets} for {case.sets}",
         )
+        if all(entry in text for entry in chain(*sets)):
+            for entries, (start, end) in zip(sets, parser(text, case.target).spans, strict=False):
+                _require(
+                    all(entry in text[start:end] for entry in entries),
+                    f"each span must hold its set, but that of {entries} is {text[start:end]!r}",
+                )
         rank = scorer.score(case.completion, case.references, case.target).rank
         _require(rank == case.rank, f"the rank must be {case.rank}, not {rank}")
+
+    def promotes_no_set(case: Case) -> None:
+        for each in with_wasted_places(case):
+            reads_what_was_written(each)
 
     def runs_no_code(case: Case) -> None:
         text = case.write([["SUM", "TiO2"]])
@@ -108,6 +124,7 @@ def check_parser(parser: Parser, write: Writer | None = None, *, examples: int =
     _for_all(completions(write), runs_no_code, 10)
     _require(not any(read("", _TARGET)), "it must find no set in empty text")
     _for_all(completions(write), reads_what_was_written, examples)
+    _for_all(completions(write), promotes_no_set, 10)
     _for_all(garbled_text(write), takes_any_text, examples)
 
 
@@ -152,6 +169,18 @@ def check_reward(reward: Reward, *, bounded: bool = True, examples: int = 100) -
             with _rule("it must work without references, or set needs_references"):
                 scorer.score(case.completion, row([], case.target), case.target)
 
+    def pays_only_the_answer(case: Case) -> None:
+        if reward.needs_conditions:
+            case = replace(case, write=_with_conditions)
+        pairs = [("a draft", pair) for pair in drafts(case)]
+        for what, pair in (*pairs, ("sets past K", surplus(case, scorer.config.k))):
+            more, less = (pay(each, case.references, case.target) for each in pair)
+            _require(
+                more <= less + 1e-12,
+                f"it must not pay for {what} (judge attempt.candidates), but gave {more} for "
+                f"{pair[0]!r} and {less} for {pair[1]!r}",
+            )
+
     def takes_any_substances(drawn: list[Formula]) -> None:
         target, *precursors = drawn
         pay(f"```python\n{[list(map(str, precursors))]}\n```", _REFERENCES, str(target))
@@ -166,6 +195,16 @@ def check_reward(reward: Reward, *, bounded: bool = True, examples: int = 100) -
     _for_all(completions(), judges_sets, examples)
     _for_all(garbled_text(), lambda text: pay(text, _REFERENCES, _TARGET), examples)
     _for_all(st.lists(formulas(), min_size=2, max_size=5), takes_any_substances, examples)
+    _for_all(completions(), pays_only_the_answer, examples)
+
+
+def _check_spans(answer: Answer, text: str) -> None:
+    with _rule("its spans must be pairs of whole numbers"):
+        bounds = [index(bound) for start, end in answer.spans for bound in (start, end)]
+    spans = list(answer.spans)
+    _require(len(spans) in (0, len(answer.sets)), f"it must give one span for each set: {spans}")
+    _require(all(0 <= at <= len(text) for at in bounds), f"its spans must lie in the text: {spans}")
+    _require(bounds == sorted(bounds), f"its spans must be in order, and not overlap: {spans}")
 
 
 def _with_conditions(sets: Sequence[Sequence[str]]) -> str:

@@ -4,6 +4,7 @@ import itertools
 import json
 import math
 import threading
+from dataclasses import replace
 
 import pytest
 from hypothesis import Phase, find, settings
@@ -64,6 +65,22 @@ def evaluate(text):
     return Answer(unfenced(text.replace("'BaO'.replace('O', 'CO3')", '"BaCO3"')))
 
 
+def respanned(change):
+    def parse(text):
+        answer = Fenced()(text, None)
+        return replace(answer, spans=change(list(answer.spans)))
+
+    return parse
+
+
+def without(is_dropped):
+    return lambda text: Answer([each for each in unfenced(text) if not is_dropped(each)])
+
+
+def holds_a_reference(attempt, text):
+    return float(any(all(str(each) in text for each in refs) for refs in attempt.references))
+
+
 def first_entry(attempt):
     return float(any(c.entries[:1] < c.entries[-1:] for c in attempt.candidates[:1]))
 
@@ -88,6 +105,14 @@ PARSER_FAULTS = {
     "every set in its place": lambda text: Answer(sorted(unfenced(text))),
     "no set in empty text": lambda text: Answer(unfenced(text) or [["TiO2"]]),
     "must not evaluate": evaluate,
+    "in its place, empty": without(lambda entries: not entries),
+    "in its place, empty and unreadable": without(lambda entries: entries == ["M2O3", "Ti02"]),
+    "one span for each set": respanned(lambda spans: spans[:1]),
+    "spans must be in order": respanned(lambda spans: spans[::-1]),
+    "and not overlap": respanned(lambda spans: [(0, end) for _, end in spans]),
+    "spans must lie in the text": respanned(lambda spans: [(a, b + 10_000) for a, b in spans]),
+    "spans must be pairs": respanned(lambda spans: [start for start, _ in spans]),
+    "span must hold its set": respanned(lambda spans: [(a - 5, b - 5) for a, b in spans]),
 }
 REWARD_FAULTS = {
     "ZeroDivisionError": lambda attempt: 1 / len(attempt.candidates),
@@ -98,6 +123,15 @@ REWARD_FAULTS = {
     "order within a set": first_entry,
     "must not change the attempt": promote,
     "same input must give the same result": lambda attempt: next(CALLS) % 2,
+    "must not pay for a draft": lambda attempt: holds_a_reference(attempt, attempt.completion),
+    "not pay for a draft": lambda attempt: min(1, attempt.completion.count("```") / 4),
+    "pay for a draft": lambda attempt: (
+        attempt.status == "truncated" and holds_a_reference(attempt, attempt.completion)
+    ),
+    "must not pay for sets past K": lambda attempt: holds_a_reference(
+        attempt, str(attempt.answer.sets)
+    ),
+    "not pay for sets past K": lambda attempt: min(1, len(attempt.answer.sets) / 100),
 }
 
 
@@ -172,6 +206,17 @@ def test_a_failure_shows_a_small_example():
 def test_rules_can_be_waived_on_purpose():
     check_normalizer(FaultyNormalizer(fault="must not turn"), exact=False, examples=10)
     check_reward(FaultyReward(fault="must lie in 0 to 1"), bounded=False, examples=10)
+
+
+class Lines(Parser):
+    name = "lines"
+
+    def __call__(self, text, target):
+        return Answer([line.split(" + ") for line in text.splitlines() if line])
+
+
+def test_a_format_that_has_no_empty_set_need_not_keep_one():
+    check_parser(Lines(), lambda sets: "\n".join(map(" + ".join, sets)), examples=10)
 
 
 def test_a_class_in_place_of_an_instance():
