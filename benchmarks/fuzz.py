@@ -23,6 +23,7 @@ WORDS = [
     "**", "1/3", "```", "```python\n", "</think>", "<answer>", "</answer>", '["BaCO3", "TiO2"]',
     '{"precursors":', "\\u00b7", " -> ", " <- ", " + ", "\n1. ", "\n- ", "\n|---|\n", "Set 2:",
     "<|im_end|>", "Cp*", "OEt2", "Pr4N", "MA", "THF", "CH3CN", "Co3", "CI", "-7-water", "(acetate)",
+    "<think>", "<reasoning>", "</reasoning>", "【思考】", "`", "，", "”", "\u202f", '"1200 C"',
 ]
 # fmt: on
 PAPER, LENIENT = synreason.Scorer("paper"), synreason.Scorer("lenient")
@@ -43,6 +44,10 @@ def read_formula(text):
 def parse(scorer, text):
     score = scorer.score(text, REFERENCES, "BaTiO3")
     assert math.isfinite(score.reward) and score.reward == (1 / score.rank if score.rank else 0)
+    answer = scorer.attempt(text, REFERENCES, "BaTiO3").answer
+    bounds = [bound for span in answer.spans for bound in span]
+    assert len(answer.spans) in (0, len(answer.sets))
+    assert [0, *bounds, len(text)] == sorted([0, *bounds, len(text)])
     # An end-of-text token within the text would cut the closing tag off.
     assert scorer.score(f"<think>{until_end(text)}</think>", REFERENCES, "BaTiO3").rank is None
 

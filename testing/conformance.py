@@ -21,6 +21,7 @@ from ..core.references import FullLabel, Reference
 from ..core.scorer import Scorer
 from ..errors import SynreasonError
 from ..parsers.answers.answer import Answer, Status
+from ..parsers.answers.spans import spans_for
 from ..parsers.component import Component, Normalizer, Parser
 from ..rewards.attempt import Attempt
 from ..rewards.base import Check, Reward, Verdict
@@ -101,7 +102,8 @@ def check_parser(parser: Parser, write: Writer | None = None, *, examples: int =
             f"but gave {sets} for {case.sets}",
         )
         if all(entry in text for entry in chain(*sets)):
-            for entries, (start, end) in zip(sets, parser(text, case.target).spans, strict=False):
+            spans = spans_for(parser(text, case.target), text)
+            for entries, (start, end) in zip(sets, spans, strict=False):
                 _require(
                     all(entry in text[start:end] for entry in entries),
                     f"each span must hold its set, but that of {entries} is {text[start:end]!r}",
@@ -200,8 +202,8 @@ def check_reward(reward: Reward, *, bounded: bool = True, examples: int = 100) -
 
 def _check_spans(answer: Answer, text: str) -> None:
     with _rule("its spans must be pairs of whole numbers"):
-        bounds = [index(bound) for start, end in answer.spans for bound in (start, end)]
-    spans = list(answer.spans)
+        spans = list(spans_for(answer, text))
+        bounds = [index(bound) for start, end in spans for bound in (start, end)]
     _require(len(spans) in (0, len(answer.sets)), f"it must give one span for each set: {spans}")
     _require(all(0 <= at <= len(text) for at in bounds), f"its spans must lie in the text: {spans}")
     _require(bounds == sorted(bounds), f"its spans must be in order, and not overlap: {spans}")

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from .. import limits
@@ -20,7 +19,7 @@ from .literal import (
     span_of,
     unwrapped,
 )
-from .spans import JsonSpans
+from .spans import Spans
 
 _OVER_LIMIT = Answer(problem=Status.OVER_LIMIT)
 
@@ -31,7 +30,7 @@ _LANGUAGE = re.compile(r" ?(?i:python3?|py|json[5c]?|text|plaintext)\b")
 _OTHER_LANGUAGE = re.compile(r"[\w+-]*+(?=[ \t]*+\r?\n)")
 _MENTION = re.compile(r"[ ,.]++[a-z]++[ ,.:](?!\s*+(?:=|list\[))")
 
-_STRING = r'"[^"\\`\x00-\x1f”’]*+"'
+_STRING = r'"[^"\\`\x00-\x1f]*+"'
 _GAP = r"[ \t\r\n]*+"
 _SET = rf"\[{_GAP}{_STRING}(?>,{_GAP}{_STRING})*+{_GAP}\]"
 _JSON_SETS = re.compile(rf"\[{_GAP}{_SET}(?>,{_GAP}{_SET})*+{_GAP}\]")
@@ -61,7 +60,7 @@ class _List(NamedTuple):
     """The finished sets of a list in code, and where they and the list end in the whole text."""
 
     sets: list[list[str]]
-    spans: Sequence[Span]
+    spans: list[Span] | int  # as `Spans` takes them
     end: int | None  # None if the list never closes
     is_firings: bool = False
 
@@ -83,9 +82,11 @@ def read_fenced(text: str) -> tuple[Answer, int]:
     If the list or its fence never closes, the answer has the finished sets and a problem.
     """
     # A reply that is just what the prompt asks for needs no search for its blocks.
-    if len(text) <= limits.MAX_BLOCK_LENGTH and (only := _ONLY_SETS.fullmatch(text)):
-        code, start = only[1], only.start(1)
-        return Answer(_JSON.raw_decode(code)[0], None, True, "", (), JsonSpans(code, start)), start
+    only = len(text) <= limits.MAX_BLOCK_LENGTH and _ONLY_SETS.fullmatch(text)
+    if only and (text.isascii() or not _HIDDEN_BREAK.search(text)):
+        start = only.start(1)
+        sets = _JSON.raw_decode(text, start)[0]
+        return Answer(sets, None, True, "", (), Spans(text, sets, start)), start
     blocks = code_blocks(text)
     if blocks is None:
         return _OVER_LIMIT, 0
@@ -110,7 +111,8 @@ def read_fenced(text: str) -> tuple[Answer, int]:
 
 def _answer(text: str, block: Block, found: _List | None) -> Answer | None:
     """The block's answer, or None if it makes no attempt at one."""
-    sets, spans, end, _ = found or _List([], (), None)
+    sets, places, end, _ = found or _List([], [], None)
+    spans = Spans(text, sets, places)
     if block.after is None:
         # A stray fence after the answer opens no new one.
         if not (found or _LANGUAGE.search(text, max(0, block.start - 10), block.start)):
@@ -156,9 +158,9 @@ def _read_code(code: str, offset: int) -> _List | None:
     """The last list in code that stands at `offset`; None without a list."""
     # Most answers are JSON but for their quotes, and the JSON reader is many times faster.
     plain = code if '"' in code else code.replace("'", '"')
-    if _JSON_SETS.fullmatch(plain):
+    if _JSON_SETS.fullmatch(plain) and (code.isascii() or not _HIDDEN_BREAK.search(code)):
         sets = _JSON.raw_decode(plain)[0]
-        return _List(sets, JsonSpans(plain, offset), offset + len(plain), is_firings(plain))
+        return _List(sets, offset, offset + len(plain), is_firings(plain))
     found: _List | None = None
     position = 0
     while bracket := _NEXT_BRACKET.match(code, position):
@@ -180,7 +182,7 @@ def _read_code(code: str, offset: int) -> _List | None:
             found = _list_of(group, code, offset)._replace(is_firings=is_aside)
         else:
             # Broken syntax, an expression or a flat list replaces any earlier list, with nothing.
-            found = _List([], (), None, is_aside)
+            found = _List([], [], None, is_aside)
     return found
 
 

@@ -18,6 +18,7 @@ _CONDITION = re.compile(
 # These may be the atmosphere, or precursors.
 _GAS = re.compile(r"(?<![A-Za-z)])(?:[OHN][2₂]|Ar|He|CO[2₂]?|NH[3₃])(?![\w(])")
 _FORMULA = re.compile(r"(?<![A-Za-z])[A-Z][a-z]?[A-Z\d(₀-₉]")
+_STARTS_WITH_FORMULA = re.compile(rf"""[\s\[("']*+(?!{_GAS.pattern}){_FORMULA.pattern}""")
 _ELEMENTS = frozenset({*NAMES, *NAMES.values()})
 # No list of conditions is longer, and a longer one isn't worth the time.
 _LONGEST = 4_000
@@ -25,7 +26,7 @@ _LONGEST = 4_000
 
 def is_firings(source: str) -> bool:
     """Whether a list, as written, gives a condition and names no precursor."""
-    if len(source) > _LONGEST:
+    if len(source) > _LONGEST or _STARTS_WITH_FORMULA.match(source):
         return False
     has_condition = False
     for match in _VALUE.finditer(source):

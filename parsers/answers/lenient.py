@@ -13,6 +13,7 @@ from .punctuation import has_curly_quote, straightened
 from .rewriting import Rewritten
 from .series import read_series
 from .slips import mending
+from .spans import Spans
 
 _OPENING_TAG = "<answer>"
 _CLOSING_TAG = "</answer>"
@@ -26,16 +27,16 @@ class Lenient(Parser):
 
     def __call__(self, text: str, target: str | None) -> Answer:
         try:
-            return _read_tagged(text, target) or _read(text, target)
+            return (_OPENING_TAG in text and _read_tagged(text, target)) or _read(text, target)
         except TooDeepError:
             return Answer(problem=Status.OVER_LIMIT)
 
 
 def _read_tagged(text: str, target: str | None) -> Answer | None:
-    _, opened, rest = text.rpartition(_OPENING_TAG)
+    rest = text.rpartition(_OPENING_TAG)[2]
     tagged, closed, after = rest.partition(_CLOSING_TAG)
     # The whole text may be read after this, so this must be short.
-    if not opened or len(tagged) > limits.MAX_TAGGED_LENGTH:
+    if len(tagged) > limits.MAX_TAGGED_LENGTH:
         return None
     after = after.strip()
     if text.count("```", 0, len(text) - len(after)) % 2 or after == "```":
@@ -52,7 +53,7 @@ def _read_tagged(text: str, target: str | None) -> Answer | None:
     return replace(
         answer,
         trailing=trailing_text(after, 0) if closed else answer.trailing,
-        spans=[(at + start, at + end) for start, end in answer.spans],
+        spans=Spans(text, answer.sets, [(at + start, at + end) for start, end in answer.spans]),
     )
 
 
@@ -90,5 +91,5 @@ def _mend(text: str, start: int) -> Answer | None:
     if all(entry.startswith("<not a") for entries in answer.sets for entry in entries):
         return None
     trailing = trailing_text(text[end:].lstrip("`"), 0) if fence else answer.trailing
-    spans = block.written_spans(answer.spans)
+    spans = Spans(text, answer.sets, block.written_spans(answer.spans))
     return Answer(answer.sets, None if fence else Status.TRUNCATED, False, trailing, (), spans)

@@ -12,6 +12,7 @@ from .outlines import Found, find_outline
 from .punctuation import straightened
 from .rewriting import Rewritten
 from .slips import mending
+from .spans import Spans
 from .tables import find_table
 from .tags import TAG, read_tag
 from .tool_calls import bare_calls
@@ -64,7 +65,8 @@ def read_loose(text: str, start: int, target: str | None) -> Answer | None:
         return Answer(problem=Status.OVER_LIMIT)
     else:
         sets, spans, end = found.sets, found.spans, window.written_end(found.end)
-    return Answer(sets, problem, trailing=_trailing(text, end), spans=window.written_spans(spans))
+    written = Spans(text, sets, window.written_spans(spans))
+    return Answer(sets, problem, trailing=_trailing(text, end), spans=written)
 
 
 def _strength(shape: Found) -> tuple[bool, int]:

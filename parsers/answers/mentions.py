@@ -7,6 +7,8 @@ from itertools import islice
 MOST_MARKERS = 200
 
 _QUOTES = frozenset({"``", '""', "''", "“”", "‘’", "「」", "«»", "()", "**"})
+# Not the end of a code block, a quotation or bold text, with another right after the marker.
+_OPENS_A_QUOTE = re.compile(r"""(?:(?:\A|[\s(\[:,>\x80-\uffff])(?:[`*]{1,2}|["'])|[“‘「«(])\Z""")
 _SENTENCE_BEFORE = re.compile(r"[a-z] ")
 _SENTENCE_AFTER = re.compile(r"[,.;:)\"'`](?:\s|$)| [a-z]")
 _TURN_STARTS = (">", "assistant")
@@ -14,18 +16,18 @@ _TURN_STARTS = (">", "assistant")
 
 def is_mention(text: str, start: int, end: int) -> bool:
     """Whether the marker there stands in quotes, or in the middle of a sentence."""
-    if start < 2:
+    if not start:
         return False
-    around = text[start - 1] + text[end : end + 1]
-    if around in _QUOTES:
-        # One code block may end right before the marker, and another begin right after it.
-        return not text.startswith("```", end)
+    if text[start - 1] + text[end : end + 1] in _QUOTES:
+        return _OPENS_A_QUOTE.search(text, max(0, start - 3), start) is not None
     return bool(_SENTENCE_BEFORE.match(text, start - 2) and _SENTENCE_AFTER.match(text, end))
 
 
 def end_of_last(text: str, marker: str, start: int = 0) -> int:
     """Where the last use of the marker ends, or 0."""
-    at = text.rfind(marker, start)
+    # One character is found far more quickly than several.
+    start = text.find(marker[0], start)
+    at = text.rfind(marker, start) if start >= 0 else -1
     for _ in range(MOST_MARKERS):
         if at < 0 or not is_mention(text, at, at + len(marker)):
             break

@@ -61,8 +61,9 @@ def find_literal(text: str, target: str | None) -> Literal | None:
         # Only a list of lists is an answer whatever it holds. Brackets in prose are not.
         is_answer = holds_substance or (not is_flat and text.startswith('[["', group.start))
         if is_answer and is_flat and best and _COMMA.fullmatch(text, best.end, group.start):
-            sets, spans = best.sets + sets, best.spans + spans
-            best = Literal(sets, spans, best.start, position, True, best.is_flat)
+            best.sets.extend(sets)
+            best.spans.extend(spans)
+            best = Literal(best.sets, best.spans, best.start, position, True, best.is_flat)
         elif is_answer and (best is None or best.is_flat or not is_flat):
             best = Literal(sets, spans, group.start, position, group.end is not None, is_flat)
     return best

@@ -176,8 +176,10 @@ def _after_words(text: str, words: re.Match[str], otherwise: int) -> int | None:
 def _end_of_last(text: str, markers: Sequence[str]) -> int:
     """Where the last of the markers ends, or 0."""
     end = 0
-    has_tags = "<" in text
+    # One search for what many markers share saves one for each of them.
+    has_tags, has_role = "<" in text, "assistant" in text
     for marker in markers:
-        if (has_tags or "<" not in marker) and text.rfind(marker, end) >= 0:
+        may_occur = (has_tags or "<" not in marker) and (has_role or "assistant" not in marker)
+        if may_occur:
             end = end_of_last(text, marker, end) or end
     return end

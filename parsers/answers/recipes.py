@@ -8,10 +8,11 @@ from ...chemistry.conditions import Conditions
 from .. import limits
 from ..component import Parser
 from .answer import Answer, Span, Status, trailing_text
-from .fenced import code_blocks, read_fenced
+from .fenced import Block, code_blocks, read_fenced
 from .firings import is_firings
 from .literal import Group, Node, TooDeepError, as_groups, as_string, read_group, source_of, span_of
 from .reasoning import split_reasoning
+from .spans import Spans
 
 _LIST_OF_OBJECTS = re.compile(r"\[(?>\s++|(?:\#|//)[^\n]*+)*+\{")
 # One number alone: a range or a list would be several guesses.
@@ -35,9 +36,8 @@ class WithConditions(Parser):
             budget -= block.end - block.start
             if budget < 0:
                 return Answer(problem=Status.OVER_LIMIT)
-            code = text[block.start : block.end]
             try:
-                answer = _last_list(code, block.start)
+                answer = _last_list(text, block)
             except TooDeepError:
                 return Answer(problem=Status.OVER_LIMIT)
             if answer is not None:
@@ -50,7 +50,8 @@ class WithConditions(Parser):
         return plain
 
 
-def _last_list(code: str, offset: int) -> Answer | None:
+def _last_list(text: str, block: Block) -> Answer | None:
+    code, offset = text[block.start : block.end], block.start
     answer, position = None, 0
     while opening := _LIST_OF_OBJECTS.search(code, position):
         group, position = read_group(code, opening.start())
@@ -63,7 +64,7 @@ def _last_list(code: str, offset: int) -> Answer | None:
         sets = [_precursors(each.get("precursors", []), code) for each in objects]
         spans = [(offset + start, offset + end) for start, end in _spans(group, code)]
         conditions = [_conditions(each) for each in objects]
-        answer = Answer(sets, fenced=True, conditions=conditions, spans=spans)
+        answer = Answer(sets, fenced=True, conditions=conditions, spans=Spans(text, sets, spans))
     return answer
 
 

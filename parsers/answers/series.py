@@ -10,6 +10,7 @@ from .firings import is_firings
 from .objects import find_literal
 from .outlines import REVISION, item_number
 from .punctuation import straightened
+from .spans import Spans
 
 _LIST = re.compile(r"\s*+(?:\w++\s*+=\s*+)?(\[.*\])\s*+", re.DOTALL)
 _MOST_BLOCKS = 200
@@ -55,7 +56,7 @@ def read_series(text: str, target: str | None) -> tuple[Answer, int] | None:
     problem = Status.TRUNCATED if is_cut else None
     if last.after is None:
         end = spans[-1][1]
-    return Answer(sets, problem, trailing=trailing_text(text, end), spans=spans), end
+    return Answer(sets, problem, False, trailing_text(text, end), (), Spans(text, sets, spans)), end
 
 
 def _sets_in(

@@ -42,7 +42,8 @@ def closing_pair(text: str) -> tuple[str, str] | None:
 
     Where the text holds no opening tag at all, the end stands for both.
     """
-    written = _written(text, 0)
+    if not (written := _written(text, 0)):
+        return None
     tags = {each: tag for each, tag in _read(written).items() if tag.names_reasoning}
     depths: Counter[str] = Counter()
     for found in (each for each in written if each[0] in tags):
@@ -105,5 +106,6 @@ def _written(text: str, start: int) -> list[re.Match[str]]:
     """The tags from there on, if they are near the end of the text."""
     start = max(start, len(text) - MAX_CLOSING_DISTANCE)
     # Much quicker than the pattern is at passing over prose.
-    starts = [at for bracket in BRACKETS if (at := text.find(bracket, start)) >= 0]
+    brackets = "<[" if text.isascii() else BRACKETS
+    starts = [at for bracket in brackets if (at := text.find(bracket, start)) >= 0]
     return list(TAG.finditer(text, min(starts))) if starts else []

@@ -1,11 +1,13 @@
 """Where each set stands in a reply, and what follows the list."""
 
 import pickle
+from dataclasses import replace
 
 import pytest
 
 from synreason.parsers import Fenced, Lenient
 from synreason.parsers.answers.recipes import WithConditions
+from synreason.parsers.answers.spans import spans_for
 
 FENCED, LENIENT, CONDITIONS = Fenced(), Lenient(), WithConditions()
 REMARK = 'Wait, is ["BaO", "TiO2"] right? I should'
@@ -72,7 +74,16 @@ def test_each_set_has_its_span(parser, marked):
     text, spans = unmarked(marked)
     answer = parser(text, "BaTiO3")
     assert len(answer.sets) == len(spans)
-    assert list(pickle.loads(pickle.dumps(answer)).spans) == list(answer.spans) == spans
+    assert spans_for(pickle.loads(pickle.dumps(answer)), text) == list(answer.spans) == spans
+
+
+@each_case
+def test_spans_are_stale_for_another_text_or_other_sets(parser, marked):
+    text, spans = unmarked(marked)
+    answer = parser(text, "BaTiO3")
+    assert spans_for(answer, f"{text} NOTES: none") == spans
+    assert not spans_for(answer, f"ANSWER: {text}")
+    assert not spans_for(replace(answer, sets=answer.sets[::-1]), text)
 
 
 @each_case

@@ -122,6 +122,7 @@ MENTIONS = [
     *("It follows the {c} tag.", "It comes after {c}, so", "The end ({c}) is near."),
     *("I began with `{o}`.", "Use the {o} tag.", "It is between {o} and {c} here."),
     *("Use `{o}...{c}` here.", "Options first. {o}Barium.{c}", "{o}a. {o}b.{c} c.{c}\n"),
+    *("So **{c}** is next.", "So ``{c}`` is next.", "在`{c}`之后"),
     "Write {o} Reasoning here {c} and so on.",
 ]
 
@@ -140,6 +141,8 @@ def test_a_quoted_or_nested_marker_ends_nothing(opening, closing, mention):
     [
         f"<think>\n<think>\n{DRAFT}</think>{SECOND}",
         f"<think>{HIT}</think>{SECOND}",
+        f"<think>It is **BaO**</think>**Answer**\n{SECOND}",
+        f"<think>It is `BaO`</think>`BaO` comes first.\n{SECOND}",
         f"<think>Hm.</think>{SECOND}\nI left out `<think>` and `</think>`.",
         f"<think>Hm.</think>So.\n<think>{DRAFT}</think>{SECOND}",
         f"<think>Hm.<tool_call>f</tool_call><tool_response>1</tool_response><think>a</think>{SECOND}",

@@ -219,6 +219,17 @@ def test_a_format_that_has_no_empty_set_need_not_keep_one():
     check_parser(Lines(), lambda sets: "\n".join(map(" + ".join, sets)), examples=10)
 
 
+class AddsFence(Fenced):
+    name = "adds_fence"
+
+    def __call__(self, text, target):
+        return super().__call__(f"```python\n{text}\n```", target)
+
+
+def test_a_plugin_may_hand_a_built_in_parser_another_text():
+    check_parser(AddsFence(), json.dumps, examples=10)
+
+
 def test_a_class_in_place_of_an_instance():
     with pytest.raises(TypeError, match="pass an instance"):
         check_reward(Silent)
