@@ -14,9 +14,9 @@ from .literal import (
     TooDeepError,
     as_groups,
     as_string,
+    placed_items,
     read_group,
     source_of,
-    span_of,
     unwrapped,
 )
 from .spans import Spans
@@ -187,16 +187,15 @@ def _read_code(code: str, offset: int) -> _List | None:
 
 
 def _list_of(group: Group, code: str, offset: int) -> _List:
-    outer = unwrapped(group)
     sets: list[list[str]] = []
     spans: list[Span] = []
-    for index, item in enumerate(outer.items):
+    for item, span in placed_items(unwrapped(group), code):
         if groups := as_groups(item):
             sets += ([_entry(entry, code) for entry in g.items] for g in groups if g.end)
             spans += ((g.start, g.end) for g in groups if g.end)
         else:
             sets.append([f"<not a list: {source_of(item, code)}>"])
-            spans.append(span_of(outer, index, code))
+            spans.append(span)
     if not code.isascii():
         # Sets that ran together would raise the rank of every later one.
         merged = (n for n, span in enumerate(spans, 1) if _HIDDEN_BREAK.search(code, *span))

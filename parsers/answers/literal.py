@@ -1,6 +1,7 @@
 """Reads Python and JSON list syntax into a tree. Nothing is evaluated."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ..limits import MAX_NESTING
@@ -25,9 +26,6 @@ class Group:
     start: int
     end: int | None = None  # None if the text ends first
     items: list[list["Node"]] = field(default_factory=list)
-    # Where each item starts, and where its last string or word ends.
-    starts: list[int] = field(default_factory=list)
-    ends: list[int] = field(default_factory=list)
 
 
 Node = Group | str
@@ -66,8 +64,6 @@ def read_group(text: str, start: int, *, forgiving: bool = False) -> tuple[Group
         else:
             if item is None:
                 stack[-1].items.append(item := [])
-                stack[-1].starts.append(token.start(kind))
-                stack[-1].ends.append(0)
             if kind == "open":
                 if len(stack) == MAX_NESTING:
                     raise TooDeepError
@@ -76,7 +72,6 @@ def read_group(text: str, start: int, *, forgiving: bool = False) -> tuple[Group
                 item = None
             else:
                 item.append(_unquote(token[kind]) if kind == "quoted" else token[kind])
-                stack[-1].ends[-1] = token.end()
     return root, len(text)
 
 
@@ -106,11 +101,20 @@ def source_of(item: list[Node], text: str) -> str:
     ).strip()
 
 
-def span_of(group: Group, index: int, text: str) -> Span:
-    """Where one of the group's items stands."""
-    start, last = group.starts[index], group.items[index][-1]
-    end = (last.end or len(text)) if isinstance(last, Group) else group.ends[index]
-    return start, start + len(text[start:end].rstrip())
+def placed_items(group: Group, text: str) -> Iterator[tuple[list[Node], Span]]:
+    """Each of the group's items, and where it stands."""
+    end = group.start + 1
+    for item in group.items:
+        first = None
+        for node in item:
+            if isinstance(node, Group):
+                start, end = node.start, node.end or len(text)
+            else:
+                token = next(t for t in _TOKEN.finditer(text, end) if t["quoted"] or t["other"])
+                start = token.end() - len(token[0].lstrip())
+                end = token.start() + len(token[0].rstrip())
+            first = first or start
+        yield item, (first or end, end)
 
 
 def as_string(item: list[Node]) -> str | None:

@@ -29,7 +29,7 @@ _CJK_STOPS = (
 _FENCE = re.compile("```")
 _LINE_BREAK = re.compile(r"\r\n?|[\v\f\x1c-\x1e\x85\u2028\u2029]|; (?=\d\d?[.)] )")
 # What closes the markup around a list, or its sentence.
-_CLOSING_MARKS = re.compile(r"(?:\s*+(?:[$*`~}.。](?![^\s$*`~}.\\<])|\\[)\]])){0,20}+")
+_CLOSING_MARKS = re.compile(r"(?>\s*+(?:[$*`~}.。](?![^\s$*`~}.\\<])|\\[)\]])){0,20}+")
 
 
 def read_loose(text: str, start: int, target: str | None) -> Answer | None:

@@ -5,7 +5,16 @@ from typing import NamedTuple
 
 from .answer import Span
 from .firings import is_firings
-from .literal import Group, Node, as_groups, as_string, read_group, source_of, span_of, unwrapped
+from .literal import (
+    Group,
+    Node,
+    as_groups,
+    as_string,
+    placed_items,
+    read_group,
+    source_of,
+    unwrapped,
+)
 from .phrases import has_arrow, is_set, is_substance, read_phrase
 
 _START = re.compile(
@@ -48,8 +57,6 @@ def find_literal(text: str, target: str | None) -> Literal | None:
         if _OPERATOR_AFTER.match(text, position) or text.endswith("] + ", 0, group.start):
             best = Literal([], [], group.start, position, True, False)
             continue
-        if is_firings(text[group.start : position]):
-            continue
         group = unwrapped(group)
         reader = _Reader(text, target)
         placed = reader.sets(group)
@@ -60,11 +67,12 @@ def find_literal(text: str, target: str | None) -> Literal | None:
         holds_substance = any(is_substance(entry) for entries in sets for entry in entries)
         # Only a list of lists is an answer whatever it holds. Brackets in prose are not.
         is_answer = holds_substance or (not is_flat and text.startswith('[["', group.start))
+        may_replace = best is None or best.is_flat or not is_flat
         if is_answer and is_flat and best and _COMMA.fullmatch(text, best.end, group.start):
             best.sets.extend(sets)
             best.spans.extend(spans)
             best = Literal(best.sets, best.spans, best.start, position, True, best.is_flat)
-        elif is_answer and (best is None or best.is_flat or not is_flat):
+        elif is_answer and may_replace and not is_firings(text[group.start : position]):
             best = Literal(sets, spans, group.start, position, group.end is not None, is_flat)
     return best
 
@@ -96,19 +104,17 @@ class _Reader(NamedTuple):
             return None
         strings = [as_string(item) or "" for item in group.items]
         if any(_JOINED.search(string) or has_arrow(string) for string in strings):
-            return [
-                (read_phrase(string, self.target), span_of(group, index, self.text))
-                for index, string in enumerate(strings)
-            ]
+            spans = (span for _, span in placed_items(group, self.text))
+            return [(read_phrase(string, self.target), next(spans)) for string in strings]
         inner = [nested for item in group.items for nested in as_groups(item)]
         if not inner or all(_formula_field(nested) for nested in inner):
             return None
         sets: list[_Placed] = []
-        for index, item in enumerate(group.items):
+        for item, span in placed_items(group, self.text):
             if groups := as_groups(item):
                 sets += self.each(groups)
             else:
-                sets.append(([source_of(item, self.text)], span_of(group, index, self.text)))
+                sets.append(([source_of(item, self.text)], span))
         return sets
 
     def entries(self, group: Group) -> list[str]:

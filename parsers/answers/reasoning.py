@@ -141,16 +141,20 @@ def _reply_start(text: str, markers: list[tuple[str, str]], is_opened: bool) -> 
             start = end_of_last(text, unopened[1])
         if not start:
             break
-        for opening, closing in markers:
-            is_last = text.endswith(closing, 0, start) and _nests(opening, closing)
-            if is_last and stays_open(text[:start], opening, closing, is_opened):
-                return None
+        # An opening marker too many may be a slip, if the reply then ends with its answer.
+        if _ends_inner_block(text[:start], markers, is_opened) and not ends_in_code(text[start:]):
+            return None
     else:
         return None
     # A server may take an empty block of reasoning off a reply that has one of its own.
     is_first = not start or (start == len(_EMPTY) and text.startswith(_EMPTY))
     words = _FIRST_WORDS.match(text, start) if is_first else None
     return _after_words(text, words, start) if words else start
+
+
+def _ends_inner_block(reasoning: str, markers: Markers, is_opened: bool) -> bool:
+    last = (pair for pair in markers if reasoning.endswith(pair[1]) and _nests(*pair))
+    return any(stays_open(reasoning, *pair, is_opened) for pair in last)
 
 
 def _nests(opening: str, closing: str) -> bool:

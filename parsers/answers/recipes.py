@@ -10,7 +10,16 @@ from ..component import Parser
 from .answer import Answer, Span, Status, trailing_text
 from .fenced import Block, code_blocks, read_fenced
 from .firings import is_firings
-from .literal import Group, Node, TooDeepError, as_groups, as_string, read_group, source_of, span_of
+from .literal import (
+    Group,
+    Node,
+    TooDeepError,
+    as_groups,
+    as_string,
+    placed_items,
+    read_group,
+    source_of,
+)
 from .reasoning import split_reasoning
 from .spans import Spans
 
@@ -69,9 +78,9 @@ def _last_list(text: str, block: Block) -> Answer | None:
 
 
 def _spans(group: Group, code: str) -> Iterator[Span]:
-    for index, item in enumerate(group.items):
+    for item, span in placed_items(group, code):
         objects = [(each.start, each.end) for each in as_groups(item) if each.end]
-        yield from objects or [span_of(group, index, code)]
+        yield from objects or [span]
 
 
 def _objects(item: list[Node]) -> list[dict[str, list[Node]]]:

@@ -10,7 +10,7 @@ _RIGHT = r"[>\]▷】〕〉》»⟩⟧＞］]"
 # A bracket that a link's address follows is Markdown.
 TAG = re.compile(
     rf"{_LEFT}{_LEFT}?+[|｜]?+ ?+[/\\／]?+[^\W\d][\w▁ :-]{{0,40}}+"
-    rf"""(?:=["'\w][^<>\n]{{0,80}}+(?=>))?+[|｜]?+{_RIGHT}{_RIGHT}?+(?!\(http)"""
+    rf"""(?>=["'\w][^<>\n]{{0,80}}+(?=>))?+[|｜]?+{_RIGHT}{_RIGHT}?+(?!\(http)"""
 )
 _ATTRIBUTES = re.compile(r" [\w-]++=.*")
 _NO_LETTER = re.compile(r"[\W_]++")

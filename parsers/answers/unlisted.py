@@ -19,7 +19,7 @@ _MARKUP = re.compile(
     r"|user|system|.*(?:tool|function|action).*"
 )
 _PLAIN_TAG = re.compile(r"<[a-z_:-]++>")
-_PROSE = re.compile(r"\s{0,100}+(?:(?:[^\W\d_]|['’,.]){1,20}+ ){2}[^\W\d_]")
+_PROSE = re.compile(r"\s{0,100}+(?:(?>[^\W\d_]|['’,.]){1,20}+ ){2}[^\W\d_]")
 
 
 def opening_pair(text: str, start: int = 0) -> tuple[str, str | None] | None:

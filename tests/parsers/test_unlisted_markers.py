@@ -141,6 +141,7 @@ def test_a_quoted_or_nested_marker_ends_nothing(opening, closing, mention):
     [
         f"<think>\n<think>\n{DRAFT}</think>{SECOND}",
         f"<think>{HIT}</think>{SECOND}",
+        f"<think>Hm. <think>Hm.</think>{SECOND}",
         f"<think>It is **BaO**</think>**Answer**\n{SECOND}",
         f"<think>It is `BaO`</think>`BaO` comes first.\n{SECOND}",
         f"<think>Hm.</think>{SECOND}\nI left out `<think>` and `</think>`.",
