@@ -16,12 +16,11 @@ from tensordict import TensorDict
 from verl.trainer.ppo.v1.trainer_base import register_trainer
 from verl.trainer.ppo.v1.trainer_sync import PPOTrainerSync
 
-from ..core.credit import SetCredit
 from ..errors import ConfigError
-from .advantages import place_advantages, token_advantages
+from .advantages import Floats, place_advantages, token_advantages
 from .columns import as_sources
 from .scoring import cached_chat, cached_scorer, read_sample
-from .tokens import TokenPlaces
+from .tokens import TokenTexts, token_shares
 from .verl import last_reply
 
 _FIELDS = (
@@ -30,10 +29,8 @@ _FIELDS = (
 
 
 class _Credit(NamedTuple):
-    text: str
-    # Where the last turn starts in the text.
-    start: int
-    sets: tuple[SetCredit, ...]
+    gains: list[float]
+    shares: Floats
 
 
 class CreditTrainer(PPOTrainerSync):
@@ -67,7 +64,7 @@ class CreditTrainer(PPOTrainerSync):
         credits = [self._credit(row) if i in scored else None for i, row in enumerate(rows)]
         by_place = place_advantages(
             [float(row[rewards].sum()) for row in rows],
-            [credit and [each.gain for each in credit.sets] for credit in credits],
+            [credit and credit.gains for credit in credits],
             [row["uid"] for row in rows],
             "group" if algorithm.norm_adv_by_std_in_grpo else "none",
         )
@@ -75,8 +72,7 @@ class CreditTrainer(PPOTrainerSync):
         for row, credit, own in zip(rows, credits, by_place, strict=True):
             values, mask = row["advantages"], row["response_mask"]
             if credit and own is not None:
-                shares = self._tokens.shares(row["responses"].tolist(), *credit)
-                by_token = token_advantages(shares, own, float(values[mask.argmax()]))
+                by_token = token_advantages(credit.shares, own, float(values[mask.argmax()]))
                 values = torch.from_numpy(by_token).to(values.dtype) * mask
             advantages.append(values)
         metrics["synreason/credit_spread"] = sum(
@@ -87,9 +83,9 @@ class CreditTrainer(PPOTrainerSync):
         return transfer_queue.kv_batch_put(**place, fields=fields)
 
     @cached_property
-    def _tokens(self) -> TokenPlaces:
+    def _tokens(self) -> TokenTexts:
         # As verl decodes for the reward, so that both read the same text.
-        return TokenPlaces(self.tokenizer, special_tokens=False)
+        return TokenTexts(self.tokenizer, special_tokens=False)
 
     def _credit(self, row: Mapping[str, Any]) -> _Credit | None:
         is_ours = self._our_sources is None or row["data_source"] in self._our_sources
@@ -97,10 +93,13 @@ class CreditTrainer(PPOTrainerSync):
         if not (is_ours and row["response_mask"].any()):
             return None
         info, truth = row["extra_info"] or {}, row["reward_model"]["ground_truth"]
-        text = self._tokens.decode(row["responses"].tolist())
+        texts = self._tokens.of(row["responses"].tolist())
+        text = "".join(texts)
         reply = last_reply(text, row["num_turns"])
         sample = read_sample(self._scorer, reply, truth, info.get("target"), beside=info)
-        return _Credit(text, len(text) - len(reply), sample.credit().sets)
+        sets = sample.credit().sets
+        shares = token_shares(texts, len(text) - len(reply), sets)
+        return _Credit([each.gain for each in sets], shares)
 
 
 def _last_outputs(keys: Sequence[str]) -> set[int]:

@@ -1,15 +1,14 @@
-"""Which reward trains a policy best? Each new part alone and together, three seeds each.
+"""Which reward trains a policy best? Credit and dense terms, alone and together.
 
     python benchmarks/training_ablation.py --data DATASET --start RUN/start --out FOLDER
 
-Every run is cpu-tiny's GRPO, cut to 250 steps, from the same start. The script can be stopped and
-started again, and several copies may share the folder.
+Every run is cpu-tiny's GRPO, cut to 250 steps, from the same start, with three seeds. The script
+can be stopped and started again, and several copies may share the folder.
 """
 
 import argparse
 import json
 from contextlib import suppress
-from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from statistics import fmean, stdev
@@ -28,17 +27,15 @@ from synreason.rlef.training.recipe import load_recipe
 from synreason.rlef.training.run_folder import RunFolder
 from synreason.rlef.training.trl_grpo import build_trainer
 
-CREDIT = {"grpo.credit_each_set": True}
+# Each arm's reward, and whether each set gets its own credit.
 ARMS = {
-    "paper": {"reward": "paper"},
-    "shaped": {"reward": "shaped"},
-    "precedent": {"reward": "precedent"},
-    "credit": {"reward": "paper", **CREDIT},
-    "both": {"reward": "precedent", **CREDIT},
-    # As `both`, with every reference hidden: what the baseline alone can teach.
-    "distilled": {"reward": "precedent", **CREDIT},
+    "paper": ("paper", False),
+    "paper with credit": ("paper", True),
+    "shaped": ("shaped", False),
+    "precedent": ("precedent", False),
+    "precedent with credit": ("precedent", True),
 }
-COLOURS = ("#555555", "#56b4e9", "#e69f00", "#009e73", "#d55e00", "#cc79a7")
+COLOURS = dict(zip(ARMS, ("#555555", "#009e73", "#56b4e9", "#e69f00", "#d55e00"), strict=True))
 GROUP_SIZES = (4, 2)
 SEEDS = (0, 1, 2)
 STEPS = 250
@@ -48,7 +45,7 @@ SCORER = synreason.Scorer("lenient", k=K)
 
 
 def arms_of(group_size):
-    return [arm for arm in ARMS if arm != "distilled" or group_size == GROUP_SIZES[0]]
+    return [*ARMS] if group_size == GROUP_SIZES[0] else ["paper", "precedent with credit"]
 
 
 def answer(trainer, examples):
@@ -70,17 +67,13 @@ def rows_of(examples, texts):
 
 
 def train(options, splits, arm, group_size, seed):
-    changes = {"model": str(options.start), "seed": seed, **ARMS[arm], "grpo.steps": STEPS}
+    changes = {"model": str(options.start), "seed": seed, "grpo.steps": STEPS}
+    changes |= zip(("reward", "grpo.credit_each_set"), ARMS[arm], strict=True)
     changes |= {"grpo.group_size": group_size, "grpo.micro_batch_size": 32 * group_size}
     changes |= {"trainer_options.save_strategy": "no", "trainer_options.disable_tqdm": True}
     changes |= {"trainer_options.model_init_kwargs": {"attn_implementation": "eager"}}
-    examples = splits["train"]
-    if arm == "distilled":
-        # As many precursors, so that the batches stay the same.
-        hidden = (("Xe",) * len(each.references[0]) for each in examples)
-        pairs = zip(examples, hidden, strict=True)
-        examples = [replace(each, references=(none,), experiments=()) for each, none in pairs]
-    trainer = build_trainer(load_recipe("cpu-tiny", changes), examples, RunFolder(options.out))
+    recipe = load_recipe("cpu-tiny", changes)
+    trainer = build_trainer(recipe, splits["train"], RunFolder(options.out))
     curve = {}
 
     class Validate(transformers.TrainerCallback):
@@ -100,7 +93,7 @@ def train(options, splits, arm, group_size, seed):
 
 
 def result_file(out, arm, group_size, seed):
-    return out / f"{arm}-g{group_size}-{seed}.json"
+    return out / f"{arm.replace(' ', '-')}-g{group_size}-{seed}.json"
 
 
 def print_row(*cells):
@@ -150,9 +143,9 @@ def plot(runs, baseline, path):
     with chart_style():
         figure = Figure(figsize=(9, 3.4), layout="constrained")
         for axes, size in zip(figure.subplots(1, 2, sharey=True), GROUP_SIZES, strict=True):
-            for (arm, own), colour in zip(runs[size].items(), COLOURS, strict=False):
+            for arm, own in runs[size].items():
                 points = sorted(mean_curve(own).items())
-                axes.plot(*zip(*points, strict=True), color=colour, label=arm)
+                axes.plot(*zip(*points, strict=True), color=COLOURS[arm], label=arm)
             axes.axhline(baseline, color="black", linestyle=":", label="counting baseline")
             axes.set(title=f"Greedy MRR on validation, G = {size}", xlabel="step")
         figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside right center")

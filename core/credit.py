@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
 from ..errors import PluginError
-from ..parsers.answers.answer import Span, Status
+from ..parsers.answers.answer import Span
 from ..rewards.attempt import Attempt
 
 _NOWHERE = (0, 0)
@@ -29,7 +28,7 @@ def set_credits(
     """For each of the K places, the reward of the list up to there less that of the list before."""
     listed = len(attempt.candidates)
     # The whole list stands for its own last place, so that the gains add up.
-    rewards = [*(pay(_first(attempt, count)) for count in range(listed)), pay(attempt)]
+    rewards = [*(pay(attempt.first(count)) for count in range(listed)), pay(attempt)]
     gains = [after - before for before, after in pairwise(rewards)]
     gains += [0.0] * (attempt.k - listed)
     places = [*spans, *[_NOWHERE] * attempt.k]
@@ -54,18 +53,3 @@ def spans_in(attempt: Attempt, reply: str, parser: str) -> list[Span]:
     first = spans[0][0]
     found = text.rfind(reply[first:], max(0, len(text) - len(reply) + first - _LONGEST_FOOTER))
     return [(s + found - first, e + found - first) for s, e in spans] if found >= 0 else []
-
-
-def _first(attempt: Attempt, count: int) -> Attempt:
-    """The attempt, had its list ended after so many sets."""
-    whole = attempt.answer
-    answer = replace(whole, sets=whole.sets[:count], conditions=whole.conditions[:count], spans=())
-    rank = attempt.rank if attempt.rank and attempt.rank <= count else None
-    missed = whole.problem or (Status.NO_MATCH if count else Status.NO_ANSWER)
-    return replace(
-        attempt,
-        answer=answer,
-        rank=rank,
-        status=Status.MATCHED if rank else missed,
-        _candidates=attempt.candidates[:count],
-    )

@@ -135,8 +135,10 @@ class Matcher:
 
     def _candidate(self, entries: tuple[str, ...], attempt: Attempt) -> Candidate:
         try:
-            # Sorted, so that which of two equal spellings is kept never depends on their order.
-            formulas = self._read_set(sorted(entries))
+            formulas = self._read_set(entries)
+            if len(formulas) < len(entries):
+                # Which of two equal spellings is kept must not depend on their order.
+                formulas = self._read_set(sorted(entries))
         except FormulaError as error:
             return Candidate(entries, None, str(error))
         if self._ignored:
@@ -144,7 +146,7 @@ class Matcher:
         if not formulas:
             return Candidate(entries, None, "the set is empty")
         if formulas in attempt.references:
-            return Candidate(entries, formulas, matched=True)
+            return Candidate(entries, formulas, None, True)
         if formulas in attempt.failed:
             return Candidate(entries, None, "the set was tried, and failed", failed=True)
         for constraint in self._constraints:

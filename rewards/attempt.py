@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ..chemistry.doped import Doped
 from ..chemistry.formula import Formula
@@ -11,8 +12,7 @@ from .trials import Trials
 Precedents = Mapping[frozenset[Formula], float]
 
 
-@dataclass(frozen=True, slots=True)
-class Candidate:
+class Candidate(NamedTuple):
     """One of the first K precursor sets."""
 
     # The strings as the model wrote them.
@@ -63,3 +63,25 @@ class Attempt:
         if self._candidates is None:
             self._candidates = self._read_candidates(self)
         return self._candidates
+
+    def first(self, count: int) -> "Attempt":
+        """The attempt, had its list ended after so many sets."""
+        whole, is_hit = self.answer, bool(self.rank and self.rank <= count)
+        stated = whole.conditions[:count]
+        missed = whole.problem or (Status.NO_MATCH if count else Status.NO_ANSWER)
+        # Spelled out, since `replace` would take as long as all the terms.
+        return Attempt(
+            self.completion,
+            Answer(whole.sets[:count], whole.problem, whole.fenced, whole.trailing, stated),
+            self.references,
+            self.target,
+            self.rank if is_hit else None,
+            Status.MATCHED if is_hit else missed,
+            self.k,
+            self._read_candidates,
+            self.candidates[:count],
+            self.failed,
+            self.trials,
+            self.precedents,
+            self.doped,
+        )

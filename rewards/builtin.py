@@ -14,18 +14,17 @@ from .format import Format
 from .near_miss import NearMiss
 from .outcomes import KnownFailures, YieldRank
 from .plausibility import Distinct, Plausibility
-from .precedent import Precedent
+from .precedent import Invention, Overlap, Precedent, Variety
 from .rank import ReciprocalRank
 from .repetition import Length, Repetition
-from .routes import Invention, Overlap, Variety
 
 _CHECKS = (Coverage, ForeignElements, Charge, Balanced, NonDegenerate)
 _TERMS = (ReciprocalRank, NearMiss, Plausibility, Distinct, Format, Length, Repetition)
-_ROUTES = (Overlap, Variety, Invention)
-_FROM_ROWS = (Precedent, YieldRank, KnownFailures, Temperature, Atmosphere)
+_DENSE = (Precedent, Overlap, Variety, Invention)
+_FROM_ROWS = (YieldRank, KnownFailures, Temperature, Atmosphere)
 
 
 @hookimpl
 def register_rewards(register: Callable[[type[Reward]], None]) -> None:
-    for reward in (*_TERMS, *_CHECKS, *_ROUTES, *_FROM_ROWS):
+    for reward in (*_TERMS, *_CHECKS, *_DENSE, *_FROM_ROWS):
         register(reward)

@@ -20,9 +20,13 @@ def reward(*sets, row=ROW):
     return SCORER.score(fenced(sets), row).reward
 
 
+def term(name, *sets, row=ROW):
+    return SCORER.score(fenced(sets), row).components[name]
+
+
 def test_a_set_earns_the_root_of_its_probability():
-    assert reward(LIKELY) / reward(RARE) == pytest.approx(0.9 / 0.2)
-    assert reward(UNKNOWN) == 0
+    assert term("precedent", LIKELY) / term("precedent", RARE) == pytest.approx(0.9 / 0.2)
+    assert term("precedent", UNKNOWN) == 0
 
 
 def test_another_spelling_earns_the_same_and_a_repeat_nothing():
@@ -35,7 +39,33 @@ def test_bare_elements_earn_nothing_unless_a_paper_used_them():
 
 
 def test_invented_compounds_cost_the_misses_their_credit():
-    assert reward(LIKELY, ["BaC7", "TiC9"]) == 0 < reward(LIKELY, UNKNOWN)
+    assert term("precedent", LIKELY, ["BaC7", "TiC9"]) == 0 < term("precedent", LIKELY, UNKNOWN)
+
+
+def test_overlap_pays_each_rise_over_its_place_and_a_hit_the_rest():
+    # Half of a Jaccard index of 1/3, then of 2/3.
+    wider = [*HIT, "NaCl"]
+    assert term("overlap", LIKELY, RARE, wider) == pytest.approx(1 / 6 + 1 / 6 / 3)
+    assert term("overlap", LIKELY, HIT) + 1 / 2 == pytest.approx(1 / 6 + 5 / 6 / 2)
+    assert term("overlap", HIT, wider) == term("overlap", ["BaC7", "TiO2"]) == 0
+
+
+def test_variety_pays_only_for_new_routes_to_the_references_elements():
+    assert term("variety", UNKNOWN) * 4 == term("variety", RARE) == term("variety", HIT) > 0
+    assert term("variety", HIT, LIKELY, RARE) > term("variety", HIT, LIKELY, LIKELY)
+    padding = [*LIKELY, "O2"], ["BaO·8H2O", "TiO2"], ["SrO", "TiO2"], ["Ba", "Ti"], [*HIT, "BaO"]
+    for extra in (*padding, ["BaO2", "Ti", "Cl2"]):
+        assert term("variety", LIKELY, extra) == term("variety", LIKELY) > 0
+
+
+@pytest.mark.parametrize("invented", [["BaC7", "TiO2"], ["?"]])
+def test_an_invented_set_is_charged_but_a_list_is_never_worse_than_none(invented):
+    assert reward(HIT, invented) < reward(HIT) < reward(HIT, UNKNOWN)
+    assert reward(invented, invented, invented, UNKNOWN) >= reward(invented) == reward() == 0
+
+
+def test_a_set_that_the_literature_vouches_for_is_no_invention():
+    assert term("invention", HIT, ["BaC7", "TiO2"], row=ROW | {"precedents": "BaC7 + TiO2: 1"}) == 0
 
 
 @given(

@@ -1,0 +1,111 @@
+"""One pass over a list, for all the terms of the preset `precedent`."""
+
+from functools import cache, lru_cache
+from math import sqrt
+from typing import NamedTuple
+
+from ..chemistry.formula import Formula
+from ..chemistry.oxidation_states import HALOGENS
+from .attempt import Attempt, Candidate
+from .traits import Traits, bits, is_invented, traits
+
+# A route without a precedent counts for less, or a search for rare reagents would beat a model.
+_UNPRECEDENTED = 0.25
+_NOT_COUNTER_IONS = ~bits(HALOGENS | {"S"})
+
+
+class Survey(NamedTuple):
+    """The first four are shares of the K places, weighted by 1/√place."""
+
+    hits: float
+    # Each miss at the root of its probability, which keeps the tenth set worth getting right.
+    likely: float
+    new_routes: float
+    invented_or_unreadable: float
+    invented_sets: int
+    # The sets of real compounds before the first hit, with their places.
+    early_misses: list[tuple[int, frozenset[Formula]]]
+
+
+class _Route(NamedTuple):
+    # Equal for sets that differ only in water, multiples, gases, solvents or fuels.
+    key: str
+    elements: int
+    # Bare elements can be copied from any target, so only a paper can vouch for them.
+    has_compound: bool
+    # One compound for each element, and no bare one.
+    is_plain: bool
+    unlisted: tuple[Traits, ...]
+
+
+# So that the terms of one answer share their work.
+_latest: tuple[tuple[Candidate, ...], Survey] = ((), Survey(0.0, 0.0, 0.0, 0.0, 0, []))
+
+
+def survey(attempt: Attempt) -> Survey:
+    global _latest
+    candidates, found = _latest
+    if candidates is not attempt.candidates:
+        found = _survey_anew(attempt)
+        _latest = attempt.candidates, found
+    return found
+
+
+def _survey_anew(attempt: Attempt) -> Survey:
+    references, chance_of = attempt.references, attempt.precedents.get
+    wanted = [_route(each).elements for each in references]
+    first_hit = attempt.rank or attempt.k + 1
+    hits = likely = new_routes = spoilt = 0.0
+    invented = place = 0
+    misses, sets, routes = [], set(), set()
+    for candidate, weight in zip(attempt.candidates, _place_weights(attempt.k), strict=False):
+        place += 1
+        if (formulas := candidate.formulas) is None:
+            spoilt += weight
+            continue
+        key, elements, has_compound, is_plain, unlisted = _route(formulas)
+        if candidate.matched:
+            hits += 0.0 if formulas in sets else weight
+            sets.add(formulas)
+        else:
+            if chance := chance_of(formulas):
+                likely += sqrt(chance) * weight if has_compound and formulas not in sets else 0.0
+                sets.add(formulas)
+            elif unlisted and any(is_invented(e, attempt.target, references) for e in unlisted):
+                spoilt += weight
+                invented += 1
+                continue
+            if place < first_hit:
+                misses.append((place, formulas))
+            if not (chance and has_compound):
+                if not is_plain or elements not in wanted:
+                    continue
+                weight *= _UNPRECEDENTED
+        if key not in routes:
+            routes.add(key)
+            new_routes += weight
+    return Survey(hits, likely, new_routes, spoilt, invented, misses)
+
+
+@lru_cache(maxsize=1 << 15)
+def _route(formulas: frozenset[Formula]) -> _Route:
+    held = [traits(formula) for formula in formulas]
+    sources = [each for each in held if each.supplies]
+    supplied = 0
+    for each in sources:
+        supplied |= each.supplies
+    elements = supplied & _NOT_COUNTER_IONS
+    return _Route(
+        "".join(sorted({each.route or "" for each in sources})),
+        elements,
+        any(each.size > 1 for each in sources),
+        all(each.size > 1 for each in sources) and len(sources) <= elements.bit_count(),
+        tuple(each for each in held if not each.is_reagent),
+    )
+
+
+@cache  # bounded: K is at most 100
+def _place_weights(k: int) -> tuple[float, ...]:
+    weights = [1 / sqrt(place) for place in range(1, k + 1)]
+    # A hair under 1 in all, so that rounding can't carry a full list past it.
+    return tuple(weight / (sum(weights) + 1e-12) for weight in weights)
