@@ -102,13 +102,14 @@ class ChatFormat:
         written = self.render().removeprefix(self.render(add_generation_prompt=False))
         for opening, closing in MARKERS:
             written = written.partition(opening)[0].partition(closing)[0]
-        own = written.strip()
+        own = written.strip().removesuffix(open_marker(written)).strip()
         return re.compile(f"{re.escape(own)}|{ANY_HEADER.pattern}") if own else ANY_HEADER
 
     @functools.cached_property
     def hidden_marker(self) -> str | None:
         """An opening marker of which decoding without special tokens leaves no trace."""
-        for opening, _ in MARKERS:
+        unlisted = filter(open_marker, self.tokenizer.get_added_vocab())
+        for opening in (*(opening for opening, _ in MARKERS), *unlisted):
             if opening in str(self._template):
                 ids = self.tokenizer.encode(opening, add_special_tokens=False)
                 if not self.tokenizer.decode(ids, skip_special_tokens=True).strip():

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ..errors import PluginError
 from ..parsers.answers.answer import Span
+from ..parsers.answers.spans import spans_for
 from ..rewards.attempt import Attempt
 
 _NOWHERE = (0, 0)
@@ -40,7 +41,7 @@ def spans_in(attempt: Attempt, reply: str, parser: str) -> list[Span]:
 
     What closes the list stands for the first place that it leaves empty.
     """
-    spans, text = list(attempt.answer.spans), attempt.completion
+    spans, text = list(spans_for(attempt.answer, reply)), attempt.completion
     if not spans:
         return []
     if len(spans) != len(attempt.answer.sets) or not all(

@@ -16,7 +16,7 @@ from synreason.adapters.trl import make_reward
 from synreason.adapters.verl import compute_score
 from synreason.rlef import evaluate
 
-from .kit import HIT, LABEL, MESSAGES, MISS, REFERENCES, ROW, SECOND, make_tokenizer
+from .kit import CHAT_TEMPLATE, HIT, LABEL, MESSAGES, MISS, REFERENCES, ROW, SECOND, make_tokenizer
 from .test_templates import FOLDER, QUESTION, tokenizer_of
 
 DRAFTS = {
@@ -73,6 +73,13 @@ def test_a_template_that_opens_no_reasoning_is_evidence():
     assert compute_score("synreason", DRAFT, REFERENCES, tokenizer=make_tokenizer())["score"] == 1
     assert post("/slime", {"prompt": "Q", "response": DRAFT, "label": LABEL}).json() == 1
     assert post("/slime", {"prompt": "Q<think>", "response": HIT, "label": LABEL}).json() == 0
+
+
+def test_a_template_is_no_evidence_where_verl_drops_its_marker():
+    tokenizer = make_tokenizer(chat_template=CHAT_TEMPLATE + "{# <|inner_prefix|> #}")
+    tokenizer.add_special_tokens({"additional_special_tokens": ["<|inner_prefix|>"]})
+    paid = [compute_score("synreason", each, LABEL, tokenizer=tokenizer) for each in (DRAFT, HIT)]
+    assert [each["score"] for each in paid] == [0, 1]
 
 
 @pytest.mark.parametrize("preset", DRAFTS)
