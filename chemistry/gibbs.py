@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from functools import cache, lru_cache
 from importlib.resources import files
 from itertools import combinations
+from pathlib import Path
 
 from .phases import Phase, atoms_of, shares_of
 from .volumes import VOLUMES, volume_per_atom
@@ -35,8 +36,8 @@ _GASES = {
 
 @cache
 def _pymatgen_table(name: str) -> Mapping[str, Mapping[str, float]]:
-    # Not through `pymatgen.core.entries`, whose import takes two seconds.
-    path = files("pymatgen.core") / "data" / name
+    # Not through its module, whose import takes two seconds, and whose folder differs by release.
+    path = min(Path(str(files("pymatgen.core"))).parent.glob(f"*/data/{name}"))
     table: dict[str, dict[str, float]] = json.loads(path.read_bytes())
     return table
 

@@ -15,7 +15,7 @@ from ...errors import ConfigError
 from . import verl_settings
 from .recipe import Recipe
 
-_TRAINER_VERSIONS = {"trl": ">=1.20", "verl": "==0.9.1"}
+_TRAINER_VERSIONS = {"trl": ">=1.20,<1.22", "verl": "==0.9.1"}
 _LAST_PYTHON_FOR_VERL = (3, 12)
 _VERL_ALSO_IMPORTS = ("ray", "transfer_queue")
 
