@@ -99,6 +99,7 @@ MOVED = {
     "rlef.training.recipe:read_override": "files.assignments:read_assignment",
     "rlef.training.stages": "rlef.stages",
     "rlef.training.tokenizer": "rlef.training.warm_start.tokenizer",
+    "rlef.training.verl_workers": "adapters.verl_workers",
     "rlef.training.warm_start:warm_start": "rlef.training.warm_start.fitting:warm_start",
     "scorer": "core.scorer",
     "settings": "files.settings",

@@ -98,7 +98,7 @@ def log_prob_batch(recipe: Recipe, room: int | None = None) -> int:
 def _settings(recipe: Recipe, run: RunFolder, room: int | None) -> dict[str, Any]:
     grpo, hardware, folder = recipe.grpo, recipe.hardware, run.checkpoints
     log_probs = {"log_prob_micro_batch_size_per_gpu": log_prob_batch(recipe, room)}
-    modules = [os.environ.get("VERL_USE_EXTERNAL_MODULES"), f"{__package__}.verl_workers"]
+    modules = [os.environ.get("VERL_USE_EXTERNAL_MODULES"), "synreason.adapters.verl_workers"]
     groups: dict[str, dict[str, Any]] = {
         "algorithm": {"adv_estimator": "grpo", "use_kl_in_reward": False},
         "data": {

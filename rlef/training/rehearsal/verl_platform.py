@@ -8,7 +8,7 @@ import torch
 from verl.plugin.platform.platform_cuda import PlatformCUDA
 from verl.plugin.platform.platform_manager import PlatformRegistry
 
-from .. import verl_workers  # noqa: F401
+from ....adapters import verl_workers  # noqa: F401
 from .verl_setup import ROLLOUT_NAME
 
 # What verl asks of `torch.cuda` and `torch.cpu` lacks.
