@@ -6,6 +6,7 @@ Only training splits are read: a prepared dataset's, held out by system, and MSP
 """
 
 import sys
+from functools import lru_cache
 from pprint import pprint
 
 import numpy as np
@@ -18,9 +19,12 @@ from synreason.rlef.benchmarks.catalog import Chosen
 from synreason.rlef.benchmarks.splits import merge
 from synreason.rlef.data.releases import download_release
 from synreason.rlef.data.splits import draw
+from synreason.rlef.generation.suggesting.candidates import Candidates
 from synreason.rlef.generation.suggesting.drafting import Draft
+from synreason.rlef.generation.suggesting.faults import failing
 from synreason.rlef.generation.suggesting.library import Library, training_recipes
-from synreason.rlef.generation.suggesting.ranking import Candidates, weighted
+from synreason.rlef.generation.suggesting.nearness import Nearness
+from synreason.rlef.generation.suggesting.ranking import LEAST_WIDTH, traits, weighted
 from synreason.rlef.generation.suggesting.weights import CHOSEN, LIKENESS
 
 SCORER = Scorer()
@@ -39,7 +43,18 @@ def held_out(dataset):
             library = Library(training_recipes(rest, SCORER))
             for each in (each for each, t in zip(examples, tenths, strict=True) if t == tenth):
                 recipes = [frozenset(map(SCORER.read_stored, one)) for one in each.references]
-                yield library, SCORER.read_target(each.target, stored=True).formula, recipes
+                yield library, SCORER.read_target(each.target, stored=True).material, recipes
+
+
+@lru_cache(maxsize=1)
+def gauges(library):
+    """Nearness is a weighted sum, so a weight of 1 among zeros gives one measure alone."""
+    zeros = dict.fromkeys(LIKENESS, 0.0)
+    return {n: Nearness(library, zeros | {n: 1.0}) for n in LIKENESS if n not in library.standing}
+
+
+def measures_of(library, target):
+    return {name: gauge.to(target) for name, gauge in gauges(library).items()} | library.standing
 
 
 def fit(names, groups, penalty=1.0):
@@ -66,22 +81,26 @@ def fit_likeness(cases):
     """So that the recipes which used the reported source of an element get the votes."""
     random, groups = np.random.default_rng(0), []
     for library, target, recipes in cases:
-        measures = library.differences(target) | library.standing
+        measures = measures_of(library, target)
         values, rough = np.array([*measures.values()], "f").T, weighted(measures, LIKENESS)
-        used = [library.numbers.get(each, -1) for each in recipes[random.integers(len(recipes))]]
-        for symbol in sorted(target.elements.keys() - AMBIENT_ELEMENTS & library.ballots.keys()):
+        used = recipes[random.integers(len(recipes))]
+        for symbol in sorted(target.elements.keys() - AMBIENT_ELEMENTS):
             ballots = library.ballots[symbol]
-            right = np.bincount(ballots.voter, np.isin(ballots.source, used)) > 0
-            if not 0 < right.mean() < 0.97:
+            voters, voter = np.unique(ballots.recipes, return_inverse=True)
+            is_used = [each.formula in used for each in ballots.sources]
+            right = (
+                np.bincount(voter, np.repeat(is_used, np.diff([*ballots.starts, len(voter)]))) > 0
+            )
+            if not right.any() or right.mean() >= 0.97:
                 continue
-            order = np.argsort(-rough[ballots.recipes])
+            order = np.argsort(-rough[voters])
             rows, rest = list(order[:NEAREST]), order[NEAREST:]
             offset = [0.0] * len(rows)
             for part in filter(len, (rest[right[rest]], rest[~right[rest]])):
                 drawn = random.choice(part, min(SAMPLED, len(part)), replace=False)
                 rows += list(drawn)
                 offset += [np.log(len(part) / len(drawn))] * len(drawn)
-            groups.append((values[ballots.recipes[rows]], right[rows], np.array(offset)))
+            groups.append((values[voters[rows]], right[rows], np.array(offset)))
     return fit(list(measures), groups)
 
 
@@ -89,17 +108,19 @@ def fit_set_traits(cases, likeness):
     """So that the reported sets lead their drafts. Also gives the share that are drafted."""
     groups, drafted = [], []
     for library, target, recipes in cases:
-        weights = weighted(library.differences(target) | library.standing, likeness)
-        candidates = Candidates(Draft(library, target, weights))
-        sets = list(map(frozenset, candidates.formulas))
+        draft = Draft(library, target, weighted(measures_of(library, target), likeness))
+        candidates = Candidates([draft], [picks := draft.sets(LEAST_WIDTH)])
+        rows = np.flatnonzero(candidates.present)
+        sets = [frozenset(each.formula for each in draft.members(picks[row])) for row in rows]
         drafted.append(np.mean([recipe in sets for recipe in recipes]))
         if drafted[-1]:
-            traits = candidates.traits()
-            offset = weighted({name: traits.pop(name) for name in CHOSEN}, CHOSEN)
+            found = traits(candidates) | {"fault": failing(candidates, candidates.present)}
+            values = {name: value[0, rows] for name, value in found.items()}
+            offset = weighted({name: values.pop(name) for name in CHOSEN}, CHOSEN)
             commonest = next(recipe for recipe in recipes if recipe in sets)
             right = np.array([each == commonest for each in sets])
-            groups.append((np.array([*traits.values()], float).T, right, offset))
-    return fit(list(traits), groups), round(float(np.mean(drafted)), 2)
+            groups.append((np.array([*values.values()], float).T, right, offset))
+    return fit(list(values), groups), round(float(np.mean(drafted)), 2)
 
 
 if __name__ == "__main__":

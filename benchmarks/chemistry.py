@@ -18,6 +18,7 @@ from pathlib import Path
 
 from synreason import Formula, FormulaError, Scorer, normalize
 from synreason.chemistry.charge import can_be_neutral
+from synreason.chemistry.doped import for_the_host, host_of
 from synreason.chemistry.equation import Equation, balance
 from synreason.chemistry.reaction import balance_fault
 from synreason.chemistry.sources import foreign_elements, missing_elements
@@ -26,7 +27,9 @@ from synreason.core.batch.recipes import RawRecipe, read_recipes
 from synreason.errors import InputError
 from synreason.files.reading import read_rows
 from synreason.rlef.data.materials import read_precursor
-from synreason.rlef.data.merging import RecipeBook
+from synreason.rlef.data.merging import Entry, RecipeBook
+from synreason.rlef.data.mined import Literature
+from synreason.rlef.data.options import PrepareOptions
 from synreason.rlef.data.releases import RELEASES
 
 # Textbook charges, written down apart from the data that the check uses.
@@ -104,12 +107,15 @@ def conserves_elements(equation: Equation) -> bool:
 
 
 def measure_balance(recipes: Iterable[RawRecipe]) -> None:
-    book = RecipeBook()
-    for recipe in recipes:
-        book.add(recipe)
+    book, scorer = RecipeBook(), Scorer()
+    literature = Literature(book, scorer, PrepareOptions())
+    for found in map(literature.read, recipes):
+        if isinstance(found, Entry):
+            book.enter(found)
     unique = [
-        (normalize(example.target), [normalize(text) for text in reference])
+        (host_of(target), for_the_host(map(normalize, reference), target))
         for example in book.examples()
+        for target in [scorer.read_target(example.target).material]
         for reference in example.references
     ]
     clean = [(target, used) for target, used in unique if not foreign_elements(used, target)]

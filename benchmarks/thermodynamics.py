@@ -18,7 +18,8 @@ from statistics import fmean, median
 import numpy as np
 from scipy.stats import spearmanr
 
-from synreason import Formula, normalize
+from synreason import Formula, Scorer, normalize
+from synreason.chemistry.doped import for_the_host, host_of
 from synreason.chemistry.energetics import ReactionEnergy
 from synreason.chemistry.equation import Route, balance
 from synreason.chemistry.phases import shares_of
@@ -30,6 +31,7 @@ from synreason.rlef import Baseline, read_split
 
 Recipe = tuple[list[Formula], Formula]
 Row = tuple[str, str]
+SCORER = Scorer()
 FIRING_K = 1200
 
 
@@ -39,9 +41,10 @@ def share(count: int, total: int) -> str:
 
 def literature(dataset: Path) -> list[Recipe]:
     return [
-        ([normalize(text) for text in reference], normalize(example.target))
+        (for_the_host(map(normalize, reference), target), host_of(target))
         for split in ("train", "validation", "test")
         for example in read_split(dataset, split)
+        for target in [SCORER.read_target(example.target).material]
         for reference in example.references
     ]
 
@@ -109,11 +112,11 @@ def measure_as_reward(check: Thermodynamics, dataset: Path) -> list[Row]:
     ranks: dict[str, list[float]] = {"as counted": [], "shuffled": [], "by driving force": []}
     elements_win = []
     for example in read_split(dataset, "validation"):
-        target = normalize(example.target)
+        target = SCORER.read_target(example.target).material
 
         def energy(precursors: frozenset[Formula], target: Formula = target) -> float:
-            curve = check.energy(list(precursors), target, Route()).free_energy
-            return curve.get(FIRING_K, float("inf"))
+            curve = check.energy(for_the_host(precursors, target), host_of(target), Route())
+            return curve.free_energy.get(FIRING_K, float("inf"))
 
         references = {frozenset(map(normalize, each)) for each in example.references}
         suggestions = baseline.suggest(example.target)

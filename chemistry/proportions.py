@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 from fractions import Fraction
 
+from .feasibility import can_add_up
 from .formula import Amount, Formula
 from .sources import foreign_elements, missing_elements
 from .stoichiometry import Mixture
@@ -26,7 +27,11 @@ def proportions_fault(
         len(precursor.elements.keys() - volatile) <= 1 for precursor in precursors
     ):
         return None
-    return None if mixture(in_order(precursors), target, volatile)[1].possible else NO_PROPORTIONS
+    sources, exactly, at_least = _wanted(precursors, target, volatile)
+    possible = can_add_up([each.elements for each in sources], exactly | at_least, exactly)
+    if possible is None:
+        possible = mixture(in_order(precursors), target, volatile)[1].possible
+    return None if possible else NO_PROPORTIONS
 
 
 def in_order(precursors: Iterable[Formula]) -> list[Formula]:
@@ -40,15 +45,8 @@ def mixture(
     volatile: Collection[str],
     conserved: Iterable[Tally] = (),
 ) -> tuple[list[Formula], Mixture]:
-    """The precursors that hold a non-volatile element, and the problem of their amounts.
-
-    Any surplus of a volatile element can leave, so those need only reach the target's amount; and
-    not even that if an additive, whose amount is free, supplies them.
-    """
-    sources = [p for p in precursors if p.elements.keys() - set(volatile)]
-    unlimited = {"O"}.union(*(p.elements for p in precursors if p not in sources))
-    exactly = {s: n for s, n in target.elements.items() if s not in volatile}
-    at_least = {s: n for s, n in target.elements.items() if s in volatile and s not in unlimited}
+    """The precursors that hold a non-volatile element, and the problem of their amounts."""
+    sources, exactly, at_least = _wanted(precursors, target, volatile)
     columns = [dict(source.elements) for source in sources]
     for number, tally in enumerate(conserved):
         # Adding enough of the kept atoms, which are conserved too, makes it one more element.
@@ -60,3 +58,22 @@ def mixture(
         for column, (value, kept) in zip((*columns, exactly), counts, strict=True):
             column[str(number)] = value + shift * kept
     return sources, Mixture(columns, exactly, at_least)
+
+
+def _wanted(
+    precursors: Iterable[Formula], target: Formula, volatile: Collection[str]
+) -> tuple[list[Formula], dict[str, Amount], dict[str, Amount]]:
+    """The sources, what they must give exactly, and what at least.
+
+    Any surplus of a volatile element can leave, so those need only reach the target's amount; and
+    not even that if an additive, whose amount is free, supplies them.
+    """
+    sources, unlimited, leaving = [], {"O"}, frozenset(volatile)
+    for each in precursors:
+        if leaving.issuperset(each.elements):
+            unlimited.update(each.elements)
+        else:
+            sources.append(each)
+    exactly = {s: n for s, n in target.elements.items() if s not in leaving}
+    at_least = {s: n for s, n in target.elements.items() if s in leaving and s not in unlimited}
+    return sources, exactly, at_least

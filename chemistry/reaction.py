@@ -1,6 +1,7 @@
 """A balanced reaction: every precursor consumed, and only gases leaving."""
 
 from collections.abc import Collection
+from functools import lru_cache
 
 from .doped import Doped, for_the_host
 from .equation import Route, UnbalancedError, may_shed_oxygen, solve
@@ -21,13 +22,15 @@ def balance_fault(
 ) -> str | None:
     """Why no reaction balances, or None if one does."""
     volatile = {"O", *volatile}
-    fault = _fault(precursors, target, volatile)
-    if not fault or not isinstance(target, Doped):
-        return fault
-    if missing_elements(precursors, target, "O") or foreign_elements(precursors, target, volatile):
-        return fault
+    if (
+        not isinstance(target, Doped)
+        or missing_elements(precursors, target, "O")
+        or foreign_elements(precursors, target, volatile)
+    ):
+        return _fault(precursors, target, volatile)
     # The fluoride of EuF3 has its place in CaF2:Eu, though the formula gives it none.
-    return _fault(for_the_host(precursors, target), target.host, volatile)
+    fault = _fault(for_the_host(precursors, target), target.host, volatile)
+    return fault and _fault(precursors, target, volatile) and fault
 
 
 def _fault(precursors: Collection[Formula], target: Formula, volatile: set[str]) -> str | None:
@@ -46,6 +49,9 @@ def _strands_oxygen(precursors: Collection[Formula], target: Formula, volatile: 
     # Most sets are settled without their amounts, which cost ten times as much.
     if any(each.elements.keys() <= volatile and uptake(each) > 0 for each in compounds):
         return False
+    # More sulfur or selenium can always carry it off.
+    if any(each.elements.keys() in ({"S"}, {"Se"}) for each in compounds):
+        return False
     room = {each: _room_for_oxygen(each) for each in compounds}
     is_brought = any(n < -1e-9 and each.elements.keys() - volatile for each, n in room.items())
     if is_brought and max(room.values()) <= 0 and volatile.isdisjoint(ALKALI_METALS):
@@ -57,5 +63,6 @@ def _strands_oxygen(precursors: Collection[Formula], target: Formula, volatile: 
     return False
 
 
+@lru_cache(maxsize=8192)
 def _room_for_oxygen(formula: Formula) -> float:
     return sum(_CARRIES.get(symbol, 0) * float(n) for symbol, n in formula.elements.items())

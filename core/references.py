@@ -119,10 +119,10 @@ def _remembered(text: str) -> tuple[AnyReference, ...]:
 def spell_experiments(experiments: Iterable[Reference]) -> str:
     """JSON text, without what isn't stated."""
 
-    def stated(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        return {key: value for key, value in pairs if value is not None}
+    def stated(record: Reference | Conditions) -> dict[str, Any]:
+        return {key: value for key, value in vars(record).items() if value is not None}
 
-    return json.dumps([asdict(each, dict_factory=stated) for each in experiments])
+    return json.dumps(list(experiments), default=stated)
 
 
 def _first(value: object, otherwise: object) -> object:

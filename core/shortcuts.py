@@ -145,6 +145,8 @@ def balance(
         reading = default_scorer().read_target(target)
         if not reading.has_amounts:
             raise FormulaError(f"can't balance {target!r}: {'; '.join(reading.remarks)}")
+        if reading.doped:
+            logger.warning("The target %s: %s.", target, "; ".join(reading.remarks))
         target = reading.formula
     bench = read_bench(normalize, None, None, ratio, _entries(flux), inert=inert)
     labelled = [read_reagent(entry, normalize) for entry in _entries(precursors)]

@@ -1,6 +1,7 @@
 """A text-mined recipe's conditions, out of its list of operations."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from ...chemistry.conditions import ABSOLUTE_ZERO_C, ATMOSPHERES, Conditions
@@ -8,6 +9,8 @@ from ...chemistry.conditions import ABSOLUTE_ZERO_C, ATMOSPHERES, Conditions
 _OFFSETS = {"C": 0.0, "°C": 0.0, "K": ABSOLUTE_ZERO_C}
 # Outside these, the number is a ramp's rate or two numbers run together.
 _COOLEST_C, _HOTTEST_C = 100, 3000
+# A release repeats a few hundred of them, and each is checked when it is made.
+_conditions = lru_cache(maxsize=4096)(Conditions)
 
 
 def mined_conditions(reaction: Mapping[str, Any]) -> Conditions | None:
@@ -22,7 +25,7 @@ def mined_conditions(reaction: Mapping[str, Any]) -> Conditions | None:
     kinds = (step.atmosphere_kind for step in steps)
     atmosphere = next((kind for kind in kinds if kind in ATMOSPHERES), None)
     temperature = steps[0].temperature_c if steps else None
-    return Conditions(temperature, atmosphere) if temperature or atmosphere else None
+    return _conditions(temperature, atmosphere) if temperature or atmosphere else None
 
 
 def _step(conditions: Mapping[str, Any]) -> Conditions:
@@ -35,6 +38,6 @@ def _step(conditions: Mapping[str, Any]) -> Conditions:
     ]
     possible = (round(each) for each in stated if _COOLEST_C <= each <= _HOTTEST_C)
     gases = conditions.get("heating_atmosphere") or ()
-    return Conditions(
+    return _conditions(
         max(possible, default=None), gases if isinstance(gases, str) else ", ".join(gases)
     )

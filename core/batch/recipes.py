@@ -5,17 +5,16 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-import ijson
-
 from ...chemistry.conditions import Conditions
 from ...errors import InputError
-from ...files.json_items import json_items
 from ...files.row import Row
 from ...files.source import STANDARD_STREAM, PathLike, Source, open_source
+from ...files.text import TextReader
 from ..bad_rows import BadRows
 from ..references import Reference, is_success, precursors_of
 from ..table_reader import TableReader
 from .operations import mined_conditions
+from .reactions import Reactions
 
 
 @dataclass(frozen=True)
@@ -56,22 +55,15 @@ def read_recipes(
 
 
 def _mined_recipes(source: Source, encoding: str | None) -> Iterator[RawRecipe]:
-    # Early releases are a bare list; later ones wrap it; people also save one reaction a line.
-    if source.head.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"["):
-        prefix = "item"
-    else:
-        prefix = "reactions.item" if b'"reactions"' in source.head else ""
-    number = 1
+    reactions = Reactions(TextReader(source, encoding))
     try:
-        for reaction in json_items(source, prefix, encoding):
-            yield _mined_recipe(reaction, number)
-            number += 1
-    except (ijson.JSONError, UnicodeError) as error:
-        cause = str(error).partition("\n")[0]
-        raise InputError(f"{source.name}, reaction {number}: damaged JSON ({cause})") from None
+        for reaction in reactions:
+            yield _mined_recipe(reaction, reactions.number)
+    except InputError:
+        raise
     except (AttributeError, KeyError, TypeError, ValueError):
         raise InputError(
-            f"{source.name}, reaction {number}: "
+            f"{source.name}, reaction {reactions.number}: "
             "needs a target and a list of precursors, each with a material_string"
         ) from None
 

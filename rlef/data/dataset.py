@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from ...files.settings import nearest
 from ...files.source import PathLike
 from ...files.text import read_json
 from ...files.versions import DATASET_VERSION, check_version
+from ...files.writing import unfinished
 from .splits import SPLITS, draw, system_of
 
 MANIFEST = "manifest.json"
@@ -41,9 +42,12 @@ class Example:
 
     def beside_references(self) -> dict[str, str]:
         """The row's further columns, of those that it has."""
-        experiments = self.experiments and spell_experiments(self.experiments)
-        columns = {"experiments": experiments, "precedents": self.precedents}
+        columns = {"experiments": self._spelt_experiments, "precedents": self.precedents}
         return {name: text for name, text in columns.items() if text}
+
+    @cached_property
+    def _spelt_experiments(self) -> str:
+        return spell_experiments(self.experiments) if self.experiments else ""
 
     def row(self) -> dict[str, Any]:
         """As a split's file holds it."""
@@ -53,6 +57,11 @@ class Example:
 
 def read_manifest(folder: PathLike) -> dict[str, Any]:
     path = Path(folder) / MANIFEST
+    if unfinished(path).is_file() and not path.is_file():
+        raise InputError(
+            f"{folder} is an unfinished dataset: the command that writes it was killed, "
+            "or has not ended. Run that command again."
+        )
     if not path.is_file():
         raise InputError(
             f"{folder} is not a prepared dataset: it has no {MANIFEST}. "
@@ -105,8 +114,8 @@ def sample(examples: Sequence[Example], n: int, seed: int) -> list[Example]:
 def bare_example(written: str, scorer: Scorer, stored: bool = False) -> Example:
     """A target without recipes. It is respelt only if it has a formula that it doesn't spell."""
     reading = scorer.read_target(written, stored=stored)
-    is_kept = reading.is_open or not reading.is_respelt
-    return Example(written if is_kept else str(reading.formula), (), system_of(reading.formula))
+    is_kept = reading.is_open or reading.doped or not reading.is_respelt
+    return Example(written if is_kept else str(reading.formula), (), system_of(reading.material))
 
 
 def _example(scorer: Scorer, table: TableReader, row: Row) -> Example:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 
 from ...chemistry.conditions import Conditions
 from ...chemistry.formula import Formula, FormulaError
@@ -79,6 +79,7 @@ class RecipeBook:
     def __init__(self, scorer: Scorer | None = None, keep_open: bool = False) -> None:
         self._read = (scorer or default_scorer()).normalize
         self._keep_open = keep_open
+        self._target = cache(self._read_target)
         self._recipes: dict[_Target, defaultdict[frozenset[Formula], _Reports]] = {}
         self._target_spellings: defaultdict[_Target, Counter[str]] = defaultdict(Counter)
         self._precursor_spellings: defaultdict[Formula, Counter[str]] = defaultdict(Counter)
@@ -92,12 +93,10 @@ class RecipeBook:
         return None
 
     def read(self, recipe: RawRecipe) -> Entry | Drop:
-        try:
-            reading = read_target(recipe.target, self._read)
-            if not self._keep_open:
-                reading.definite()
-        except FormulaError as error:
-            return Drop("unreadable_target", str(error))
+        target = self._target(recipe.target)
+        if isinstance(target, Drop):
+            return target
+        reading, spelling = target
         if not recipe.precursors:
             return Drop("no_precursors", "no precursor is given")
         try:
@@ -110,8 +109,16 @@ class RecipeBook:
         if missing := missing_elements(precursors, reading.material):
             return Drop("element_not_covered", f"no source of {', '.join(missing)}")
         findings = recipe.succeeded, recipe.yield_fraction, recipe.conditions
-        spelling = self._spelling(recipe.target, reading)
         return Entry(recipe.target, reading, spelling, tuple(written), recipe.doi, *findings)
+
+    def _read_target(self, text: str) -> tuple[TargetReading, str] | Drop:
+        try:
+            reading = read_target(text, self._read)
+            if not self._keep_open:
+                reading.definite()
+        except FormulaError as error:
+            return Drop("unreadable_target", str(error))
+        return reading, self._spelling(text, reading)
 
     def _spelling(self, text: str, reading: TargetReading) -> str:
         """An open target stays as written, since its formula says more than the text did."""

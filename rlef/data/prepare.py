@@ -1,7 +1,9 @@
 """From files of recipes to a dataset folder."""
 
+import gc
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypedDict
@@ -61,6 +63,19 @@ class Manifest(TypedDict):
     splits: dict[str, Sizes]
 
 
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """All rows are kept to the end, and the collector would look them over again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_garbage_collection()
 def prepare(
     out: str | Path,
     options: PrepareOptions | None = None,

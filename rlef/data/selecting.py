@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,7 +16,7 @@ from ...files.row import Row
 from .dataset import Example
 from .labels import is_label_column
 from .merging import Drop, Entry, RecipeBook
-from .mined import read_mined
+from .mined import Literature, hidden_element_in, typo_in
 from .options import PrepareOptions
 from .sheets import with_doubts
 from .sides import Candidate, choose_sides
@@ -38,11 +37,13 @@ class Selection:
     ) -> None:
         self._paths = paths
         self._book = RecipeBook(scorer, options.keep_open_targets)
-        self._recipes: list[tuple[int, RawRecipe]] = []
+        # Source, row, target and precursors. A release's whole reactions are too large to keep.
+        self._recipes: list[tuple[int, int, str, tuple[str, ...]]] = []
         self._drops: dict[int, Drop] = {}
         self._kept: set[int] = set()
-        self._keep_typos = options.keep_typos
+        self._literature = Literature(self._book, scorer, options)
         self._losses = Notices("targets that are not read whole")
+        self._doubts = Notices("doubtful rows")
         self.skipped = 0
 
         candidates = self._read(table, options)
@@ -70,10 +71,10 @@ class Selection:
     def dropped(self) -> list[dict[str, Any]]:
         rows = []
         for number in sorted(self._drops.keys() - self._kept):
-            source, recipe = self._recipes[number]
-            place = {"file": self._paths[source].name, "row": recipe.row}
-            written = {"target": recipe.target, "precursors": recipe.precursors}
-            rows.append(place | written | asdict(self._drops[number]))
+            source, row, target, precursors = self._recipes[number]
+            place = {"file": self._paths[source].name, "row": row}
+            written = {"target": target, "precursors": precursors}
+            rows.append(place | written | vars(self._drops[number]))
         return rows
 
     def rows_by_source(self) -> Counter[int]:
@@ -90,8 +91,7 @@ class Selection:
             ):
                 number = len(self._recipes)
                 row = recipe.origin if isinstance(recipe.origin, Row) else None
-                # A release's reactions are too large to keep.
-                self._recipes.append((source, replace(recipe, origin=None)))
+                self._recipes.append((source, recipe.row, recipe.target, recipe.precursors))
                 found = Drop("unclear_outcome", doubt) if doubt else self._entry(recipe)
                 if isinstance(found, Entry):
                     candidates.append(Candidate(found, source, number, row))
@@ -108,7 +108,7 @@ class Selection:
         """A user's own table is taken at its word."""
         if isinstance(recipe.origin, Row):
             return self._book.read(recipe)
-        return read_mined(recipe, self._book, self._keep_typos)
+        return self._literature.read(recipe)
 
     def _examples(self, placed: Sequence[Candidate]) -> dict[str, list[Example]]:
         plain = [each for each in placed if not each.is_member and not each.drop]
@@ -135,11 +135,20 @@ class Selection:
             self._book.enter(each.entry)
             self._kept.add(each.number)
             # Nobody can mend a release's rows.
-            if each.row and (losses := each.entry.reading.losses):
-                self._losses.say(f"The target {each.entry.text}: {'; '.join(losses)}.")
+            if each.row:
+                self._say_doubts(each.entry, each.row)
         sides = {each.entry.spelling: each.side for each in (*also, *candidates)}
         examples = self._book.examples()
         return {name: [each for each in examples if sides[each.target] == name] for name in SPLITS}
+
+    def _say_doubts(self, entry: Entry, row: Row) -> None:
+        if losses := entry.reading.losses:
+            self._losses.say(f"The target {entry.text}: {'; '.join(losses)}.")
+        if typo := typo_in(entry):
+            self._doubts.say(f"{row.place}: kept, though {typo.detail}.")
+        if hidden := hidden_element_in(entry):
+            advice = "If that is a dopant, write it as in Y2O3:Eu"
+            self._doubts.say(f"{row.place}: kept, though {hidden.detail}. {advice}.")
 
     def _nothing_passed(self) -> InputError:
         first = ["; row {row} of {file}: {detail}".format(**each) for each in self.dropped[:1]]

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Self
 
@@ -21,10 +21,13 @@ from .counts import PrecursorCounts
 from .suggesting.drafting import Draft, count_support, highest, named_anions
 from .suggesting.firings import Firings
 from .suggesting.library import Floats, Indices, Library, training_recipes
-from .suggesting.ranking import Ranked, rank, weighted
+from .suggesting.nearness import Nearness
+from .suggesting.ranking import Ranked, likeliest, rank, weighted
 from .suggesting.weights import LIKENESS
 
 __all__ = ["Baseline", "Precedent", "PrecursorCounts", "Suggestion"]
+
+Chances = list[tuple[list[str], float]]
 
 _PRECEDENTS = 3
 # What using all of a set's precursors adds to a recipe's nearness, as its precedent.
@@ -66,7 +69,8 @@ class Baseline:
         self._train = list(train)
         self._scorer = scorer or default_scorer()
         self._library = Library(training_recipes(self._train, self._scorer))
-        self._standing = weighted(self._library.standing, LIKENESS)
+        self._nearness = Nearness(self._library, LIKENESS)
+        self._standing = weighted(self._library.standing, LIKENESS).astype(np.float32)
         spellings: defaultdict[Formula, Counter[str]] = defaultdict(Counter)
         written = Counter(text for each in self._train for row in each.references for text in row)
         for text, count in written.items():
@@ -83,8 +87,8 @@ class Baseline:
         """The `k` likeliest sets, in order, less those that only ever failed for the target."""
         if k < 1:
             raise InputError(f"k must be at least 1, not {k}")
-        formula, nearness = self._read(target, own_system)
-        draft = Draft(self._library, formula, nearness + self._standing)
+        formula, nearness, left_out = self._read(target, own_system)
+        draft = self._draft(formula, nearness, left_out)
         warning = _warning(formula, draft.support)
         near = highest(nearness, 200)
         tried = self._tried.get(formula) if own_system else None
@@ -103,15 +107,25 @@ class Baseline:
             for each in ranked[:k]
         ]
 
-    def chances(self, target: str, k: int) -> list[tuple[list[str], float]]:
+    def chances(self, target: str, k: int) -> Chances:
         """The likeliest sets and their probabilities alone, without the target's own system."""
-        formula, nearness = self._read(target, own_system=False)
-        ranked = rank(Draft(self._library, formula, nearness + self._standing), k)
-        return [(self._spelt(each.precursors), each.probability) for each in ranked]
+        return self.all_chances([target], k)[0]
+
+    def all_chances(self, targets: Sequence[str], k: int, least: float = 0.0) -> list[Chances]:
+        """`chances` for many targets, in far less time, and without the sets below `least`."""
+        drafts = (self._draft(*self._read(target, own_system=False)) for target in targets)
+        spell = cache(lambda each: self._spelt([each.formula])[0])
+        return [
+            [(sorted(map(spell, each)), chance) for each, chance in sets]
+            for sets in likeliest(drafts, k, least)
+        ]
+
+    def _draft(self, target: Formula, nearness: Floats, left_out: set[int]) -> Draft:
+        return Draft(self._library, target, nearness + self._standing, left_out)
 
     def conditions(self, target: str, precursors: Iterable[str] = ()) -> Conditions:
         """How to fire: as in the set's best experiment on this target, or as like targets were."""
-        formula, nearness = self._read(target, own_system=True)
+        formula, nearness, _ = self._read(target, own_system=True)
         tried = self._tried.get(formula)
         formulas = frozenset(map(self._scorer.read_stored, precursors))
         trials = tried.trials.get(formulas, ()) if tried else ()
@@ -136,23 +150,24 @@ class Baseline:
 
     def nearest(self, target: str, n: int = 5, *, own_system: bool = True) -> list[Example]:
         """The `n` training examples whose targets are most like this one, nearest first."""
-        _, nearness = self._read(target, own_system)
+        _, nearness, _ = self._read(target, own_system)
         by_example = np.full(len(self._train), -np.inf)
         by_example[self._library.examples] = nearness
         return [self._train[place] for place in highest(by_example, n)] if n > 0 else []
 
     def warning(self, target: str, *, own_system: bool = True) -> str | None:
         """Says so if nothing like the target was seen."""
-        formula, nearness = self._read(target, own_system)
-        return _warning(formula, count_support(self._library, formula, np.isfinite(nearness)))
+        formula, _, left_out = self._read(target, own_system)
+        return _warning(formula, count_support(self._library, formula, left_out))
 
-    def _read(self, target: str, own_system: bool) -> tuple[Formula, Floats]:
-        """The target with a trace of each dopant, and each recipe's nearness as a logarithm."""
+    def _read(self, target: str, own_system: bool) -> tuple[Formula, Floats, set[int]]:
+        """The material, each recipe's nearness as a logarithm, and the systems left out."""
         formula = self._scorer.read_target(target, stored=True).material
-        nearness = weighted(self._library.differences(formula), LIKENESS)
-        if not own_system:
-            nearness[self._library.in_system(formula)] = -np.inf
-        return formula, nearness
+        nearness = self._nearness.to(formula)
+        left_out = set() if own_system else self._library.own_systems(formula)
+        for system in left_out:
+            nearness[self._library.of_system[system]] = -np.inf
+        return formula, nearness, left_out
 
     def _precedents(
         self, precursors: Iterable[Formula], near: Indices, nearness: Floats

@@ -1,6 +1,7 @@
 """What a prompt says of a doped target, since not every model knows the colon of `Y2O3:Eu`."""
 
 from contextlib import suppress
+from functools import lru_cache
 
 from ...chemistry.doped import Doped
 from ...chemistry.formula import FormulaError
@@ -8,6 +9,7 @@ from ...core.shortcuts import default_scorer
 from ...parsers.formulas.targets import read_target
 
 
+@lru_cache(maxsize=8192)
 def dopants_in_words(target: str) -> str:
     """`Eu and Dy`, or nothing for a target without dopants."""
     with suppress(FormulaError):

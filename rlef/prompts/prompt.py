@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -63,7 +63,7 @@ class Prompt(BaseModel):
             "target": target,
             "k": str(self.k),
             "think": "/think" if self.thinking else "/no_think",
-            "example": fenced_answer(EXAMPLE_SETS[: self.k]),
+            "example": _example(self.k),
         }
         # Users' templates stay as they wrote them.
         user = explaining_dopants(self.user, target) if self.user in _built_in() else self.user
@@ -72,6 +72,11 @@ class Prompt(BaseModel):
             for role, template in (("system", self.system), ("user", user))
             if template
         ]
+
+
+@lru_cache(maxsize=16)
+def _example(k: int) -> str:
+    return fenced_answer(EXAMPLE_SETS[:k])
 
 
 def fenced_answer(sets: Sequence[Sequence[str]]) -> str:

@@ -167,8 +167,9 @@ def test_any_mixture_of_precursors_balances(precursors, data):
 
 
 def test_real_recipes_balance(dataset_dir):
+    read = Scorer().read_target
     recipes = [
-        ([normalize(text) for text in reference], normalize(example.target))
+        ([normalize(text) for text in reference], read(example.target).formula)
         for example in read_split(dataset_dir, "validation")
         for reference in example.references
     ]

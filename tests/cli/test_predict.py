@@ -126,10 +126,11 @@ def test_mistakes_are_explained(line, cause):
 
 
 def test_evaluate_reads_a_table_of_targets_as_predict_does(tmp_path):
-    table = "target,precursors\nSrTiO3:Eu3+,SrCO3 + TiO2\n"
+    table = "target,precursors\nSrTiO3/C,SrCO3 + TiO2\nSrTiO3:Eu3+,SrCO3 + TiO2\n"
     (tmp_path / "targets.csv").write_text(table)
     predict("--targets targets.csv --data data --out run.jsonl")
     (tmp_path / "targets.csv").write_text(table + "ZnO,Zn\n")
     result = CliRunner().invoke(main, ["evaluate", "run.jsonl", "--targets=targets.csv", "--json"])
     (run,) = json.loads(result.stdout)["runs"]
-    assert (run["matched"], run["misses"]["no_row"]) == (1, 1)
+    # The doped row is a target of its own, which a recipe without its dopant doesn't answer.
+    assert (run["matched"], run["misses"]["no_row"], sum(run["misses"].values())) == (1, 1, 2)

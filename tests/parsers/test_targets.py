@@ -75,12 +75,19 @@ def test_unstated_amounts_give_the_elements_and_no_masses(written, elements):
         ("LiFePO4/C", {"C"}),
     ],
 )
-def test_what_is_left_out_is_said_once(written, left_out, caplog):
+def test_a_coating_is_left_out_with_one_notice_and_a_dopant_is_honoured(written, left_out, caplog):
     scorer = Scorer("constrained")
     for _ in range(2):
         scorer.check([["BaO"]], written)
     assert scorer.read_target(written).left_out_elements == left_out
-    assert len(caplog.messages) == 1 and "left out" in caplog.text
+    is_coated = left_out == {"C"}
+    assert left_out.isdisjoint(scorer.read_target(written).material.elements) == is_coated
+    assert ["left out" in each for each in caplog.messages] == [True] * is_coated
+
+
+def test_an_equation_says_that_it_leaves_the_dopant_out(caplog):
+    assert synreason.balance(["ZnCO3"], "ZnO:Ga").target == normalize("ZnO")
+    assert "Ga is left out" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -99,12 +106,13 @@ def test_other_variables_are_refused(written):
 def test_the_scorer_verify_and_the_dataset_agree(target, tmp_path):
     zinc_oxide = normalize("ZnO")
     assert Scorer("shaped").attempt("", [["ZnCO3"]], target).target == zinc_oxide
-    assert synreason.verify(target, ["ZnCO3"]).equation.target == zinc_oxide
-    (tmp_path / "lab.csv").write_text(f"target,precursors\n{target},ZnCO3\nBaO,BaCO3\n")
+    used = "ZnCO3 + Al2O3" if ":" in target else "ZnCO3"
+    assert synreason.verify(target, used).equation.target == zinc_oxide
+    (tmp_path / "lab.csv").write_text(f"target,precursors\n{target},{used}\nBaO,BaCO3\n")
     manifest = prepare(tmp_path / "data", sources=tmp_path / "lab.csv")
     filled = [split for split, sizes in manifest["splits"].items() if sizes["targets"]]
-    kept = {normalize(e.target) for split in filled for e in read_split(tmp_path / "data", split)}
-    assert (zinc_oxide in kept) == ("δ" not in target)
+    kept = {read(e.target).material for each in filled for e in read_split(tmp_path / "data", each)}
+    assert (read(target).material in kept) == ("δ" not in target)
 
 
 def test_verify_sets_a_dopants_source_aside_and_says_so():

@@ -1,42 +1,22 @@
-"""The training recipes as arrays, and how like a target each one is."""
+"""The training recipes as arrays."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ....chemistry.elements import NAMES
 from ....chemistry.formula import Formula
 from ....chemistry.sources import AMBIENT_ELEMENTS
 from ....core.scorer import Scorer
 from ....errors import InputError
 from ...data.dataset import Example
 from ...data.splits import system_of
-from .substances import substance
+from .substances import ROWS, Substance, substance
+from .substances import Floats as Floats
 
-Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
-
-_ROWS = {symbol: row for row, symbol in enumerate(NAMES)}
-# Elements that stand in for each other. Those of no group make one more.
-_CATION_GROUPS = (
-    *("Li", "Na K Rb Cs", "Ca Sr Ba", "Sc Y La Ce Pr Nd Pm Sm Eu Gd Tb Dy Ho Er Tm Yb Lu"),
-    *("Ti Zr Hf Sn", "Nb Ta", "V Mo W Re", "Cr Mn Fe Co Ni", "Cu Ag", "Be Mg Zn Cd"),
-    *("Ru Rh Pd Os Ir Pt Au", "Al Ga In", "B Si Ge", "Hg Tl Pb Bi", "Sb"),
-)
-_ANION_GROUPS = {
-    "chalcogen": "S Se Te",
-    "halogen": "F Cl Br I",
-    "nitrogen": "N",
-    "phosphorus": "P As",
-    "carbon": "C H",
-}
-_GROUPS = np.array(
-    [[s in group.split() for s in NAMES] for group in (*_ANION_GROUPS.values(), *_CATION_GROUPS)]
-)
-_GROUPS = np.vstack([_GROUPS, ~_GROUPS.any(axis=0)]).astype(float)
 
 
 @dataclass(frozen=True)
@@ -70,43 +50,67 @@ def training_recipes(train: Sequence[Example], scorer: Scorer) -> list[TrainingR
 
 @dataclass(frozen=True)
 class Ballots:
-    """The recipes that bring an element, and in pairs, each one's place there and its source."""
+    """A ballot for each source of one element in each recipe, sorted by source."""
 
     recipes: Indices
-    voter: Indices
-    source: Indices
+    # The sources, and where the ballots of each start.
+    sources: list[Substance]
+    starts: Indices
+    # One over the number of ballots that the recipe casts.
+    parts: Floats
+
+    def shares(self, weights: Floats) -> Floats:
+        """For each row of the recipes' weights, each source's share, and then a 0."""
+        cast = weights.take(self.recipes, axis=1)
+        shares = np.zeros((len(weights), len(self.sources) + 1))
+        if self.sources:
+            whole = np.maximum(cast @ self.parts, np.finfo(cast.dtype).tiny)
+            shares[:, :-1] = np.add.reduceat(cast, self.starts, axis=1) / whole[:, None]
+        return shares
 
 
 class Library:
-    """Each array runs over the recipes, and precursors go by their place in `precursors`."""
+    """Each array runs over the recipes, and precursors go by their place in `substances`."""
 
     def __init__(self, recipes: Sequence[TrainingRecipe]) -> None:
         self.recipes = recipes
         self.numbers: dict[Formula, int] = {}
-        self.members = np.full((len(recipes), max(len(r.precursors) for r in recipes)), -1)
+        used: list[list[int]] = []
         cast: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
         for row, recipe in enumerate(recipes):
-            for place, precursor in enumerate(sorted(recipe.precursors, key=str)):
-                number = self.numbers.setdefault(precursor, len(self.numbers))
-                self.members[row, place] = number
+            used.append([])
+            for precursor in sorted(recipe.precursors, key=str):
+                used[row].append(number := self.numbers.setdefault(precursor, len(self.numbers)))
                 for symbol in _brought(precursor, recipe.target):
-                    cast[symbol].append((row, number))
-        self.precursors = list(self.numbers)
+                    cast[symbol].append((number, row))
+        self.substances = list(map(substance, self.numbers))
+        self.number_of = {each: number for number, each in enumerate(self.substances)}
+        self.used = [[self.substances[number] for number in each] for each in used]
+        self.sizes = np.array(list(map(len, used)))
+        widest = int(self.sizes.max())
+        self.members = np.array([each + [-1] * (widest - len(each)) for each in used])
         # The last entry is for the padding of `members`.
-        routes = np.array([*(substance(each).route for each in self.precursors), 0])
+        routes = np.array([*(each.route for each in self.substances), 0])
         self.routes = np.bitwise_or.reduce(routes[self.members], axis=1)
-        self.ballots = {symbol: _ballots(pairs) for symbol, pairs in cast.items()}
+        self.ballots = {symbol: self._ballots(cast[symbol]) for symbol in ROWS}
+        # By element and precursor, the place among the element's sources, or that after the last.
+        self.places = np.empty((len(ROWS), len(self.substances) + 1), int)
+        for places, ballots in zip(self.places, self.ballots.values(), strict=True):
+            places[:] = len(ballots.sources)
+            places[[self.number_of[each] for each in ballots.sources]] = range(len(ballots.sources))
 
-        shares, oxygen, atoms = zip(*(_profile(each.target) for each in recipes), strict=True)
-        self._shares = np.array(shares).T.copy()
-        self._group_shares = _GROUPS @ self._shares
-        self._sizes = (self._shares > 0).sum(axis=0)
-        self.oxygen = np.array(oxygen)
-        self._oxygen_ratio = self.oxygen / np.array(atoms)
-
+        # Whether each recipe's target has each element.
+        self.holding = np.zeros((len(ROWS), len(recipes)), bool)
+        for row, recipe in enumerate(recipes):
+            for symbol in recipe.target.elements:
+                self.holding[ROWS[symbol], row] = True
         systems = [system_of(each.target) for each in recipes]
         self._system_numbers = {name: number for number, name in enumerate(dict.fromkeys(systems))}
         self.systems = np.array([self._system_numbers[name] for name in systems])
+        self.of_system: list[list[int]] = [[] for _ in self._system_numbers]
+        for row, system in enumerate(self.systems.tolist()):
+            self.of_system[system].append(row)
+        self._systems_with: dict[tuple[bool, frozenset[str]], set[int]] = {}
         self.examples = examples = np.array([each.example for each in recipes])
         reports = np.array([each.reports for each in recipes])
         crowd = Counter(dict(zip(examples.tolist(), systems, strict=True)).values())
@@ -117,69 +121,33 @@ class Library:
             "targets_in_system": np.log([crowd[name] for name in systems]),
         }
 
-    def in_system(self, target: Formula) -> NDArray[np.bool_]:
-        """Whether each recipe is of the host's system, or of that with the dopants."""
+    def substance(self, formula: Formula) -> Substance:
+        """The library's own object if it has one, since substances go by identity."""
+        number = self.numbers.get(formula)
+        return substance(formula) if number is None else self.substances[number]
+
+    def own_systems(self, target: Formula) -> set[int]:
+        """The host's system, and that with the dopants."""
         names = system_of(target), "-".join(sorted(target.elements))
-        own, with_dopants = (self._system_numbers.get(name, -1) for name in names)
-        return np.asarray((self.systems == own) | (self.systems == with_dopants))
+        return {self._system_numbers[name] for name in names if name in self._system_numbers}
 
-    def votes(self, symbol: str, likeness: Floats) -> Floats:
-        """For each precursor, the share of weight that used it among recipes with the element."""
-        if (ballots := self.ballots.get(symbol)) is not None:
-            log_weights = likeness[ballots.recipes]
-            if np.isfinite(best := log_weights.max()):
-                weights = np.exp(log_weights - best)
-                used = np.bincount(ballots.source, weights[ballots.voter], len(self.precursors))
-                return np.asarray(used / weights.sum())
-        return np.zeros(len(self.precursors))
+    def systems_with(self, symbols: Collection[str], oxygen: bool) -> set[int]:
+        """Those in which a target has all these elements, and has or lacks oxygen."""
+        key = oxygen, frozenset(symbols)
+        if key not in self._systems_with:
+            alike = self.holding[[ROWS[symbol] for symbol in symbols]].all(axis=0)
+            alike &= self.holding[ROWS["O"]] == oxygen
+            self._systems_with[key] = set(self.systems[alike].tolist())
+        return self._systems_with[key]
 
-    def holding(self, symbol: str) -> NDArray[np.bool_]:
-        """Whether each recipe's target has the element."""
-        return np.asarray((self.oxygen if symbol == "O" else self._shares[_ROWS[symbol]]) > 0)
-
-    def differences(self, target: Formula) -> dict[str, Floats]:
-        """The ways in which each recipe's target differs from `target`."""
-        shares, oxygen, atoms = _profile(target)
-        own = np.flatnonzero(shares)
-        theirs, wanted = self._shares[own], shares[own, None]
-        shared = (theirs > 0).sum(axis=0)
-        apart = np.maximum(1 - np.minimum(theirs, wanted).sum(axis=0), 0)
-        groups = _GROUPS @ shares
-        held = np.flatnonzero(groups)
-        in_groups = np.minimum(self._group_shares[held], groups[held, None]).sum(axis=0)
-        return {
-            "lacking_elements": len(own) - shared,
-            "further_elements": self._sizes - shared,
-            "proportions": apart,
-            "fine_proportions": np.log1p(50 * apart),
-            "other_amounts": (np.abs(theirs - wanted) > 1e-9).sum(axis=0) / max(len(own), 1),
-            "group_proportions": 1 - in_groups,
-            "oxygen": (self.oxygen > 0) != (oxygen > 0),
-            "oxygen_ratio": np.minimum(np.abs(self._oxygen_ratio - oxygen / atoms), 1),
-            "oxygen_count": np.abs(self.oxygen - oxygen) > 1e-9,
-            **{
-                name: (self._group_shares[row] > 0) != (groups[row] > 0)
-                for row, name in enumerate(_ANION_GROUPS)
-            },
-        }
-
-
-def _profile(target: Formula) -> tuple[Floats, float, float]:
-    """Each element's share of the atoms that aren't oxygen, the oxygen, and those atoms."""
-    amounts = np.zeros(len(_ROWS))
-    for symbol, amount in target.elements.items():
-        amounts[_ROWS[symbol]] = 0 if symbol == "O" else amount
-    atoms = float(amounts.sum()) or 1.0
-    return amounts / atoms, float(target.elements.get("O", 0)), atoms
+    def _ballots(self, pairs: Sequence[tuple[int, int]]) -> Ballots:
+        numbers, recipes = np.array(sorted(pairs), int).reshape(-1, 2).T.copy()
+        sources, starts = np.unique(numbers, return_index=True)
+        parts = 1 / np.bincount(recipes)[recipes].astype(np.float32)
+        return Ballots(recipes, [self.substances[n] for n in sources], starts, parts)
 
 
 def _brought(precursor: Formula, target: Formula) -> set[str]:
     """NiCl2 brings an oxide only its nickel. A dopant's oxide still says how the dopant is sold."""
     shared = precursor.elements.keys() & target.elements.keys() - {"O"}
     return shared or precursor.elements.keys() - AMBIENT_ELEMENTS
-
-
-def _ballots(pairs: Sequence[tuple[int, int]]) -> Ballots:
-    rows, source = np.array(pairs).T
-    recipes, voter = np.unique(rows, return_inverse=True)
-    return Ballots(recipes, voter, source)

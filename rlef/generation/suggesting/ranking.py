@@ -1,32 +1,32 @@
-"""The traits of a draft's sets, and their order by a weighted sum of those."""
+"""The traits of drafts' sets, and their order by a weighted sum of those."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
+from itertools import groupby, islice
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ....chemistry.formula import Formula
-from ....chemistry.oxidation_states import ALKALI_METALS, HALOGENS
-from ....chemistry.reaction import balance_fault
-from ....chemistry.sources import AMBIENT_ELEMENTS
-from ....rewards.checks.degenerate import NonDegenerate
-from .drafting import Draft, Picks, highest
-from .library import Floats
-from .substances import ROUTES
+from ....chemistry.oxidation_states import HALOGENS
+from .candidates import Candidates, Flags
+from .drafting import SHARPNESS, Draft
+from .faults import failing, fault_of
+from .substances import ROUTE_FLAGS, Floats, Substance
 from .weights import DRAFTED, SET_TRAITS
 
 Traits = dict[str, NDArray[Any]]
+_Chances = list[tuple[list[Substance], float]]
 
-_HEAPS = NonDegenerate()
-_LEAST_WIDTH = 60
+LEAST_WIDTH = 60
+_AT_ONCE = 32
 # A set with a fault is at most half as likely as the best without.
 _STEP_BEHIND = np.log(2)
-# Few would heat these with those, when their salts can be bought.
-_REACTIVE_METALS = ALKALI_METALS | {"Ca", "Sr", "Ba"}
 _SALT_FORMERS = HALOGENS | {"S"}
 # How often a recipe's choice for one element is taken to be chance rather than habit.
 _CHANCE = 0.03
+# The odds of a source that got no vote, for each sharpness.
+_FLOORS = np.array([0.03, 1e-4, 0.03], np.float32)
 
 
 class Ranked(NamedTuple):
@@ -43,149 +43,162 @@ def weighted(values: Mapping[str, NDArray[Any]], weights: Mapping[str, float]) -
 
 def rank(draft: Draft, k: int) -> list[Ranked]:
     """The `k` likeliest sets. One with a fault never leads while there is one without."""
-    candidates = Candidates(draft, max(k, _LEAST_WIDTH))
-    if not candidates.sets:
-        return []
-    traits = candidates.traits()
-    scores, failing = weighted(traits, SET_TRAITS), traits["fault"]
-    if not failing.all():
-        scores = np.minimum(scores, scores[~failing].max() - failing * _STEP_BEHIND)
-    chances = np.exp(scores - scores.max())
-    chances *= DRAFTED * (1 - candidates.doubt / 2) / chances.sum()
+    [found] = likeliest([draft], k)
+    sets = (([each.formula for each in members], chance) for members, chance in found)
+    return [Ranked(each, chance, fault_of(each, draft.target)) for each, chance in sets]
+
+
+def likeliest(drafts: Iterable[Draft], k: int, least: float = 0.0) -> list[_Chances]:
+    """For each draft, its `k` likeliest sets of those with a probability of at least `least`.
+
+    The others aren't balanced, which can move the last digit of a probability.
+    """
+    drafted = [(draft, draft.sets(max(k, LEAST_WIDTH))) for draft in drafts]
+    # Those of a like size go together, since the arrays are as large as the largest needs.
+    sizes = [(len(draft.slots), len(draft.pool) // 24, len(sets) // 48) for draft, sets in drafted]
+    found: dict[int, _Chances] = {}
+    for _, alike in groupby(sorted(range(len(sizes)), key=sizes.__getitem__), sizes.__getitem__):
+        while batch := list(islice(alike, _AT_ONCE)):
+            sets = Candidates([drafted[n][0] for n in batch], [drafted[n][1] for n in batch])
+            found.update(zip(batch, _likeliest(sets, k, least), strict=True))
+    return [found[n] for n in range(len(sizes))]
+
+
+def _likeliest(sets: Candidates, k: int, least: float) -> list[_Chances]:
+    scores = np.where(sets.present, weighted(traits(sets), SET_TRAITS), -np.inf)
+    fails = failing(sets, _shares(scores) >= least)
+    scores += SET_TRAITS["fault"] * fails
+    best = scores.max(axis=1, keepdims=True, where=~fails, initial=-np.inf)
+    scores = np.where(fails & np.isfinite(best), np.minimum(scores, best - _STEP_BEHIND), scores)
+    order = (-scores).argsort(axis=1, kind="stable")[:, :k]
+    chances = np.take_along_axis(_shares(scores) * DRAFTED * (1 - sets.doubt / 2), order, 1)
+    listed = ((chances >= least) & np.take_along_axis(sets.present, order, 1)).sum(axis=1)
     return [
-        Ranked(candidates.formulas[row], float(chances[row]), candidates.faults[row])
-        for row in highest(scores, k).tolist()
+        [(draft.members(picks[row]), odds[place]) for place, row in enumerate(rows[:n])]
+        for draft, picks, n, rows, odds in zip(
+            sets.drafts, sets.sets, listed.tolist(), order.tolist(), chances.tolist(), strict=True
+        )
     ]
 
 
-class Candidates:
-    """A draft's sets. Matrices run over the sets, the draft's pool and its slots."""
+def _shares(scores: Floats) -> Floats:
+    odds = np.exp(scores - scores.max(axis=1, keepdims=True, initial=-1e9))
+    return np.asarray(odds / np.maximum(odds.sum(axis=1, keepdims=True), 1))
 
-    def __init__(self, draft: Draft, width: int = _LEAST_WIDTH) -> None:
-        self._draft = draft
-        self.sets: Sequence[Picks] = draft.sets(width)
-        pool = draft.pool
-        self.formulas = [[pool[place].formula for place in sorted(each)] for each in self.sets]
-        # The other checks need no asking: the pool is neutral, and doesn't hold the target.
-        self.faults = [
-            balance_fault(each, draft.target) or _HEAPS.heap(each) for each in self.formulas
-        ]
-        self.doubt = max(map(draft.doubt, draft.slots), default=1.0)
-        self._holds = np.zeros((len(self.sets), len(pool)))
-        for row, picks in enumerate(self.sets):
-            self._holds[row, list(picks)] = 1
-        self._sizes = self._holds.sum(axis=1)
-        self._amounts = np.array(
-            [[float(p.formula.elements.get(s, 0)) for s in draft.slots] for p in pool]
-        )
-        self._solid = np.array([slot not in AMBIENT_ELEMENTS for slot in draft.slots], dtype=bool)
-        # Unlike the padding of the library's `members`, for what it has never seen.
-        self._numbers = np.array([draft.library.numbers.get(each.formula, -2) for each in pool])
 
-    def traits(self) -> Traits:
-        odds = self._odds(1)
-        second_sources = np.maximum(self._holds @ (self._amounts > 0) - 1, 0) @ self._solid
-        is_salts = np.array([each in self._draft.salt_sets for each in self.sets])
-        return {
-            "votes": self._log_product(odds, 0.03),
-            "wide_votes": self._log_product(self._odds(0.3), 1e-4),
-            "near_votes": self._log_product(self._odds(2), 0.03),
-            "size": self._sizes,
-            "second_sources": second_sources,
-            "fault": np.array([fault is not None for fault in self.faults]),
-            "salts": is_salts,
-            "salts_where_thin": is_salts * self.doubt,
-            **self._families(),
-            **self._oxygen(second_sources == 0),
-            **self._precedent(odds.max(axis=1)),
-        }
+def traits(sets: Candidates) -> Traits:
+    """All but `fault`, by draft and set."""
+    odds = _odds(sets)
+    second_sources = (np.maximum(sets.sources - 1, 0) * sets.solid[:, None]).sum(axis=-1)
+    is_salts = np.zeros(sets.sizes.shape)
+    for number, draft in enumerate(sets.drafts):
+        for picks in draft.salt_sets:
+            is_salts[number, sets.sets[number].index(picks)] = 1
+    return {
+        **dict(zip(SHARPNESS, _log_products(sets, odds), strict=True)),
+        "size": sets.sizes,
+        "second_sources": second_sources,
+        "salts": is_salts,
+        "salts_where_thin": is_salts * sets.doubt,
+        **_families(sets),
+        **_oxygen(sets, second_sources == 0),
+        **_precedent(sets, odds[..., 0].max(axis=1, initial=0)),
+    }
 
-    def _count(self, flags: Sequence[bool]) -> Floats:
-        return np.asarray(self._holds @ np.array(flags))
 
-    def _odds(self, sharpness: float) -> Floats:
-        """Each precursor's odds for each slot. The sharper, the more the nearest recipes decide."""
-        draft = self._draft
-        likeness = draft.likeness * sharpness
-        odds = np.zeros(self._amounts.shape)
-        known = self._numbers >= 0
-        for column, slot in enumerate(draft.slots):
-            votes = draft.library.votes(slot, likeness)[self._numbers[known]]
-            odds[known, column] = votes * (1 - draft.doubt(slot))
-            for place, share in draft.built[slot].items():
-                odds[place, column] += share
-        return odds
+def _odds(sets: Candidates) -> Floats:
+    """By draft, slot, precursor and sharpness."""
+    drafts = sets.drafts
+    votes = [draft.votes[slot] for draft in drafts for slot in draft.slots]
+    starts = np.cumsum([0, *(each.shape[1] for each in votes)])[:-1].reshape(sets.slots.shape)
+    places = drafts[0].library.places[sets.slots[:, :, None], sets.numbers[:, None]]
+    odds = np.hstack([*votes, np.empty((len(SHARPNESS), 0))]).T[starts[:, :, None] + places]
+    odds *= np.array([[1 - d.doubt(slot) for slot in d.slots] for d in drafts])[:, :, None, None]
+    for number, draft in enumerate(drafts):
+        for row, built in enumerate(draft.built.values()):
+            for source, share in built.items():
+                if source in draft.pool:
+                    odds[number, row, draft.pool.index(source)] += share
+    return np.asarray(odds, np.float32)
 
-    def _log_product(self, odds: Floats, floor: float) -> Floats:
-        """A precursor that brings several elements counts once, by the mean of its odds."""
-        brings = self._amounts > 0
-        slots = brings.sum(axis=1)
-        mean = (np.log(odds + floor) * brings).sum(axis=1) / np.maximum(slots, 1)
-        return np.asarray(self._holds @ np.where(slots, mean, np.log(floor)))
 
-    def _families(self) -> Traits:
-        pool = self._draft.pool
-        elements, nitrates, hydroxides, carbonates = (
-            self._count([each.family == family for each in pool])
-            for family in ("element", "nitrate", "hydroxide", "carbonate")
-        )
-        reactive = [
-            each.family == "element" and bool(each.supplies & _REACTIVE_METALS) for each in pool
-        ]
-        is_salt = not _SALT_FORMERS.isdisjoint(self._draft.slots)
-        return {
-            "elements": elements,
-            "reactive_metals": self._count(reactive) * is_salt,
-            "only_elements": elements == self._sizes,
-            "nitrates": nitrates,
-            "any_nitrate": nitrates > 0,
-            "only_nitrates": nitrates == self._sizes,
-            "any_hydroxide": hydroxides > 0,
-            "any_carbonate": carbonates > 0,
-            "any_hydrate": self._count([each.hydrated for each in pool]) > 0,
-        }
+def _log_products(sets: Candidates, odds: Floats) -> Floats:
+    """A precursor that brings several elements counts once, by the mean of its odds."""
+    slots = sets.brings.sum(axis=-1, keepdims=True)
+    total = (np.log(odds + _FLOORS) * sets.brings.swapaxes(1, 2)[..., None]).sum(axis=1)
+    means = np.where(slots, total / np.maximum(slots, 1), np.log(_FLOORS))
+    return np.moveaxis(sets.holds @ means, -1, 0)
 
-    def _oxygen(self, one_source_each: NDArray[np.bool_]) -> Traits:
-        """Chemists favour sources whose metals are already in the target's oxidation states."""
-        draft = self._draft
-        needed = float(draft.target.elements.get("O", 0))
-        wanted = np.array([float(draft.target.elements[slot]) for slot in draft.slots])
-        # How much of each precursor one of the target takes.
-        richest = (self._amounts * self._solid / wanted).max(axis=1)
-        moles = np.divide(1, richest, out=np.zeros(len(richest)), where=richest > 0)
-        brought = self._holds @ (moles * [each.oxygen or 0 for each in draft.pool])
-        is_plain = self._count([each.oxygen is None for each in draft.pool]) == 0
-        known = one_source_each & is_plain & (needed > 0)
-        surplus = (brought - needed) / wanted.sum() * known
-        with_oxygen = self._count(["O" in each.formula.elements for each in draft.pool]) > 0
-        return {
-            "unwanted_oxygen": with_oxygen & (needed == 0),
-            "oxygen_as_needed": known & (np.abs(surplus) < 1e-4),
-            "oxygen_given_off": np.clip(surplus, 0, 0.3),
-        }
 
-    def _precedent(self, odds: Floats) -> Traits:
-        """How far like recipes used the set's precursors together, rather than each apart."""
-        draft, near = self._draft, self._draft.neighbours
-        library = draft.library
-        weights = np.exp(draft.likeness)
-        shares = weights / (weights.sum() or 1)
-        members = library.members[near]
-        used = (members[:, :, None] == self._numbers).any(axis=1)
-        has_slot = np.array([library.holding(slot)[near] for slot in draft.slots]).T
-        had_the_choice = has_slot @ ((self._amounts > 0) & self._solid).T
-        lifts = np.where(had_the_choice, (1 - _CHANCE) * used / (odds + 1e-3) + _CHANCE, 1)
-        together = np.exp(self._holds @ np.log(lifts).T) @ shares[near] + 1 - shares[near].sum()
+def _families(sets: Candidates) -> Traits:
+    counts = sets.counts
+    is_salt = np.array([[not _SALT_FORMERS.isdisjoint(each.slots)] for each in sets.drafts])
+    return {
+        "elements": counts["element"],
+        "reactive_metals": counts["reactive"] * is_salt,
+        "only_elements": counts["element"] == sets.sizes,
+        "nitrates": counts["nitrate"],
+        "any_nitrate": counts["nitrate"] > 0,
+        "only_nitrates": counts["nitrate"] == sets.sizes,
+        "any_hydroxide": counts["hydroxide"] > 0,
+        "any_carbonate": counts["carbonate"] > 0,
+        "any_hydrate": counts["hydrated"] > 0,
+    }
 
-        within = self._holds @ used.T == self._sizes[:, None]
-        same = within & (self._sizes[:, None] == (members >= 0).sum(axis=1))
-        roots = np.sqrt(shares)
-        routes = np.bitwise_or.reduce(
-            self._holds.astype(int) * [p.route for p in draft.pool], axis=1
-        )
-        return {
-            "used_together": np.log(together + 1e-9),
-            "within_a_recipe": np.log1p(30 * within @ roots[near] / (roots.sum() or 1)),
-            "a_whole_recipe": np.log1p(30 * same @ np.sqrt(weights[near])),
-            "route": np.log(np.bincount(library.routes, shares, ROUTES)[routes] + 1e-3),
-        }
+
+def _oxygen(sets: Candidates, one_source_each: Flags) -> Traits:
+    """Chemists favour sources whose metals are already in the target's oxidation states."""
+    needed = sets.needed_oxygen
+    # How much of each precursor one of the target takes.
+    richest = (sets.amounts * (sets.solid / sets.wanted)[:, None]).max(axis=-1, initial=0)
+    brought = sets.summed(sets.flags["oxygen_left"] / np.where(richest, richest, np.inf))
+    known = one_source_each & (sets.counts["unclear_oxygen"] == 0) & (needed > 0)
+    surplus = (brought - needed) / np.maximum(sets.wanted.sum(axis=1, keepdims=True), 1e-9) * known
+    return {
+        "unwanted_oxygen": (sets.counts["oxygen"] > 0) & (needed == 0),
+        "oxygen_as_needed": known & (np.abs(surplus) < 1e-4),
+        "oxygen_given_off": np.clip(surplus, 0, 0.3),
+    }
+
+
+def _precedent(sets: Candidates, odds: Floats) -> Traits:
+    """How far like recipes used the set's precursors together, rather than each apart."""
+    library, drafts = sets.drafts[0].library, np.arange(len(sets.drafts))[:, None]
+    near = np.array([each.neighbours for each in sets.drafts])
+    roots = np.array([each.roots for each in sets.drafts], np.float32)[:, :, None]
+    all_roots = np.array([[each.all_roots or 1] for each in sets.drafts])
+    by_route = np.array([each.by_route for each in sets.drafts])
+    whole = np.maximum(by_route.sum(axis=1, keepdims=True), 1)
+    shares = roots**2 / whole[:, :, None].astype(np.float32)
+
+    # By draft, place in the pool and neighbour. The last place is for all that the pool lacks.
+    places = np.full((len(near), len(library.substances) + 1), -1)
+    places[drafts, sets.numbers] = np.arange(odds.shape[1])
+    places[:, -1] = -1
+    used = np.zeros((len(near), odds.shape[1] + 1, near.shape[1]), np.float32)
+    members = library.members[near, : library.sizes[near].max()]
+    columns = np.arange(near.shape[1])[:, None]
+    used[drafts[..., None], places[drafts[..., None], members], columns] = 1
+    used = used[:, :-1]
+    has_slot = library.holding.take(
+        sets.slots[:, :, None] * len(library.sizes) + near[:, None]
+    ).astype(np.float32)
+    had_the_choice = (sets.brings * sets.solid[:, None]) @ has_slot > 0
+    lifts = np.log1p((1 - _CHANCE) / _CHANCE / (odds + 1e-3))
+    log_lifts = (used * lifts[:, :, None] + float(np.log(_CHANCE))) * had_the_choice
+    together = (np.exp(sets.holds @ log_lifts) @ shares)[..., 0]
+    together += np.maximum(1 - shares.sum(axis=1), 0)
+
+    sizes = sets.sizes[:, :, None]
+    within = (sets.holds @ used == sizes).astype(np.float32)
+    # By the number of precursors: a set is a whole recipe if it is within one of its own size.
+    counts = np.arange(library.sizes.max() + 1)
+    by_size = within @ (roots * (library.sizes[near][:, :, None] == counts))
+    scale = np.exp([[each.best / 2] for each in sets.drafts])
+    routes = sum((sets.counts[name] > 0) << bit for bit, name in enumerate(ROUTE_FLAGS))
+    return {
+        "used_together": np.log(together + 1e-9),
+        "within_a_recipe": np.log1p(30 * by_size.sum(axis=-1) / all_roots),
+        "a_whole_recipe": np.log1p(30 * (by_size * (sizes == counts)).sum(axis=-1) * scale),
+        "route": np.log((by_route / whole)[drafts, routes] + 1e-3),
+    }

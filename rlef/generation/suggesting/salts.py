@@ -3,6 +3,7 @@
 import heapq
 import math
 from collections.abc import Iterator, Mapping
+from functools import cache, lru_cache
 from itertools import combinations, islice, product
 from operator import itemgetter
 
@@ -38,12 +39,18 @@ _RARE_STATE = 0.005
 # What the logarithm of a choice of states loses for leaving all of the anions' charge unmet.
 _UNMET_CHARGE = 100
 _MOST_TRIED = 200
+_read = cache(read_formula)  # bounded: the sources above
+
+
+@lru_cache(maxsize=4096)
+def _formula(*amounts: tuple[str, int]) -> Formula:
+    return Formula(dict(amounts))
 
 
 def sources(symbol: str, target: Formula) -> list[Formula]:
     """The element itself, or what it is usually brought in as."""
     usual = (_SOURCES_BESIDE_OXYGEN if "O" in target.elements else _SOURCES).get(symbol)
-    return list(map(read_formula, usual)) if usual else [Formula({symbol: 1})]
+    return list(map(_read, usual)) if usual else [_formula((symbol, 1))]
 
 
 class Salts:
@@ -107,10 +114,10 @@ class Salts:
         state = 0 if is_binary else _stable_state(cation, state, anion)
         common = math.gcd(state, ANIONS[anion])
         if state:
-            salt = Formula({cation: ANIONS[anion] // common, anion: state // common})
+            salt = _formula((cation, ANIONS[anion] // common), (anion, state // common))
             if can_be_neutral(salt):
                 return salt
-        return Formula({cation: 1})
+        return _formula((cation, 1))
 
 
 def _take_organic_cation(amounts: dict[str, float]) -> dict[str, float]:

@@ -1,6 +1,6 @@
 """The baseline's constants. benchmarks/baseline_tuning.py fits all but `CHOSEN`."""
 
-# What each of a recipe's measures in library.py adds to the logarithm of its vote.
+# What each of a recipe's measures in nearness.py and library.py adds to the logarithm of its vote.
 LIKENESS = {
     "lacking_elements": -1.26,
     "further_elements": -0.58,

@@ -89,15 +89,16 @@ def test_trainer_files(lab):
     split = sides(lab)["BaTiO3"]
     references = [["BaCO3", "TiO2"], ["BaO", "TiO2"]]
     messages = load_prompt().messages("BaTiO3")
+    asked = {"sets_asked": 10, "answer_format": "sets"}
     assert pq.read_table(lab / "verl" / f"{split}.parquet").to_pylist() == [
         {
             "data_source": "synreason",
             "prompt": messages,
             "reward_model": {"style": "rule", "ground_truth": json.dumps(references)},
-            "extra_info": {"index": 0, "target": "BaTiO3", "split": split},
+            "extra_info": {"index": 0, "target": "BaTiO3", "split": split} | asked,
         }
     ]
-    truth = {"target": "BaTiO3", "references": references}
+    truth = {"target": "BaTiO3", "references": references} | asked
     assert pq.read_table(lab / "trl" / f"{split}.parquet").to_pylist() == [
         {"prompt": messages, **truth, "label": json.dumps(truth)}
     ]
@@ -169,7 +170,9 @@ def test_only_a_dataset_is_replaced(lab, tmp_path):
 
 def test_the_solid_state_release_gives_about_the_papers_count(dataset_dir):
     manifest = read_manifest(dataset_dir)
-    assert 8_500 <= manifest["total"]["recipes"] <= 11_500
+    typos = manifest["dropped"]["mistyped_precursor"]
+    assert 150 <= typos <= 200
+    assert 8_500 <= manifest["total"]["recipes"] + typos <= 11_500
     assert manifest["rows_read"] == 30_031
     assert manifest["rows_read"] == manifest["rows_kept"] + sum(manifest["dropped"].values())
     assert manifest["sources"][0]["sha256"] == RELEASES["solid-state"].sha256
@@ -180,7 +183,7 @@ def test_the_solid_state_release_gives_about_the_papers_count(dataset_dir):
 
 def test_no_system_is_in_two_splits(dataset_dir):
     systems = [
-        {frozenset(normalize(row["target"]).elements) for row in rows}
+        {frozenset(normalize(row["target"].partition(":")[0]).elements) for row in rows}
         for rows in rows_by_split(dataset_dir).values()
     ]
     assert all(systems)

@@ -162,7 +162,7 @@ def test_first_choices_for_model_written_halides_sulfides_and_nitrides(literatur
 
 def test_on_unseen_systems_it_beats_counting_and_its_probabilities_hold(literature, dataset_dir):
     scorer = Scorer()
-    ranks, promised = [], 0
+    ranks, promised, kept = [], 0, 0
     for example in read_split(dataset_dir, "validation"):
         suggestions = literature.suggest(example.target)
         chances = [each.probability for each in suggestions]
@@ -171,6 +171,10 @@ def test_on_unseen_systems_it_beats_counting_and_its_probabilities_hold(literatu
         promised += chances[0]
         sets = [each.precursors for each in suggestions]
         ranks.append(scorer.score_sets(sets, example.references, example.target).rank)
+        # The probability is that of one paper's reporting the set, not of any paper's.
+        reports = zip(example.references, example.counts, strict=True)
+        hits = (count for each, count in reports if scorer.score_sets(sets[:1], [each]).rank)
+        kept += sum(hits) / sum(example.counts)
     assert ranks.count(1) / len(ranks) > 0.65
     assert sum(1 / rank for rank in ranks if rank) / len(ranks) > 0.715
-    assert promised == pytest.approx(ranks.count(1), rel=0.05)
+    assert promised == pytest.approx(kept, rel=0.05)

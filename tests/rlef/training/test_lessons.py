@@ -83,3 +83,15 @@ def test_an_epoch_shows_each_item_once_in_batches_of_like_length():
     batches = list(islice(endless_batches(range(12), 4, seed=1, length=lambda n: n % 3), 3))
     assert sorted(item for batch in batches for item in batch) == list(range(12))
     assert all(len({item % 3 for item in batch}) == 1 for batch in batches)
+
+
+def test_lessons_supply_the_dopants_of_real_and_invented_targets(train):
+    doped = [
+        replace(each, target=f"{each.target}:Eu", references=((*each.references[0], "Eu2O3"),))
+        for each in train[:6]
+    ]
+    taught = lessons([*train, *doped], invented_targets=300)
+    assert all(("Eu2O3" in one) == ("Eu" in each.target) for each in taught for one in each.sets)
+    assert {each.target for each in taught if ":" in each.target} > {e.target for e in doped}
+    question, _ = encode_lesson(tokenizer := build_tokenizer([]), "SrAl2O4:Eu2+,Dy3+", [])
+    assert tokenizer.convert_ids_to_tokens(question) == ["Sr", "Al", "O", "Eu", "Dy", "=>"]
