@@ -10,7 +10,7 @@ from trl.trainer.grpo_trainer import GRPOTrainer
 from ..errors import ConfigError
 from .advantages import EPSILON, Floats, Scaling, place_advantages, stacked, token_advantages
 from .templates import ChatFormat
-from .tokens import TokenTexts, token_shares
+from .tokens import TokenPlaces
 from .trl import RewardFunction
 
 __all__ = ["CreditTrainer"]
@@ -40,7 +40,7 @@ class CreditTrainer(GRPOTrainer):
         if not self._ours:
             raise ConfigError("CreditTrainer needs synreason's make_reward() among reward_funcs")
         self.reward_funcs = [self._ours.get(*each) for each in enumerate(self.reward_funcs)]
-        self._tokens = TokenTexts(self.processing_class, special_tokens=True)
+        self._tokens = TokenPlaces(self.processing_class, special_tokens=True)
         self._credits: list[_Credit | None] = []
         self._rewards = np.zeros(0)
 
@@ -51,8 +51,8 @@ class CreditTrainer(GRPOTrainer):
         rewards = calculate(inputs, prompts, completions, completion_ids_list)
         self._rewards = rewards.double().cpu().numpy()
         columns = {key: [row[key] for row in inputs] for key in inputs[0]}
-        texts = [self._tokens.of(ids) for ids in completion_ids_list]
-        turns = [self._chat.last_turn("".join(each)) for each in texts]
+        texts = [self._tokens.decode(ids) for ids in completion_ids_list]
+        turns = [self._chat.last_turn(text) for text in texts]
         replies = [reply for reply, _ in turns]
         by_function = [each.credits(prompts, replies, columns) for each in self._ours.values()]
         self._credits = []
@@ -61,7 +61,7 @@ class CreditTrainer(GRPOTrainer):
             credit = None
             if any(found):
                 placed = max(filter(None, found), key=lambda sets: sum(s.end > 0 for s in sets))
-                shares = token_shares(texts[row], start, placed)
+                shares = self._tokens.shares(completion_ids_list[row], texts[row], start, placed)
                 credit = _Credit(stacked([[each.gain for each in sets] for sets in found]), shares)
             self._credits.append(credit)
         return rewards

@@ -20,7 +20,7 @@ from ..errors import ConfigError
 from .advantages import Floats, place_advantages, token_advantages
 from .columns import as_sources
 from .scoring import cached_chat, cached_scorer, read_sample
-from .tokens import TokenTexts, token_shares
+from .tokens import TokenPlaces
 from .verl import last_reply
 
 _FIELDS = (
@@ -83,9 +83,9 @@ class CreditTrainer(PPOTrainerSync):
         return transfer_queue.kv_batch_put(**place, fields=fields)
 
     @cached_property
-    def _tokens(self) -> TokenTexts:
+    def _tokens(self) -> TokenPlaces:
         # As verl decodes for the reward, so that both read the same text.
-        return TokenTexts(self.tokenizer, special_tokens=False)
+        return TokenPlaces(self.tokenizer, special_tokens=False)
 
     def _credit(self, row: Mapping[str, Any]) -> _Credit | None:
         is_ours = self._our_sources is None or row["data_source"] in self._our_sources
@@ -93,12 +93,11 @@ class CreditTrainer(PPOTrainerSync):
         if not (is_ours and row["response_mask"].any()):
             return None
         info, truth = row["extra_info"] or {}, row["reward_model"]["ground_truth"]
-        texts = self._tokens.of(row["responses"].tolist())
-        text = "".join(texts)
+        text = self._tokens.decode(ids := row["responses"].tolist())
         reply = last_reply(text, row["num_turns"])
         sample = read_sample(self._scorer, reply, truth, info.get("target"), beside=info)
         sets = sample.credit().sets
-        shares = token_shares(texts, len(text) - len(reply), sets)
+        shares = self._tokens.shares(ids, text, len(text) - len(reply), sets)
         return _Credit([each.gain for each in sets], shares)
 
 

@@ -18,7 +18,7 @@ from transformers import AutoTokenizer
 
 from synreason import Scorer
 from synreason.adapters.templates import ChatFormat
-from synreason.adapters.tokens import TokenTexts, token_shares
+from synreason.adapters.tokens import TokenPlaces
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 USUAL_BUDGET = 0.001
@@ -38,13 +38,13 @@ def long_replies(rng):
 
 def main(data_dir, dataset):
     tokenizer = AutoTokenizer.from_pretrained(MODEL, model_max_length=sys.maxsize)
-    chat, tokens = ChatFormat(tokenizer), TokenTexts(tokenizer, special_tokens=True)
+    chat, tokens = ChatFormat(tokenizer), TokenPlaces(tokenizer, special_tokens=True)
     scorer = Scorer("precedent")
 
     def credit(ids, row):
-        texts = tokens.of(ids)
-        reply, start = chat.last_turn("".join(texts))
-        token_shares(texts, start, scorer.credit(reply, row).sets)
+        text = tokens.decode(ids)
+        reply, start = chat.last_turn(text)
+        tokens.shares(ids, text, start, scorer.credit(reply, row).sets)
 
     def seconds(ids, row):
         start = time.process_time()

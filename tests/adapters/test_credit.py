@@ -11,11 +11,12 @@ from trl import GRPOConfig, GRPOTrainer
 
 from synreason import Answer, ConfigError, InputError, Parser, Reward, Scorer
 from synreason.adapters.advantages import place_advantages
-from synreason.adapters.tokens import TokenTexts, token_shares
+from synreason.adapters.tokens import TokenPlaces
 from synreason.adapters.trl import make_reward, make_term_rewards
 from synreason.adapters.trl_credit import CreditTrainer
 from synreason.rlef import prepare
 from synreason.rlef.prompts.prompt import load_prompt
+from synreason.rlef.training.warm_start.tokenizer import build_tokenizer, encode_lesson
 
 from .kit import CHAT_TEMPLATE, MESSAGES, REFERENCES, ROW, make_tokenizer, snippets, tiny_model
 
@@ -116,22 +117,36 @@ def test_a_tokenizer_that_marks_spaces_and_falls_back_on_bytes():
     vocabulary += [*map(chr, range(33, 127)), "▁[", '▁"']
     merges = [("▁", "["), ("▁", '"')]
     tokenizer = LlamaTokenizer({each: at for at, each in enumerate(vocabulary)}, merges)
-    assert_places(tokenizer, " ")
+    assert_places(tokenizer)
 
 
-def assert_places(tokenizer, prefix=""):
-    text = reply(BAD, GOOD) + " → Ba₂ 🧪<|im_end|>"
-    ids = np.array(tokenizer.encode(text, add_special_tokens=False))
-    text = prefix + text
-    sets = Scorer(k=2).credit(text, REFERENCES).sets
-    texts = TokenTexts(tokenizer, special_tokens=True).of(ids.tolist())
-    assert "".join(texts) == text
-    shares = token_shares(texts, 0, sets)
-    first, second = (tokenizer.decode(ids[column > 0]) for column in shares.T)
-    assert BAD in first and "BaCO3" not in first
-    assert GOOD in second and "Sr" not in second
-    rest = tokenizer.decode(ids[~shares.any(axis=1)])
-    assert rest.startswith(f"{REASONING}```python") and rest.endswith("``` → Ba₂ 🧪<|im_end|>")
+def test_a_tokenizer_that_writes_text_between_its_tokens():
+    sets = [["BaO", "TiO2"], *REFERENCES]
+    tokenizer = build_tokenizer(["BaO", *REFERENCES[0]])
+    ids = np.array(encode_lesson(tokenizer, "BaTiO3", sets)[1])
+    first, second = (tokenizer.decode(ids[column > 0]) for column in shares_of(tokenizer, ids).T)
+    assert NEAR in first and "BaCO3" not in first
+    assert GOOD in second and "BaO" not in second
+
+
+def shares_of(tokenizer, ids):
+    tokens = TokenPlaces(tokenizer, special_tokens=True)
+    text = tokens.decode(ids)
+    return tokens.shares(ids.tolist(), text, 0, Scorer(k=2).credit(text, REFERENCES).sets)
+
+
+def assert_places(tokenizer):
+    # Characters of several tokens take the slower way.
+    for bad, remark in ((BAD, " → Ba₂ 🧪"), (NEAR, " So.")):
+        text = f"{reply(bad, GOOD, reasoning=REASONING + 'a ' * 200)}{remark}<|im_end|>"
+        ids = np.array(tokenizer.encode(text, add_special_tokens=False))
+        shares = shares_of(tokenizer, ids)
+        first, second = (tokenizer.decode(ids[column > 0]) for column in shares.T)
+        assert bad in first and "BaCO3" not in first
+        assert GOOD in second and bad[2:5] not in second
+        rest = tokenizer.decode(ids[~shares.any(axis=1)])
+        assert rest.startswith(REASONING) and rest.endswith(f"```{remark}<|im_end|>")
+        assert "```python" in rest
 
 
 def test_a_real_step_gives_each_set_its_own_advantage(tmp_path):
