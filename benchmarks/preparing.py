@@ -2,7 +2,7 @@
 
     python benchmarks/preparing.py [OTHER_CHECKOUT]
 
-The larger source holds the solid-state release ten times, each with like elements swapped, so
+The larger source holds copies of the solid-state release, each with like elements swapped, so
 its targets are new. Another checkout, such as an earlier release's, prepares the usual size.
 """
 
@@ -20,7 +20,8 @@ from pathlib import Path
 import synreason
 from synreason.rlef.data.releases import RELEASES, download_release, find_release
 
-TIMES = 10
+# Some swapped targets coincide, so ten copies would fall short of ten times the targets.
+COPIES = 11
 ALIKE = ("Na K Rb Cs", "Ca Sr Ba", "Y La Nd Sm Eu Gd Dy Ho Er Tm Yb Lu", "Ti Zr Hf", "Nb Ta")
 ALIKE += ("Mo W", "Al Ga In", "Si Ge", "Mg Zn")
 
@@ -33,7 +34,7 @@ def nudged(target, copy):
     """With a few thousandths more of its last element, in case no swap changed it."""
     host, colon, dopants = target.partition(":")
     digits = "" if re.search(r"\.\d+$", host) else "." if host[-1:].isdigit() else "1."
-    return f"{host}{digits}00{copy}{colon}{dopants}"
+    return f"{host}{digits}0{copy:02}1{colon}{dopants}"
 
 
 def write_larger(release, path):
@@ -42,7 +43,7 @@ def write_larger(release, path):
     chance = random.Random(0)
     with lzma.open(path, "wt", preset=0) as file:
         file.writelines(json.dumps(each) + "\n" for each in reactions)
-        for copy in range(1, TIMES):
+        for copy in range(1, COPIES):
             swaps = {}
             for group in map(str.split, ALIKE):
                 swaps |= zip(group, chance.sample(group, len(group)), strict=True)
