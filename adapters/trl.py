@@ -1,6 +1,7 @@
 """Reward functions for TRL's GRPO and RLOO trainers."""
 
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -16,6 +17,8 @@ __all__ = ["make_reward", "make_term_rewards"]
 class RewardFunction:
     """The whole reward or one of its terms. A class, since TRL's workers need it pickled."""
 
+    _fallback: Fallback | None = None
+
     def __init__(
         self,
         columns: ColumnScorer,
@@ -28,13 +31,16 @@ class RewardFunction:
         self.__name__ = name if term is None else f"{name}_{term}"
         self.scorer = scorer_after(columns.scorer, columns.chat and columns.chat.render())
         self._columns = columns
-        self._name, self._term, self._logs, self._fallback = name, term, logs, fallback
+        self._log_prefix = name if logs else None
+        self._term = term
+        self._fallback = fallback
 
     def for_model(self, chat: ChatFormat) -> "RewardFunction":
         """The same function, under a trainer's own tokenizer and template."""
-        columns = replace(self._columns, chat=chat)
-        own = RewardFunction(columns, self._name, self._term, self._logs, fallback=self._fallback)
-        if self._logs and own.scorer.fingerprint != self.scorer.fingerprint:
+        own = copy(self)
+        own._columns = replace(self._columns, chat=chat)
+        own.scorer = scorer_after(self._columns.scorer, chat.render())
+        if self._log_prefix and own.scorer.fingerprint != self.scorer.fingerprint:
             announce(own.scorer)
         return own
 
@@ -54,11 +60,11 @@ class RewardFunction:
             # TRL's own text has lost its special tokens, and with them the turns and some markers.
             replies = [chat.last_turn(chat.decode(ids))[0] for ids in completion_ids]
         scores = self._columns.score(replies, columns, scorers=scorers)
-        if self._logs and log_metric:
+        if self._log_prefix and log_metric:
             self._log_means([score for score in scores if score], log_metric)
-        if self._logs and log_extra:
-            log_extra(f"{self._name}_status", [s.status.value if s else "" for s in scores])
-            log_extra(f"{self._name}_fingerprint", [each.fingerprint for each in scorers])
+        if self._log_prefix and log_extra:
+            log_extra(f"{self._log_prefix}_status", [s.status.value if s else "" for s in scores])
+            log_extra(f"{self._log_prefix}_fingerprint", [each.fingerprint for each in scorers])
         rewards = [None if score is None else self._paid(score) for score in scores]
         batch = {"prompts": prompts, "completions": completions, "completion_ids": completion_ids}
         return with_fallback(rewards, self._fallback, batch | columns)
@@ -99,7 +105,7 @@ class RewardFunction:
     def _log_means(self, scores: list[Score], log_metric: Callable[[str, float], None]) -> None:
         rows = [metrics(self.scorer, score) for score in scores]
         for key in rows[0] if rows else ():
-            log_metric(f"{self._name}/{key}", sum(row[key] for row in rows) / len(rows))
+            log_metric(f"{self._log_prefix}/{key}", sum(row[key] for row in rows) / len(rows))
 
 
 def make_reward(

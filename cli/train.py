@@ -78,8 +78,13 @@ def command(
         for key, value in shortcuts.items()
         if value is not None
     }
-    recipe = load_recipe(source, overrides | dict(map(read_assignment, settings)), plugins)
-    run = RunFolder(out or "OUT")
+    overrides |= map(read_assignment, settings)
+    recipe, run = load_recipe(source, overrides, plugins), RunFolder(out or "OUT")
+    if run.record.exists() and not run.was_begun_with(recipe):
+        released = load_recipe(source, overrides, plugins, as_released=True)
+        if run.was_begun_with(released):
+            note("The run goes on under its recipe as release 0.1.0 shipped it.")
+            recipe = released
     if dry_run:
         _print_plan(rehearsal_of(recipe) if rehearse else recipe, run, data or run.data)
         return

@@ -21,7 +21,7 @@ def looks_like_json(text: TextReader) -> bool:
 
 
 def json_rows(text: TextReader, required: Required) -> Iterator[Row | InputError]:
-    values = _Document(text).values() if _SPANS_LINES.match(text.start) else _line_values(text)
+    values = Document(text).values() if _SPANS_LINES.match(text.start) else _line_values(text)
     lines, items = f"{text.name}, line", f"{text.name}, item"
     for count, (number, value) in enumerate(values):
         if isinstance(value, InputError):
@@ -76,7 +76,7 @@ def _line_values(text: TextReader) -> Iterator[tuple[int | None, Any]]:
         yield number, value
 
 
-class _Document:
+class Document:
     """JSON whose values don't keep to lines, decoded one row at a time.
 
     A syntax error ends the reading, since nothing marks where the next row starts. Not ijson,

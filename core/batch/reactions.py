@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...errors import InputError
-from ...files.json_rows import _Document
+from ...files.json_rows import Document
 from ...files.text import TextReader
 
 
-class Reactions(_Document):
+class Reactions(Document):
     """Early releases are a bare list; later ones wrap it; people also save one reaction a line."""
 
     def __init__(self, text: TextReader) -> None:

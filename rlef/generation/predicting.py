@@ -115,7 +115,7 @@ def predict(
         else:
             rows, requests = [], requests_for(examples, samples, sampling.seed)
             for request, reply in chain.from_iterable(rounds(requests, backend, prompt, sampling)):
-                rows.append(request.row(reply, prompt))
+                rows.append(request.row(reply) | prompt.asked())
                 advance(1)
             for departure in backend.departures():
                 logger.warning("%s", departure)

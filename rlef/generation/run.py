@@ -61,6 +61,8 @@ def generate_file(
         # A row counts once its line has ended; a kill or a full disk may have left part of one.
         whole = written[: written.rfind(b"\n") + 1]
         waiting = _not_yet_written(path, whole, requests)
+        # All the rows of a file are scored alike, so one that was begun without these stays so.
+        asked = prompt.asked() if b'"sets_asked":' in whole or not whole.strip() else {}
         done = len(requests) - len(waiting)
         record.untimed_rows += done - record.rows
         record.rows = done
@@ -76,7 +78,7 @@ def generate_file(
         for replies in chain([first], later):
             with _metered(path, record, backend) as count:
                 for request, reply in replies:
-                    _append(path, request.row(reply, prompt))
+                    _append(path, request.row(reply) | asked)
                     count(reply)
                     for departure in record.departures:
                         notices.say(departure)

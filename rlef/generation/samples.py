@@ -33,11 +33,11 @@ class Request:
     def key(self) -> str:
         return row_key(self.example.target, self.example.references)
 
-    def row(self, reply: Reply, prompt: Prompt) -> dict[str, Any]:
+    def row(self, reply: Reply) -> dict[str, Any]:
         example = self.example
         row = {"target": example.target, "references": example.references, "system": example.system}
         numbered = {"sample": self.sample, "seed": self.seed} if self.sample else {}
-        return row | asdict(reply) | numbered | example.beside_references() | prompt.asked()
+        return row | asdict(reply) | numbered | example.beside_references()
 
 
 def row_key(target: object, references: object) -> str:

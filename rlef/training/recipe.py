@@ -16,6 +16,14 @@ from ..generation.backend import Sampling
 from ..prompts.prompt import Prompt, load_prompt
 
 _SHIPPED = Path(__file__).parent / "recipes"
+# What shipped recipes held in release 0.1.0, under which its unfinished runs go on.
+_AS_RELEASED: dict[str, dict[str, Any]] = {
+    "cpu-tiny": {
+        "reward": "shaped",
+        "warm_start": {"hidden_size": 64, "learning_rate": 6e-3},
+        "grpo": {"steps": 750, "credit_each_set": False},
+    }
+}
 _FILE_KEYS = ("model", "prompt", "reward")
 
 Count = Annotated[int, Field(ge=1, strict=True)]
@@ -192,10 +200,14 @@ def recipe_file(source: str | Path) -> Path:
 
 
 def load_recipe(
-    source: str | Path, overrides: Mapping[str, Any] | None = None, plugins: Sequence[str] = ()
+    source: str | Path,
+    overrides: Mapping[str, Any] | None = None,
+    plugins: Sequence[str] = (),
+    *,
+    as_released: bool = False,
 ) -> Recipe:
     """Read a shipped recipe or a file. `overrides` has dotted keys, such as `grpo.steps`."""
-    settings = _read(source)
+    settings = _read(source, as_released)
     for key, value in (overrides or {}).items():
         table, _, rest = key.partition(".")
         # A trainer's own keys have dots in them.
@@ -215,9 +227,11 @@ def load_recipe(
     return recipe
 
 
-def _read(source: str | Path) -> dict[str, Any]:
+def _read(source: str | Path, as_released: bool) -> dict[str, Any]:
     path = recipe_file(source)
     settings = _anchored(read_settings(path), path.parent)
+    if as_released:
+        settings = _merged(settings, _AS_RELEASED.get(str(source), {}))
     parent = settings.pop("recipe", None)
     if parent is None:
         return settings
@@ -225,7 +239,7 @@ def _read(source: str | Path) -> dict[str, Any]:
         raise ConfigError(
             f"{path}: unknown recipe {parent!r}.{nearest(str(parent), recipe_names())}"
         )
-    return _merged(_read(parent), settings)
+    return _merged(_read(parent, as_released), settings)
 
 
 def _anchored(settings: dict[str, Any], folder: Path) -> dict[str, Any]:

@@ -106,6 +106,12 @@ class RunFolder:
         check_version(stored, self.record, TRAINING_RECORD_VERSION)
         return validate(TrainingRecord, stored, str(self.record))
 
+    def was_begun_with(self, recipe: Recipe) -> bool:
+        """Whether its run is unfinished, and the recipe would resume it."""
+        if (record := self.read_record()).finished:
+            return False
+        return not record.model_copy(update={"recipe": recipe}).changes_since(record)
+
     def base_model(self, recipe: Recipe) -> str:
         """The model that GRPO starts from."""
         return recipe.model if recipe.model and not recipe.supervised else str(self.start)

@@ -9,10 +9,11 @@ import pyarrow.parquet as pq
 import pytest
 
 from synreason import ConfigError, InputError
-from synreason.files.json_items import json_items
+from synreason.core.batch.reactions import Reactions
 from synreason.files.reading import read_rows
 from synreason.files.settings import read_settings
 from synreason.files.source import open_source
+from synreason.files.text import TextReader
 
 LONG = "x" * 2_000_000
 
@@ -90,11 +91,11 @@ def test_a_sheet_ends_at_excels_last_row(tmp_path):
 
 def test_streamed_items_are_capped_one_by_one(tmp_path):
     items = ["·" + "x" * 3_000_000] * 6 + ["x" * 20_000_000]
-    (tmp_path / "a").write_text(json.dumps({"a": items}, ensure_ascii=False), "utf-8-sig")
+    (tmp_path / "a").write_text(json.dumps({"reactions": items}, ensure_ascii=False), "utf-8-sig")
     with open_source(tmp_path / "a") as source:
-        read = json_items(source, "a.item")
+        read = iter(Reactions(TextReader(source)))
         assert list(islice(read, 6)) == items[:6]
-        with pytest.raises(InputError, match="item 7: the row is longer than the cap"):
+        with pytest.raises(InputError, match=r"reaction 7: .*longer than the cap"):
             next(read)
 
 
