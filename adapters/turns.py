@@ -8,7 +8,10 @@ from ..parsers.answers.reasoning import open_marker
 # How chat templates open the assistant's turn, for where the model's own isn't known.
 ANY_HEADER = re.compile(
     r"<[|｜]?\w{2,20}[|｜]?>(?:assistant|model)\b(?:<\|\w{2,20}\|>)?"
-    r"|<[|｜]?(?i:assistant|chatbot_token)[|｜]?>|\[/INST\]"
+    r"|<[|｜]?(?i:assistant|chatbot_token)[|｜]?>|\[/INST\]|<\|message_model\|>"
+    # In Mistral's and DeepSeek's, it goes straight on after the tools' results.
+    r"|\[/TOOL_RESULTS\](?s:\[TOOL_RESULTS\].*?\[/TOOL_RESULTS\])*"
+    r"|<｜tool▁output▁end｜>(?s:\s*<｜tool▁output▁begin｜>.*?<｜tool▁output▁end｜>)*"
 )
 # The same, decoded without special tokens.
 BARE_HEADER = re.compile(rf"(?:assistant|(?<=\n)model)\n|{ANY_HEADER.pattern}")

@@ -334,3 +334,9 @@ def test_the_documented_lines_train(tmp_path, monkeypatch):
     names = {"model": "model", "args": GRPOConfig(max_steps=1, max_completion_length=4, **on_cpu)}
     exec(snippets("trainers.md", "Credit for each set")[0], names)
     assert names["trainer"].state.log_history[0]["synreason/term_precedent"] == 0
+
+
+def test_ligers_kernels_are_not_refused(tmp_path):
+    with pytest.warns(FutureWarning, match="use_liger_kernel"):
+        step = Step(tmp_path, [reply(GOOD), reply(NEAR)], make_reward(), use_liger_kernel=True)
+    assert step.of(0, GOOD) > 0

@@ -2,6 +2,7 @@
 
 import json
 import re
+from os.path import commonprefix
 
 import pytest
 from fastapi.testclient import TestClient
@@ -14,6 +15,7 @@ from synreason.adapters.service.settings import ServiceSettings
 from synreason.adapters.templates import ChatFormat
 from synreason.adapters.trl import make_reward
 from synreason.adapters.verl import compute_score
+from synreason.parsers.answers.reasoning import open_marker
 from synreason.rlef import evaluate
 
 from .kit import CHAT_TEMPLATE, HIT, LABEL, MESSAGES, MISS, REFERENCES, ROW, SECOND, make_tokenizer
@@ -128,3 +130,27 @@ def test_the_last_turn_under_every_template():
             found.append(path.stem)
             assert turn.endswith(HIT) and "No." not in turn, (path.stem, json.dumps(turn))
     assert len(found) > 40
+
+
+@pytest.mark.parametrize(("last", "paid"), [(SECOND, 0.5), ("I give up.", 0)])
+def test_the_turn_after_a_tools_result_under_every_template(last, paid):
+    function = {"name": "verify", "arguments": {"target": "BaTiO3"}}
+    call = {"type": "function", "id": "abcdefghi", "function": function}
+    result = {"role": "tool", "name": "verify", "tool_call_id": "abcdefghi", "content": HIT}
+    turns = [{"role": "assistant", "content": "", "tool_calls": [call]}, result]
+    turns.append({"role": "assistant", "content": last})
+    tokenizer, found, off = tokenizer_of("qwen3"), {}, {"enable_thinking": False, "thinking": False}
+    for path in sorted(FOLDER.glob("*.jinja")):
+        tokenizer.chat_template = path.read_text("utf-8")
+        try:
+            prompt = ChatFormat(tokenizer, off).render(QUESTION)
+            whole = tokenizer.apply_chat_template([*QUESTION, *turns], tokenize=False, **off)
+        except (TypeError, TemplateError):
+            continue
+        rollout = whole[len(commonprefix([prompt, whole])) :]
+        if "BaCO3" in rollout.partition(last)[0] and last in rollout and not open_marker(prompt):
+            reward = make_reward(tokenizer=tokenizer, chat_template_kwargs=off)
+            batch = {"prompts": [QUESTION], "completions": [turns], "references": [REFERENCES]}
+            [found[path.stem]] = reward(**batch, completion_ids=[tokenizer.encode(rollout)])
+    assert len(found) > 30
+    assert {name: reward for name, reward in found.items() if reward != paid} == {}
