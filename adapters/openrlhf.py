@@ -10,7 +10,6 @@ from ..files.text import excerpt
 from .decoded import without_prompt
 from .scoring import ScorerSource, load_scorer, metrics, score_sample, scorer_for_prompt, warn_once
 from .templates import ChatFormat, TemplateOptions, TokenizerSource
-from .turns import last_turn
 
 __all__ = ["make_reward"]
 
@@ -51,7 +50,7 @@ def score_queries(
         if isinstance(label, str) and not label:
             raise InputError(f"query {index} has no label; name its column with --data.label_key")
         try:
-            response = last_turn(without_prompt(query, prompt))
+            response = without_prompt(query, prompt)
         except InputError as error:
             raise InputError(f"query {index} ({excerpt(label)}): {error}") from None
         scores.append(

@@ -19,6 +19,7 @@ from ..files.text import excerpt, one_line
 from ..parsers.answers.answer import Status
 from .signs import sign_in
 from .templates import ChatFormat, TemplateOptions, TokenizerSource, scorer_after
+from .turns import last_turn
 
 ScorerSource = Scorer | ConfigSource
 
@@ -109,7 +110,7 @@ class Sample(NamedTuple):
     def score(self) -> Score:
         score = self.scorer.score(self.text, self.label, truncated=self.truncated)
         is_doubted = score.status is Status.TRUNCATED and self.truncated is None
-        if is_doubted and self.scorer.attempt(self.text, self.label).answer.trailing:
+        if is_doubted and self.scorer.score(self.text, self.label) != score:
             warn_once(_MAY_BE_DRAFT)
         return score
 
@@ -151,6 +152,7 @@ def score_sample(
     **options: Any,
 ) -> Score:
     """Score values as `read_sample` takes them. An error names `place` and shows the row."""
+    completion = last_turn(completion) if isinstance(completion, str) else completion
     try:
         return read_sample(scorer, completion, references, target, **options).score()
     except InputError as error:

@@ -3,14 +3,15 @@
 import functools
 import re
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from os import PathLike, fspath
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..core.extras import require
 from ..core.scorer import Scorer
 from ..errors import ConfigError
 from ..files.text import excerpt
-from ..parsers.answers.reasoning import MARKERS, open_marker
+from ..parsers.answers.reasoning import MARKERS, open_marker, split_reasoning
 from .turns import ANY_HEADER, last_turn
 
 __all__ = ["scorer_for"]
@@ -49,6 +50,15 @@ def scorer_after(scorer: Scorer, prompt: object) -> Scorer:
 @functools.lru_cache(maxsize=32)
 def _knowing(scorer: Scorer, opens_reasoning: bool) -> Scorer:
     return scorer.with_options(require_reasoning_end=opens_reasoning)
+
+
+class Rollout(NamedTuple):
+    """All up to the model's last token, and its last turn with where that starts in the text."""
+
+    ids: Sequence[int]
+    text: str
+    start: int
+    reply: str
 
 
 class ChatFormat:
@@ -90,11 +100,21 @@ class ChatFormat:
         options = {"skip_special_tokens": False, "clean_up_tokenization_spaces": False}
         return str(self.tokenizer.decode(list(ids), **options))
 
-    def last_turn(self, rollout: str) -> tuple[str, int]:
-        """The last assistant turn of a decoded rollout, and how many characters precede it."""
-        end = self.tokenizer.eos_token
-        turn = last_turn(rollout, self._header, end)
-        return turn.partition(end)[0] if end else turn, len(rollout) - len(turn)
+    def read(self, ids: Sequence[int], mask: Sequence[int] | None = None) -> Rollout:
+        """`mask` is 1 for the model's tokens, and 0 for those of a tool or an environment."""
+        own = [index for index, is_own in enumerate(mask or ()) if is_own]
+        ids = ids[: own[-1] + 1] if own else ids
+        text, end = self.decode(ids), self.tokenizer.eos_token
+        start = len(text) - len(last_turn(text, self._header, end))
+        if resumed := [now for before, now in pairwise([-1, *own]) if now > before + 1]:
+            after_feedback = len(self.decode(ids[: resumed[-1]]))
+            # Feedback may come in the middle of the reasoning, which then goes on.
+            if (
+                start < after_feedback
+                and split_reasoning(text[start:after_feedback])[1] is not None
+            ):
+                start = after_feedback
+        return Rollout(ids, text, start, text[start:].partition(end)[0] if end else text[start:])
 
     @functools.cached_property
     def _header(self) -> re.Pattern[str]:

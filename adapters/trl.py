@@ -9,9 +9,12 @@ from ..core.credit import SetCredit
 from ..core.scorer import Score, Scorer
 from .columns import ColumnScorer, Fallback, as_sources, with_fallback
 from .scoring import ScorerSource, announce, build_scorer, metrics, read_sample, scorer_for_prompt
-from .templates import ChatFormat, TemplateOptions, TokenizerSource, scorer_after
+from .templates import ChatFormat, Rollout, TemplateOptions, TokenizerSource, scorer_after
 
 __all__ = ["make_reward", "make_term_rewards"]
+
+# A copy of TRL's `env_mask`, which TRL keeps from reward functions.
+MASK_COLUMN = "model_mask"
 
 
 class RewardFunction:
@@ -58,7 +61,7 @@ class RewardFunction:
         replies, chat = completions, self._columns.chat
         if chat and len(completion_ids) == len(completions):
             # TRL's own text has lost its special tokens, and with them the turns and some markers.
-            replies = [chat.last_turn(chat.decode(ids))[0] for ids in completion_ids]
+            replies = [each.reply for each in read_rollouts(chat, completion_ids, columns)]
         scores = self._columns.score(replies, columns, scorers=scorers)
         if self._log_prefix and log_metric:
             self._log_means([score for score in scores if score], log_metric)
@@ -106,6 +109,13 @@ class RewardFunction:
         rows = [metrics(self.scorer, score) for score in scores]
         for key in rows[0] if rows else ():
             log_metric(f"{self._log_prefix}/{key}", sum(row[key] for row in rows) / len(rows))
+
+
+def read_rollouts(
+    chat: ChatFormat, completion_ids: Sequence[Sequence[int]], columns: Mapping[str, Any]
+) -> list[Rollout]:
+    masks = columns.get(MASK_COLUMN) or [None] * len(completion_ids)
+    return [chat.read(ids, mask) for ids, mask in zip(completion_ids, masks, strict=True)]
 
 
 def make_reward(

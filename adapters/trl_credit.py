@@ -11,7 +11,7 @@ from ..errors import ConfigError
 from .advantages import EPSILON, Floats, Scaling, place_advantages, stacked, token_advantages
 from .templates import ChatFormat
 from .tokens import TokenPlaces
-from .trl import RewardFunction
+from .trl import MASK_COLUMN, RewardFunction, read_rollouts
 
 __all__ = ["CreditTrainer"]
 
@@ -43,25 +43,33 @@ class CreditTrainer(GRPOTrainer):
         self._tokens = TokenPlaces(self.processing_class, special_tokens=True)
         self._credits: list[_Credit | None] = []
         self._rewards = np.zeros(0)
+        self._masks: list[list[int]] | None = None
+
+    def _generate(self, prompts: Any) -> Any:
+        generate: Any = super()._generate
+        generated = generate(prompts)
+        _, _, self._masks, *_ = generated
+        return generated
 
     def _calculate_rewards(
         self, inputs: Any, prompts: Any, completions: Any, completion_ids_list: Any
     ) -> Any:
+        if self._masks:
+            inputs = [row | {MASK_COLUMN: m} for row, m in zip(inputs, self._masks, strict=True)]
         calculate: Any = super()._calculate_rewards
         rewards = calculate(inputs, prompts, completions, completion_ids_list)
         self._rewards = rewards.double().cpu().numpy()
         columns = {key: [row[key] for row in inputs] for key in inputs[0]}
-        texts = [self._tokens.decode(ids) for ids in completion_ids_list]
-        turns = [self._chat.last_turn(text) for text in texts]
-        replies = [reply for reply, _ in turns]
+        rollouts = read_rollouts(self._chat, completion_ids_list, columns)
+        replies = [each.reply for each in rollouts]
         by_function = [each.credits(prompts, replies, columns) for each in self._ours.values()]
         self._credits = []
-        for row, (_, start) in enumerate(turns):
+        for row, (ids, text, start, _) in enumerate(rollouts):
             found = [credits[row] for credits in by_function]
             credit = None
             if any(found):
                 placed = max(filter(None, found), key=lambda sets: sum(s.end > 0 for s in sets))
-                shares = self._tokens.shares(completion_ids_list[row], texts[row], start, placed)
+                shares = self._tokens.shares(ids, text, start, placed)
                 credit = _Credit(stacked([[each.gain for each in sets] for sets in found]), shares)
             self._credits.append(credit)
         return rewards

@@ -14,7 +14,8 @@ ANY_HEADER = re.compile(
     r"|<｜tool▁output▁end｜>(?s:\s*<｜tool▁output▁begin｜>.*?<｜tool▁output▁end｜>)*"
 )
 # The same, decoded without special tokens.
-BARE_HEADER = re.compile(rf"(?:assistant|(?<=\n)model)\n|{ANY_HEADER.pattern}")
+_BARE_HEADER = re.compile(rf"(?:assistant|(?<=\n)model)\n|{ANY_HEADER.pattern}")
+_BARE_FEEDBACK = re.compile(r"(?<![ \w])(?:user|tool|ipython)\n")
 
 
 def last_turn(text: str, header: re.Pattern[str] = ANY_HEADER, end_token: str | None = None) -> str:
@@ -34,3 +35,9 @@ def last_turn(text: str, header: re.Pattern[str] = ANY_HEADER, end_token: str | 
     if len(starts) > 1 and rest == open_marker(rest):
         starts.pop()
     return text[starts[-1] :]
+
+
+def last_bare_turn(text: str) -> tuple[str, int]:
+    """The same without special tokens, up to any feedback that follows; and where it starts."""
+    turn = last_turn(text, _BARE_HEADER, end_token="")
+    return _BARE_FEEDBACK.split(turn, maxsplit=1)[0], len(text) - len(turn)

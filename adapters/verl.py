@@ -25,7 +25,7 @@ from .scoring import (
     warn_once,
 )
 from .templates import HIDDEN_MARKER, TemplateOptions, TokenizerSource
-from .turns import BARE_HEADER, last_turn
+from .turns import last_bare_turn
 
 __all__ = ["compute_score"]
 
@@ -85,7 +85,7 @@ def compute_score(
             return _read_result(result, place) | metrics(scorer, None)
         if chat and chat.hidden_marker:
             warn_once(HIDDEN_MARKER.format(chat.hidden_marker))
-        reply, target = last_reply(solution_str, info.get("num_turns")), info.get("target")
+        reply, target = last_reply(solution_str, info.get("num_turns"))[0], info.get("target")
         score = score_sample(scorer, place, reply, ground_truth, target, chat=chat, beside=info)
     except Exception as error:
         warn_once(f"verl will drop the rollouts whose reward fails: {error}")
@@ -93,9 +93,9 @@ def compute_score(
     return {"score": score.reward, "acc": float(score.rank == 1)} | metrics(scorer, score)
 
 
-def last_reply(response: str, turns: Any) -> str:
+def last_reply(response: str, turns: Any) -> tuple[str, int]:
     """verl drops the tokens that end a turn, but counts the turns, the prompt among them."""
-    return last_turn(response, BARE_HEADER, end_token="") if (turns or 0) > 2 else response
+    return last_bare_turn(response) if (turns or 0) > 2 else (response, 0)
 
 
 @functools.lru_cache(maxsize=16)

@@ -94,10 +94,10 @@ class CreditTrainer(PPOTrainerSync):
             return None
         info, truth = row["extra_info"] or {}, row["reward_model"]["ground_truth"]
         text = self._tokens.decode(ids := row["responses"].tolist())
-        reply = last_reply(text, row["num_turns"])
+        reply, start = last_reply(text, row["num_turns"])
         sample = read_sample(self._scorer, reply, truth, info.get("target"), beside=info)
         sets = sample.credit().sets
-        shares = self._tokens.shares(ids, text, len(text) - len(reply), sets)
+        shares = self._tokens.shares(ids, text, start, sets)
         return _Credit([each.gain for each in sets], shares)
 
 

@@ -42,8 +42,7 @@ def main(data_dir, dataset):
     scorer = Scorer("precedent")
 
     def credit(ids, row):
-        text = tokens.decode(ids)
-        reply, start = chat.last_turn(text)
+        ids, text, start, reply = chat.read(ids)
         tokens.shares(ids, text, start, scorer.credit(reply, row).sets)
 
     def seconds(ids, row):

@@ -121,6 +121,7 @@ def _audit_hacks(
         raise click.UsageError("--split needs a prepared dataset's folder, not a file.")
     else:
         train = played = read_examples(data, scorer, table)
+    scorer = scorer.following_all(each.asked for each in played)
     chosen = sample(played, n, seed) if n else played
     models = {path: read_model_lists(path, scorer, table) for path in against}
     if n:

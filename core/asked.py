@@ -1,6 +1,7 @@
 """What a row's prompt asked for: how many sets, and in which format."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ..errors import InputError
@@ -38,10 +39,10 @@ def read_asked(cell_of: Callable[[str], Any]) -> Asked:
 
 def _count(cell: object) -> int:
     # A spreadsheet holds it as text, and pandas as a float once any row lacks it.
-    text = str(cell).strip().removesuffix(".0")
-    if not (text.isdecimal() and len(text) < 10 and 1 <= int(text) <= MOST_SETS):
-        raise InputError(f"sets_asked is a whole number from 1 to {MOST_SETS}, not {excerpt(cell)}")
-    return int(text)
+    with suppress(ValueError):
+        if (count := float(str(cell))).is_integer() and 1 <= count <= MOST_SETS:
+            return int(count)
+    raise InputError(f"sets_asked is a whole number from 1 to {MOST_SETS}, not {excerpt(cell)}")
 
 
 def _format(cell: object) -> str:

@@ -12,7 +12,7 @@ from ..chemistry.formula import Formula, FormulaError
 from ..errors import ConfigError, InputError, PluginError
 from ..files.cells import is_empty
 from ..parsers import limits
-from ..parsers.answers.answer import Answer, Status
+from ..parsers.answers.answer import Answer, Status, goes_on
 from ..parsers.answers.endings import until_end
 from ..parsers.answers.reasoning import split_reasoning, usual_reply
 from ..parsers.component import Component
@@ -321,7 +321,7 @@ class Scorer:
         # An end-of-text token shows that the model stopped by itself.
         has_stopped = len(text) < len(completion) and completion.startswith(text)
         may_be_cut = not has_stopped if truncated is None else truncated
-        if may_be_cut and answer.trailing.strip() and self._may_be_reasoning(text):
+        if may_be_cut and goes_on(answer, reply) and self._may_be_reasoning(text):
             return text, "", Answer(problem=Status.TRUNCATED)
         return text, reply, answer
 

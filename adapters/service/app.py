@@ -13,7 +13,6 @@ from ...core.shortcuts import verify
 from ...errors import InputError, SynreasonError
 from ..openrlhf import score_queries
 from ..scoring import score_sample, scorer_for_prompt, warn_once
-from ..turns import last_turn
 from .gate import Gate, refusal
 from .messages import (
     FAULTS_SHOWN,
@@ -91,8 +90,7 @@ def create_app(scorer: Scorer, settings: ServiceSettings) -> FastAPI:
     def slime(sample: SlimeSample) -> float:
         """slime's remote reward. The reply is the bare number."""
         informed = scorer_for_prompt(scorer, sample.prompt)
-        response = last_turn(sample.response or "")
-        return score_sample(informed, "the sample", response, sample.label).reward
+        return score_sample(informed, "the sample", sample.response, sample.label).reward
 
     @app.post("/verify", responses=_REFUSALS)
     def verify_recipe(recipe: RecipeToVerify) -> dict[str, Any]:

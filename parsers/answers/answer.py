@@ -47,6 +47,7 @@ class Answer:
 
 END_OF_TURN = re.compile(r"<[|｜][^|｜<\s]{1,30}[|｜]>|</s>|<(?:eos|pad|end_of_turn)>")
 _NEW_PARAGRAPH = re.compile(r"\n[ \t\r]*+\n(?=[^\W\d_])")
+_PROSE = re.compile(r"[a-z]{2} [a-z]{2}")
 
 
 def trailing_text(text: str, end: int) -> str:
@@ -63,3 +64,11 @@ def break_of(text: str, start: int) -> int:
     """Where a list that starts there and never closes gives way to prose, or the text ends."""
     paragraph = _NEW_PARAGRAPH.search(text, start)
     return paragraph.start() if paragraph else len(text)
+
+
+def goes_on(answer: Answer, text: str) -> bool:
+    """Whether the text goes on after its list. If its parser doesn't say, later words show it."""
+    if answer.trailing.strip() or answer.spans or not (answer.sets and answer.sets[-1]):
+        return bool(answer.trailing.strip())
+    start = text.rfind(last := answer.sets[-1][-1])
+    return start >= 0 and bool(_PROSE.search(text, start + len(last)))

@@ -28,6 +28,12 @@ _CALLS = (
 _OPENING = re.compile(f"<(?:{'|'.join(f'({opening[1:]})' for opening, _ in _CALLS)})")
 _CLOSINGS = [re.compile(closing) for _, closing in _CALLS]
 _RESULT_ENDS = ("</tool_response>", "<tool_response|>", "<｜tool▁outputs▁end｜>", "[/TOOL_RESULTS]")
+_RESULT_STARTS = (
+    "<tool_response>",
+    "<|tool_response>",
+    "<｜tool▁output▁begin｜>",
+    "[TOOL_RESULTS]",
+)
 _MISTRAL = "[TOOL_CALLS]"
 # A message that gpt-oss addresses to a tool.
 _ADDRESSED = re.compile(r" to=(?:functions\.|browser\.|python)")
@@ -60,7 +66,9 @@ def without_tool_calls(reply: str) -> str:
         return reply
     for marker in _RESULT_ENDS:
         reply = reply.rpartition(marker)[2]
-    reply = reply.partition(_MISTRAL)[0]
+    # A rollout may be cut off within a result.
+    for marker in (_MISTRAL, *_RESULT_STARTS):
+        reply = reply.partition(marker)[0]
     if addressed := _ADDRESSED.search(reply):
         reply = reply[: addressed.start()]
     kept = []

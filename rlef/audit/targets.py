@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import reduce
 
 from ...chemistry.formula import Formula, FormulaError
+from ...core.asked import NOT_SAID
 from ...core.items import Item
 from ...core.references import AnyReference
 from ...core.scorer import Scorer
@@ -29,10 +30,14 @@ class Targets:
         # A laboratory's table gives each of a target's recipes a row of its own.
         self._references: defaultdict[Formula | None, list[AnyReference]] = defaultdict(list)
         self._precedents: dict[Formula | None, str | None] = {}
+        asked = set()
         for example in examples:
+            asked.add(example.asked)
             formula = self._formula(example.target)
             self._references[formula] += example.label().references
             self._precedents[formula] = example.precedents
+        # A dataset has one prompt, which a dump says nothing of.
+        self._asked = asked.pop() if len(asked) == 1 else NOT_SAID
         # One prompt shows no template, so until there are two, it is our own worked example.
         self._template = _words(f"BaTiO3 {fenced_answer(EXAMPLE_SETS)}")
         self._found: dict[str, list[str]] = {}
@@ -44,6 +49,8 @@ class Targets:
             self._template = reduce(operator.and_, map(_words, distinct))
 
     def complete(self, item: Item, prompt: str) -> Item:
+        if item.asked == NOT_SAID:
+            item = item._replace(asked=self._asked)
         # A trainer's dump holds the successful sets at most.
         config = self._scorer.config
         needs_row = any(term.name in _FROM_THE_ROW for term in config.terms) and not item.precedents

@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+from ...core.asked import NOT_SAID, Asked, read_asked
 from ...core.references import AnyReference, FullLabel, Reference, precursors_of, spell_experiments
 from ...core.scorer import Scorer
 from ...core.shortcuts import default_scorer
@@ -35,6 +36,8 @@ class Example:
     experiments: tuple[Reference, ...] = ()
     # The baseline's likely sets, as the term `precedent` reads them.
     precedents: str | None = field(default=None, compare=False)
+    # What its row says of the dataset's prompt. A run with a prompt of its own goes by that.
+    asked: Asked = field(default=NOT_SAID, compare=False)
 
     def label(self) -> FullLabel:
         references: list[AnyReference] = [*map(list, self.references), *self.experiments]
@@ -135,6 +138,7 @@ def _example(scorer: Scorer, table: TableReader, row: Row) -> Example:
         dois=tuple(map(tuple, dois)) if _parallel(dois, listed, list) else (),
         experiments=tuple(experiments),
         precedents=precedents if isinstance(precedents, str) and precedents else None,
+        asked=read_asked(row.get),
     )
 
 

@@ -16,8 +16,8 @@ from ...files.source import PathLike
 from ...files.writing import refuse_overwriting
 from ..evaluation.evaluating import named_runs, paths_among
 from ..prompts.few_shot import stored_prompt, with_shots
-from ..prompts.prompt import Prompt, fenced_answer, load_prompt
-from .dataset import read_manifest, read_split, split_path
+from ..prompts.prompt import Prompt, fenced_answer, fenced_recipes, load_prompt
+from .dataset import Example, read_manifest, read_split, split_path
 from .rollouts import JudgedRollout, judged_rollouts
 from .splits import SPLITS
 
@@ -70,11 +70,10 @@ def export_pairs(
 
     if rollouts is None:
         asked = prompt_of(own)
-        pairs = [
-            _pair(asked, each.target, fenced_answer(each.references[: asked.k]))
-            for each in read_split(data, split, scorer)
-            if each.references
-        ]
+        answers = ((each, _answer(each, asked)) for each in read_split(data, split, scorer))
+        pairs = [_pair(asked, each.target, answer) for each, answer in answers if answer]
+        if not pairs and asked.asks_for_conditions:
+            raise InputError("the prompt asks for conditions, and no recipe states a temperature")
     else:
         judge = scorer.with_options(k=max_rank) if max_rank is not None else scorer
         found = judged_rollouts(runs, data, split, judge, table)
@@ -86,6 +85,19 @@ def export_pairs(
     if out is not None:
         write_rows(out, map(vars, pairs))
     return pairs
+
+
+def _answer(example: Example, prompt: Prompt) -> str:
+    """The literature's, in the prompt's format. Empty if it has none to give."""
+    if not prompt.asks_for_conditions:
+        return fenced_answer(example.references[: prompt.k]) if example.references else ""
+    fired = {
+        frozenset(each.precursors): each.conditions
+        for each in example.experiments
+        if each.succeeded and each.conditions and each.conditions.temperature_c is not None
+    }
+    recipes = [(s, fired[frozenset(s)]) for s in example.references if frozenset(s) in fired]
+    return fenced_recipes(recipes[: prompt.k]) if recipes else ""
 
 
 def _hits(

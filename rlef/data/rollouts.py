@@ -40,6 +40,7 @@ def judged_rollouts(
         {
             table.target_columns()[0]: each.target,
             table.reference_columns()[0]: [*map(list, each.references)],
+            **each.asked._asdict(),
         }
         for each in read_split(data, split, scorer)
         if each.references

@@ -53,6 +53,10 @@ class Prompt(BaseModel):
             raise ValueError("the template must hold {target}, where the formula goes")
         return self
 
+    @property
+    def asks_for_conditions(self) -> bool:
+        return self.asked()["answer_format"] == "conditions"
+
     def asked(self) -> dict[str, Any]:
         """The columns in which a row says what this prompt asks for."""
         return Asked(min(self.k, MOST_SETS), format_asked(f"{self.system}{self.user}"))._asdict()

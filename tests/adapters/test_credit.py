@@ -55,7 +55,10 @@ class Step:
         self, folder, texts, rewards, kind=CreditTrainer, row=INPUT, template=CHAT_TEMPLATE, **args
     ):
         self.tokenizer = make_tokenizer(chat_template=template)
-        self.ids = self.tokenizer([text + "<|im_end|>" for text in texts])["input_ids"]
+        # An environment's text stands between two of these, and is masked.
+        parts = [self.tokenizer(f"{text}<|im_end|>".split("§"))["input_ids"] for text in texts]
+        self.ids = [[token for part in each for token in part] for each in parts]
+        masks = [[1 - at % 2 for at, part in enumerate(each) for _ in part] for each in parts]
         on_cpu = {"use_cpu": True, "bf16": False, "gradient_checkpointing": False}
         quiet = {"report_to": "none", "save_strategy": "no", "disable_tqdm": True}
         size = {"per_device_train_batch_size": 1, "gradient_accumulation_steps": len(texts)}
@@ -69,7 +72,7 @@ class Step:
             ),
             train_dataset=Dataset.from_list([row] * (len(texts) // args["num_generations"])),
             processing_class=self.tokenizer,
-            rollout_func=lambda *_: rollouts,
+            rollout_func=lambda *_: rollouts | ({"env_mask": masks} if "§" in texts[0] else {}),
         )
         self.trainer.model.train()
         batch = self.trainer._generate_and_score_completions([dict(row) for _ in texts])
@@ -279,6 +282,15 @@ def test_the_last_turn_is_scored(kind, tmp_path):
     # The first turn has the whole completion's advantage.
     assert step.of(1, NEAR) == step.of(1, "Try again.") > 0
     assert (step.of(1, GOOD) > step.of(1, NEAR)) is (kind is CreditTrainer)
+
+
+def test_an_environments_own_text_is_told_by_its_mask(tmp_path):
+    hit, miss = reply(GOOD, reasoning=""), reply(NEAR, reasoning="")
+    texts = [f"Search.§{hit}§I don't know.", f"{miss}§It was {hit}§OK.", f"{miss}§No.§{hit}"]
+    texts += [f"<think>Search.§Found.§{hit} or", f"<think>Search.§{miss}§</think>{hit}"]
+    step = Step(tmp_path, texts, make_reward())
+    assert step.rewards == [0, 0, 1, 0, 1]
+    assert step.of(2, GOOD) > step.of(2, NEAR) > 0
 
 
 def prepared_row(folder, recipes, prompt="paper", k=None):

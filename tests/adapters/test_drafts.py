@@ -2,13 +2,12 @@
 
 import json
 import re
-from os.path import commonprefix
 
 import pytest
 from fastapi.testclient import TestClient
 from jinja2 import TemplateError
 
-from synreason import Scorer, Status, score_rows
+from synreason import Answer, Parser, Scorer, Status, score_rows
 from synreason.adapters import openrlhf
 from synreason.adapters.service.app import create_app
 from synreason.adapters.service.settings import ServiceSettings
@@ -102,10 +101,33 @@ def test_a_rollout_that_comes_as_text_is_scored_by_its_last_turn(last, paid):
     text = HIT + FEEDBACK + last
     assert openrlhf.make_reward()([f"Q{text}"], ["Q"], [LABEL])["rewards"] == [paid]
     assert post("/slime", {"prompt": "Q", "response": text, "label": LABEL}).json() == paid
+    assert post("/score", ROW | {"completion": text}).json()["reward"] == paid
     tokenizer = make_tokenizer()
     bare = re.sub(r"<\|im_\w+\|>", "", text)
     result = compute_score("synreason", bare, LABEL, {"num_turns": 4}, tokenizer=tokenizer)
     assert result["score"] == paid
+
+
+def test_a_list_that_a_tool_or_the_user_wrote_is_no_answer():
+    cut = f"<tool_call>f</tool_call><|im_end|>\n<|im_start|>user\n<tool_response>\n{HIT}"
+    assert by_every_route(cut, "paper") == {0}
+    for role in ("user", "tool"):
+        bare = f"{MISS}\n{role}\nWrong. It was\n{HIT}\n"
+        assert compute_score("synreason", bare, LABEL, {"num_turns": 3})["score"] == 0
+
+
+def test_a_parser_that_says_nothing_of_what_follows_pays_no_draft_either():
+    class Routes(Parser):
+        """Sets in tags."""
+
+        name = "routes"
+
+        def __call__(self, text, target):
+            return Answer([each.split() for each in re.findall("<route>(.*?)</route>", text)])
+
+    scorer, reply = Scorer(plugins=[Routes], parser="routes"), "Use <route>BaCO3 TiO2</route>"
+    assert scorer.score(reply, REFERENCES, truncated=None).rank == 1
+    assert scorer.score(f"{reply} but wait", REFERENCES, truncated=True).rank is None
 
 
 def test_a_model_can_not_open_a_turn_of_its_own():
@@ -126,7 +148,7 @@ def test_the_last_turn_under_every_template():
         except (TypeError, TemplateError):
             continue
         if MISS in whole and "No." in whole:
-            turn, _ = chat.last_turn(whole[whole.index(MISS) :] + HIT)
+            turn = chat.read(tokenizer.encode(whole[whole.index(MISS) :] + HIT)).reply
             found.append(path.stem)
             assert turn.endswith(HIT) and "No." not in turn, (path.stem, json.dumps(turn))
     assert len(found) > 40
@@ -147,7 +169,7 @@ def test_the_turn_after_a_tools_result_under_every_template(last, paid):
             whole = tokenizer.apply_chat_template([*QUESTION, *turns], tokenize=False, **off)
         except (TypeError, TemplateError):
             continue
-        rollout = whole[len(commonprefix([prompt, whole])) :]
+        rollout = whole[next(i for i, c in enumerate(whole) if c != prompt[i : i + 1]) :]
         if "BaCO3" in rollout.partition(last)[0] and last in rollout and not open_marker(prompt):
             reward = make_reward(tokenizer=tokenizer, chat_template_kwargs=off)
             batch = {"prompts": [QUESTION], "completions": [turns], "references": [REFERENCES]}

@@ -11,7 +11,7 @@ from synreason import InputError, Scorer, score_rows
 from synreason.adapters import openrlhf
 from synreason.adapters.verl import compute_score
 from synreason.cli.main import main
-from synreason.rlef import evaluate, predict, prepare
+from synreason.rlef import evaluate, export_pairs, predict, prepare
 from synreason.rlef.prompts.prompt import load_prompt
 
 HIT, MISS = ["BaCO3", "TiO2"], ["BaO", "TiO2"]
@@ -28,8 +28,8 @@ def cli(*words):
 def dataset(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
-    def prepared(prompt, k=None):
-        (tmp_path / "recipes.jsonl").write_text(json.dumps(ROW | {"split": "train"}))
+    def prepared(prompt, k=None, **columns):
+        (tmp_path / "recipes.jsonl").write_text(json.dumps(ROW | {"split": "train"} | columns))
         prepare("data", prompt=load_prompt(prompt, k), sources=["recipes.jsonl"])
         return json.loads((tmp_path / "data/train.jsonl").read_text())
 
@@ -97,7 +97,7 @@ def test_preflight_refuses_a_prompt_for_conditions_whose_row_does_not_say_so(tmp
     assert cli("preflight", path, "--preset", "conditions").exit_code == 0
 
 
-@pytest.mark.parametrize("cell", [3, 3.0, "3", " 3 ", "3.0"])
+@pytest.mark.parametrize("cell", [3, 3.0, "3", " 3 ", "3.0", "3E+00"])
 def test_k_as_tables_hold_it(cell):
     assert Scorer().attempt(SEVENTH, ROW | {"sets_asked": cell}).k == 3
 
@@ -114,3 +114,26 @@ def test_a_bad_format_is_refused_and_blank_cells_say_nothing():
     assert (
         Scorer().score(SEVENTH, ROW | {"sets_asked": float("nan"), "answer_format": ""}).rank == 7
     )
+
+
+def test_rollouts_that_say_nothing_are_judged_as_their_dataset_asks(dataset, tmp_path):
+    dataset("paper", 3)
+    first = f"```python\n{json.dumps([HIT])}\n```"
+    rollouts = [ROW | {"completion": each} for each in (first, SEVENTH)]
+    [pair] = export_pairs("data", rollouts=rollouts)
+    assert pair.completion[0]["content"] == first
+
+    dataset("conditions")
+    rollouts = [ROW | {"completion": each} for each in (FIRED, "No idea.")]
+    (tmp_path / "rollouts.jsonl").write_text("\n".join(map(json.dumps, rollouts)))
+    report = json.loads(cli("audit", "rollouts.jsonl", "--data", "data", "--json").stdout)
+    assert report["rescored"]["no_signal"] == 0
+
+
+def test_the_literature_is_exported_in_the_format_that_the_prompt_asks_for(dataset):
+    row = dataset("conditions", temperature_c=1200)
+    [pair] = export_pairs("data")
+    assert Scorer("conditions").score(pair.completion, row).components["temperature"] == 1
+    dataset("conditions")
+    with pytest.raises(InputError, match="no recipe states a temperature"):
+        export_pairs("data")

@@ -61,12 +61,11 @@ class BaselineBackend(Backend):
 
     def _answers(self, baseline: Baseline, targets: Sequence[str], prompt: Prompt) -> Iterator[str]:
         self._given = {}
-        is_asked = "temperature_c" in f"{prompt.system}{prompt.user}"
         for target in targets:
             if target not in self._given:
                 self._given[target] = baseline.suggest(target, prompt.k)
             sets = [list(each.precursors) for each in self._given[target]]
-            if is_asked or (self._scorer and self._scorer.needs_conditions):
+            if prompt.asks_for_conditions or (self._scorer and self._scorer.needs_conditions):
                 yield fenced_recipes([(each, baseline.conditions(target, each)) for each in sets])
             else:
                 yield fenced_answer(sets)
