@@ -74,7 +74,7 @@ class Grader:
             return _PARTIAL_CREDIT * ((not foreign) + 2)
         if foreign:
             return WITH_COUNTER_IONS
-        for each in filter(_is_suboxide_or_metal if self._is_oxide else _is_suboxide, held):
+        for each in filter(_is_suboxide_or_metal if self._is_oxide else is_suboxide, held):
             if all(each.dry != reported.dry for reported in self._reported):
                 return WITH_SUBOXIDE
         return 1.0
@@ -146,7 +146,7 @@ def _leaving(foreign: int) -> frozenset[str]:
 
 
 @lru_cache(maxsize=8192)
-def _is_suboxide(precursor: Traits) -> bool:
+def is_suboxide(precursor: Traits) -> bool:
     if precursor.size != 2 or precursor.elements != precursor.supplies | _OXYGEN:
         return False
     amounts = dict(precursor.formula.elements)
@@ -158,4 +158,4 @@ def _is_suboxide(precursor: Traits) -> bool:
 @lru_cache(maxsize=8192)
 def _is_suboxide_or_metal(precursor: Traits) -> bool:
     besides_hydrogen = precursor.elements & ~_HYDROGEN
-    return bool(besides_hydrogen and not besides_hydrogen & _NONMETALS) or _is_suboxide(precursor)
+    return bool(besides_hydrogen and not besides_hydrogen & _NONMETALS) or is_suboxide(precursor)

@@ -1,5 +1,7 @@
 """Dense terms, which reward every set of a list and not only its first hit."""
 
+from ..chemistry.oxidation_states import reported_states
+from ..chemistry.reagents import listed_reagents
 from .attempt import Attempt
 from .base import Reward
 from .survey import survey
@@ -10,7 +12,14 @@ _BLIND = 0.5
 _MISS = 0.5
 
 
-class Precedent(Reward):
+class _Surveyed(Reward):
+    def model_post_init(self, context: object, /) -> None:
+        # Loaded now, or the first answer would take their time.
+        reported_states()
+        listed_reagents()
+
+
+class Precedent(_Surveyed):
     """The mean worth of the K places, weighted by 1/√place. A reference is worth 1."""
 
     name = "precedent"
@@ -24,7 +33,7 @@ class Precedent(Reward):
         return found.hits + found.likely * max(0.0, 1 - blindness)
 
 
-class Overlap(Reward):
+class Overlap(_Surveyed):
     """What near misses add to 1/rank: each rise of the best overlap so far, over its place."""
 
     name = "overlap"
@@ -44,23 +53,24 @@ class Overlap(Reward):
         return total
 
 
-class Variety(Reward):
+class Variety(_Surveyed):
     """The share of the K places, weighted by 1/√place, that hold a new route of real compounds."""
 
     name = "variety"
     needs_references = True
 
     def __call__(self, attempt: Attempt) -> float:
-        return survey(attempt).new_routes
+        found = survey(attempt)
+        return found.hit_routes + found.missed_routes
 
 
-class Invention(Reward):
-    """The same share for invented and unreadable sets, up to `variety`. Weight it negatively."""
+class Invention(_Surveyed):
+    """That share for invented and unreadable sets, up to the misses' `variety`. It is a cost."""
 
     name = "invention"
     needs_references = True
 
     def __call__(self, attempt: Attempt) -> float:
         found = survey(attempt)
-        # Without the cap, a weak model would earn more by writing no list.
-        return min(found.invented_or_unreadable, found.new_routes)
+        # Without the cap, no list would beat a weak one, and padding an honest list with a slip.
+        return min(found.invented_or_unreadable, found.missed_routes)

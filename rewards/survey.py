@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ..chemistry.formula import Formula
 from ..chemistry.oxidation_states import HALOGENS
 from .attempt import Attempt, Candidate
+from .grading import is_suboxide
 from .traits import Traits, bits, is_invented, traits
 
 # A route without a precedent counts for less, or a search for rare reagents would beat a model.
@@ -15,12 +16,13 @@ _NOT_COUNTER_IONS = ~bits(HALOGENS | {"S"})
 
 
 class Survey(NamedTuple):
-    """The first four are shares of the K places, weighted by 1/√place."""
+    """The first five are shares of the K places, weighted by 1/√place."""
 
     hits: float
     # Each miss at the root of its probability, which keeps the tenth set worth getting right.
     likely: float
-    new_routes: float
+    hit_routes: float
+    missed_routes: float
     invented_or_unreadable: float
     invented_sets: int
     # The sets of real compounds before the first hit, with their places.
@@ -33,13 +35,13 @@ class _Route(NamedTuple):
     elements: int
     # Bare elements can be copied from any target, so only a paper can vouch for them.
     has_compound: bool
-    # One compound for each element, and no bare one.
+    # One compound for each element, and no bare element or suboxide.
     is_plain: bool
     unlisted: tuple[Traits, ...]
 
 
 # So that the terms of one answer share their work.
-_latest: tuple[tuple[Candidate, ...], Survey] = ((), Survey(0.0, 0.0, 0.0, 0.0, 0, []))
+_latest: tuple[tuple[Candidate, ...], Survey] = ((), Survey(0.0, 0.0, 0.0, 0.0, 0.0, 0, []))
 
 
 def survey(attempt: Attempt) -> Survey:
@@ -55,7 +57,7 @@ def _survey_anew(attempt: Attempt) -> Survey:
     references, chance_of = attempt.references, attempt.precedents.get
     wanted = [_route(each).elements for each in references]
     first_hit = attempt.rank or attempt.k + 1
-    hits = likely = new_routes = spoilt = 0.0
+    hits = likely = hit_routes = missed_routes = spoilt = 0.0
     invented = place = 0
     misses, sets, routes = [], set(), set()
     for candidate, weight in zip(attempt.candidates, _place_weights(attempt.k), strict=False):
@@ -75,7 +77,7 @@ def _survey_anew(attempt: Attempt) -> Survey:
                 spoilt += weight
                 invented += 1
                 continue
-            if place < first_hit:
+            if place < first_hit and has_compound:
                 misses.append((place, formulas))
             if not (chance and has_compound):
                 if not is_plain or elements not in wanted:
@@ -83,8 +85,11 @@ def _survey_anew(attempt: Attempt) -> Survey:
                 weight *= _UNPRECEDENTED
         if key not in routes:
             routes.add(key)
-            new_routes += weight
-    return Survey(hits, likely, new_routes, spoilt, invented, misses)
+            if candidate.matched:
+                hit_routes += weight
+            else:
+                missed_routes += weight
+    return Survey(hits, likely, hit_routes, missed_routes, spoilt, invented, misses)
 
 
 @lru_cache(maxsize=1 << 15)
@@ -99,7 +104,8 @@ def _route(formulas: frozenset[Formula]) -> _Route:
         "".join(sorted({each.route or "" for each in sources})),
         elements,
         any(each.size > 1 for each in sources),
-        all(each.size > 1 for each in sources) and len(sources) <= elements.bit_count(),
+        len(sources) <= elements.bit_count()
+        and all(each.size > 1 and not is_suboxide(each) for each in sources),
         tuple(each for each in held if not each.is_reagent),
     )
 

@@ -79,8 +79,9 @@ def test_one_terms_gains():
 
 
 def test_right_precursors_do_not_pay_for_an_invented_one_beside_them():
-    first, second = credited(Scorer("precedent", k=2), fenced([HIT, INVENTED]), ROW)[0]
-    assert second < 0 < first
+    scorer = Scorer("precedent", k=2)
+    first, second = credited(scorer, fenced([NEAR, INVENTED]), ROW)[0]
+    assert second < 0 < first and credited(scorer, fenced([INVENTED]), ROW)[0] == [0, 0]
 
 
 def test_under_lab_a_gain_is_the_yield_and_a_failure_costs():

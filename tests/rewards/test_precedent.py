@@ -47,6 +47,7 @@ def test_overlap_pays_each_rise_over_its_place_and_a_hit_the_rest():
     wider = [*HIT, "NaCl"]
     assert term("overlap", LIKELY, RARE, wider) == pytest.approx(1 / 6 + 1 / 6 / 3)
     assert term("overlap", LIKELY, HIT) + 1 / 2 == pytest.approx(1 / 6 + 5 / 6 / 2)
+    assert term("overlap", ["Ba", "Se"], row=ROW | {"references": [["BaO", "Se"]]}) == 0
     assert term("overlap", HIT, wider) == term("overlap", ["BaC7", "TiO2"]) == 0
 
 
@@ -54,13 +55,14 @@ def test_variety_pays_only_for_new_routes_to_the_references_elements():
     assert term("variety", UNKNOWN) * 4 == term("variety", RARE) == term("variety", HIT) > 0
     assert term("variety", HIT, LIKELY, RARE) > term("variety", HIT, LIKELY, LIKELY)
     padding = [*LIKELY, "O2"], ["BaO·8H2O", "TiO2"], ["SrO", "TiO2"], ["Ba", "Ti"], [*HIT, "BaO"]
-    for extra in (*padding, ["BaO2", "Ti", "Cl2"]):
+    for extra in (*padding, ["BaO2", "Ti", "Cl2"], ["BaO", "TiO"]):
         assert term("variety", LIKELY, extra) == term("variety", LIKELY) > 0
 
 
 @pytest.mark.parametrize("invented", [["BaC7", "TiO2"], ["?"]])
 def test_an_invented_set_is_charged_but_a_list_is_never_worse_than_none(invented):
-    assert reward(HIT, invented) < reward(HIT) < reward(HIT, UNKNOWN)
+    assert reward(HIT) == reward(HIT, invented) < reward(HIT, UNKNOWN, invented)
+    assert reward(HIT, UNKNOWN, invented) < reward(HIT, UNKNOWN)
     assert reward(invented, invented, invented, UNKNOWN) >= reward(invented) == reward() == 0
 
 
