@@ -1,4 +1,4 @@
-"""Which reward trains a policy best? Credit and dense terms, alone and together.
+"""Which reward trains a policy best? Credit alone, and with dense terms.
 
     python benchmarks/training_ablation.py --data DATASET --start RUN/start --out FOLDER
 
@@ -9,7 +9,6 @@ can be stopped and started again, and several copies may share the folder.
 import argparse
 import json
 from contextlib import suppress
-from itertools import product
 from pathlib import Path
 from statistics import fmean, stdev
 
@@ -31,21 +30,14 @@ from synreason.rlef.training.trl_grpo import build_trainer
 ARMS = {
     "paper": ("paper", False),
     "paper with credit": ("paper", True),
-    "shaped": ("shaped", False),
-    "precedent": ("precedent", False),
     "precedent with credit": ("precedent", True),
 }
-COLOURS = dict(zip(ARMS, ("#555555", "#009e73", "#56b4e9", "#e69f00", "#d55e00"), strict=True))
-GROUP_SIZES = (4, 2)
+COLOURS = dict(zip(ARMS, ("#555555", "#009e73", "#d55e00"), strict=True))
 SEEDS = (0, 1, 2)
 STEPS = 250
 EVERY = 25
 K = 5
 SCORER = synreason.Scorer("lenient", k=K)
-
-
-def arms_of(group_size):
-    return [*ARMS] if group_size == GROUP_SIZES[0] else ["paper", "precedent with credit"]
 
 
 def answer(trainer, examples):
@@ -66,10 +58,9 @@ def rows_of(examples, texts):
     ]
 
 
-def train(options, splits, arm, group_size, seed):
+def train(options, splits, arm, seed):
     changes = {"model": str(options.start), "seed": seed, "grpo.steps": STEPS}
     changes |= zip(("reward", "grpo.credit_each_set"), ARMS[arm], strict=True)
-    changes |= {"grpo.group_size": group_size, "grpo.micro_batch_size": 32 * group_size}
     changes |= {"trainer_options.save_strategy": "no", "trainer_options.disable_tqdm": True}
     changes |= {"trainer_options.model_init_kwargs": {"attn_implementation": "eager"}}
     recipe = load_recipe("cpu-tiny", changes)
@@ -92,8 +83,8 @@ def train(options, splits, arm, group_size, seed):
     return {"curve": curve, "start": start} | answers()
 
 
-def result_file(out, arm, group_size, seed):
-    return out / f"{arm.replace(' ', '-')}-g{group_size}-{seed}.json"
+def result_file(out, arm, seed):
+    return out / f"{arm.replace(' ', '-')}-{seed}.json"
 
 
 def print_row(*cells):
@@ -141,14 +132,14 @@ def print_table(runs, split, baseline):
 
 def plot(runs, baseline, path):
     with chart_style():
-        figure = Figure(figsize=(9, 3.4), layout="constrained")
-        for axes, size in zip(figure.subplots(1, 2, sharey=True), GROUP_SIZES, strict=True):
-            for arm, own in runs[size].items():
-                points = sorted(mean_curve(own).items())
-                axes.plot(*zip(*points, strict=True), color=COLOURS[arm], label=arm)
-            axes.axhline(baseline, color="black", linestyle=":", label="counting baseline")
-            axes.set(title=f"Greedy MRR on validation, G = {size}", xlabel="step")
-        figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside right center")
+        figure = Figure(figsize=(6.5, 3.4), layout="constrained")
+        axes = figure.subplots()
+        for arm, own in runs.items():
+            points = sorted(mean_curve(own).items())
+            axes.plot(*zip(*points, strict=True), color=COLOURS[arm], label=arm)
+        axes.axhline(baseline, color="black", linestyle=":", label="counting baseline")
+        axes.set(title="Greedy MRR on validation", xlabel="step")
+        figure.legend(loc="outside right center")
         figure.savefig(path, dpi=100)
 
 
@@ -159,15 +150,12 @@ def report(out, splits):
         texts = (fenced_answer([one.precursors for one in each]) for each in lists)
         suggested[split] = rows_of(splits[split], texts)
     runs = {
-        size: {
-            arm: [json.loads(result_file(out, arm, size, seed).read_bytes()) for seed in SEEDS]
-            for arm in arms_of(size)
-        }
-        for size in GROUP_SIZES
+        arm: [json.loads(result_file(out, arm, seed).read_bytes()) for seed in SEEDS]
+        for arm in ARMS
     }
-    for size, split in product(GROUP_SIZES, suggested):
-        print(f"\nG = {size}, {split}\n")
-        print_table(runs[size], split, suggested[split])
+    for split, rows in suggested.items():
+        print(f"\n{split}\n")
+        print_table(runs, split, rows)
     plot(runs, synreason.score_rows(suggested["validation"], SCORER).mrr, out / "ablation.png")
 
 
@@ -179,7 +167,7 @@ def main():
     options = parser.parse_args()
     options.out.mkdir(parents=True, exist_ok=True)
     splits = {name: read_split(options.data, name) for name in ("train", "validation", "test")}
-    jobs = [(arm, size, seed) for size in GROUP_SIZES for seed in SEEDS for arm in arms_of(size)]
+    jobs = [(arm, seed) for seed in SEEDS for arm in ARMS]
     for job in jobs:
         path = result_file(options.out, *job)
         with suppress(Timeout), FileLock(path.with_suffix(".lock"), timeout=0):

@@ -72,12 +72,11 @@ class Grader:
         is_settled = extra == foreign and self._is_settled(held, foreign)
         if not is_settled and not self._balances(precursors, foreign):
             return _PARTIAL_CREDIT * ((not foreign) + 2)
-        if foreign:
-            return WITH_COUNTER_IONS
+        full = WITH_COUNTER_IONS if foreign else 1.0
         for each in filter(_is_suboxide_or_metal if self._is_oxide else is_suboxide, held):
             if all(each.dry != reported.dry for reported in self._reported):
-                return WITH_SUBOXIDE
-        return 1.0
+                return full * WITH_SUBOXIDE
+        return full
 
     def _is_settled(self, held: Sequence[Traits], leaving: int) -> bool:
         """Whether each element has a source of its own, which can make up any amount."""

@@ -55,7 +55,7 @@ class Prompt(BaseModel):
 
     @property
     def asks_for_conditions(self) -> bool:
-        return self.asked()["answer_format"] == "conditions"
+        return format_asked(f"{self.system}{self.user}") == "conditions"
 
     def asked(self) -> dict[str, Any]:
         """The columns in which a row says what this prompt asks for."""

@@ -46,6 +46,7 @@ def test_mixtures_of_suboxides_metals_and_hydrides_lose_to_two_real_routes():
 def test_a_metal_is_a_full_source_where_the_literature_or_the_target_calls_for_it():
     grade = Scorer(terms=["plausibility"])
     assert reward(["BaO2 Ti"], grade) == reward(["BaH2 TiO2"], grade) == 0.85
+    assert reward(["BaCl2 TiO"], grade) == 0.75 * 0.85
     assert reward(["BaO2 Ti"], grade, "BaO Ti") == 1
     assert reward(["MgH2 Sb"], grade, "Mg Sb", "Mg3Sb2") == 1
 
