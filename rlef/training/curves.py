@@ -52,6 +52,6 @@ def _plot(rows: Sequence[Mapping[str, float]], names: Sequence[str], path: Path)
             axes.plot(steps, moving_mean(values), color="#0072b2")
             axes.set_title(_TITLES[name], fontsize=10)
             axes.set_xlabel("step")
-            axes.set_ylim(bottom=min([0, *values]))
+            axes.set_ylim(min([0, *values]), 1.05 * max([0, *values]) or 1)
         with atomic_write(path, binary=True) as file:
             figure.savefig(file, format="png", dpi=100)
