@@ -14,6 +14,7 @@ from .notices import Notices
 # A training run invents formulas without end, so the memory starts afresh when it is full.
 _MOST_REMEMBERED = 20_000
 _LONGEST_QUOTE = 60
+_NO_FORMULAS: frozenset[Formula] = frozenset()
 
 
 class NormalizerChain:
@@ -22,6 +23,8 @@ class NormalizerChain:
     def __init__(self, normalizers: Iterable[Normalizer]) -> None:
         self._normalizers = tuple(normalizers)
         self._known: dict[str, Formula] = {}
+        # Each as a set of its own, since joining sets calls no `__hash__`.
+        self._alone: dict[str, frozenset[Formula]] = {}
         self._refused: dict[str, Callable[[], FormulaError]] = {}
         self._targets: dict[str, TargetReading] = {}
         self._slips = Notices("likely slips")
@@ -77,14 +80,19 @@ class NormalizerChain:
         if len("".join(entries)) > limits.MAX_SET_LENGTH:
             raise LimitError(f"the set is longer than {limits.MAX_SET_LENGTH} characters")
         try:
-            return frozenset(map(self._known.__getitem__, entries))
+            return _NO_FORMULAS.union(*map(self._alone.__getitem__, entries))
         except KeyError:
             pass
-        return frozenset(map(self.read_stored if stored else self.read, entries))
+        formulas = frozenset(map(self.read_stored if stored else self.read, entries))
+        for entry in entries:
+            if (known := self._known.get(entry)) is not None:
+                self._alone[entry] = frozenset([known])
+        return formulas
 
     def forget(self) -> None:
         """Empty the memory."""
         self._known.clear()
+        self._alone.clear()
         self._refused.clear()
         self._targets.clear()
 

@@ -14,6 +14,8 @@ from .chain import NormalizerChain
 from .references import AnyReference
 
 References = tuple[frozenset[Formula], ...]
+# Sets by their places.
+_Read = dict[int, frozenset[Formula]]
 
 _SHAPE = 'a list of precursor sets, each a list of formulas, such as [["BaCO3", "TiO2"]]'
 
@@ -112,30 +114,33 @@ class Matcher:
 
     def rank(
         self, sets: Sequence[Sequence[str]], references: References
-    ) -> tuple[int | None, Status]:
-        """The place of the first set that equals a reference, and the status that follows."""
+    ) -> tuple[int | None, Status, _Read]:
+        """The place of the first match, the status that follows, and the sets read on the way."""
+        read: _Read = {}
         read_set, ignored = self._read_set, self._ignored
         status = Status.NO_MATCH if sets else Status.NO_ANSWER
         for place, entries in enumerate(sets, start=1):
             try:
-                formulas = read_set(entries)
+                formulas = read[place] = read_set(entries)
             except LimitError:
                 status = Status.OVER_LIMIT
             except FormulaError:
                 continue
             else:
                 if (formulas - ignored if ignored else formulas) in references:
-                    return place, Status.MATCHED
-        return None, status
+                    return place, Status.MATCHED, read
+        return None, status, read
 
-    def candidates(self, attempt: Attempt) -> tuple[Candidate, ...]:
+    def candidates(self, read: _Read, attempt: Attempt) -> tuple[Candidate, ...]:
         """The attempt's first K sets."""
-        sets = attempt.answer.sets[: attempt.k]
-        return tuple([self._candidate(tuple(entries), attempt) for entries in sets])
+        sets = enumerate(attempt.answer.sets[: attempt.k], start=1)
+        return tuple([self._candidate(tuple(each), read.get(at), attempt) for at, each in sets])
 
-    def _candidate(self, entries: tuple[str, ...], attempt: Attempt) -> Candidate:
+    def _candidate(
+        self, entries: tuple[str, ...], formulas: frozenset[Formula] | None, attempt: Attempt
+    ) -> Candidate:
         try:
-            formulas = self._read_set(entries)
+            formulas = formulas or self._read_set(entries)
             if len(formulas) < len(entries):
                 # Which of two equal spellings is kept must not depend on their order.
                 formulas = self._read_set(sorted(entries))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from numbers import Real
 from os import PathLike
 from types import MappingProxyType
@@ -377,8 +378,8 @@ class Scorer:
 
     def _match(self, completion: str, answer: Answer, row: _Row) -> Attempt:
         sets, failed, target, _, trials, precedents, _ = row
-        k, read = self._config.k, self._matcher.candidates
-        rank, status = self._matcher.rank(answer.sets[:k], sets)
+        k = self._config.k
+        rank, status, read = self._matcher.rank(answer.sets[:k], sets)
         if rank is None:
             status = answer.problem or status
         return Attempt(
@@ -389,7 +390,7 @@ class Scorer:
             rank,
             status,
             k,
-            read,
+            partial(self._matcher.candidates, read),
             None,
             failed,
             trials,

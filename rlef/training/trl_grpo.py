@@ -100,6 +100,9 @@ def build_trainer(
     if uses_cpu_bfloat16(recipe):
         loading = {"dtype": "bfloat16", "attn_implementation": "eager"}
         arguments = {"model_init_kwargs": loading} | arguments | {"bf16": True}
+    elif not (on_gpu or recipe.model):
+        # For a model this small, plain attention is the quicker on a CPU.
+        arguments = {"model_init_kwargs": {"attn_implementation": "eager"}} | arguments
     if not validation:
         arguments["eval_strategy"] = "no"
     base = run.base_model(recipe)
