@@ -121,7 +121,8 @@ def test_reward_loop_under_ray(folder, cases_dir, data_dir):
 
     result = json.loads((folder / "result.json").read_text())
     scorer = Scorer("lenient")
-    scores = [scorer.score(row["completion"], row["references"], row["target"]) for row in rows]
+    # Without a tokenizer, nothing says that a reply is whole.
+    scores = [scorer.score(row["completion"], row, truncated=None) for row in rows]
     assert result["score"] == [score.reward for score in scores]
     assert result["acc"] == [score.rank == 1 for score in scores]
     assert result["rewards"] == pytest.approx(result["score"], abs=1e-7)

@@ -64,6 +64,8 @@ def test_rows_and_record(path):
         "finish_reason": "stop",
         "prompt_tokens": 3,
         "completion_tokens": 5,
+        "sets_asked": 10,
+        "answer_format": "sets",
     }
     assert record == read_record(path)
     assert (record.rows, record.expected_rows, record.completion_tokens) == (5, 5, 25)

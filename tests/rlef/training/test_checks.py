@@ -66,7 +66,10 @@ def test_a_prompt_that_verl_would_cut_is_refused(finished, lab_data):
     ("changes", "warning"),
     [
         ({"model": "some/model"}, "warm_start settings are not used"),
-        ({"trainer_options.scale_rewards": "none"}, "tie-breakers teach next to nothing"),
+        (
+            {"reward": "shaped", "trainer_options.scale_rewards": "none"},
+            "tie-breakers teach next to nothing",
+        ),
     ],
 )
 def test_settings_that_would_do_nothing_are_named(changes, warning, caplog):
