@@ -1,25 +1,27 @@
 """Rewards and verification for teaching language models inorganic synthesis."""
 
-# First, since it must see the modules below being imported.
-from . import _moved  # noqa: F401
 from .chemistry.conditions import Conditions
 from .chemistry.equation import Equation
 from .chemistry.formula import Formula, FormulaError
-from .core.config import Config
-from .core.explanation import Explanation
-from .core.references import Reference
-from .core.scorer import Score, Scorer
-from .core.shortcuts import balance, explain, normalize, score, score_rows, verify
-from .core.table_reader import TableReader
-from .core.verification import Verification
+from .component import hookimpl
 from .errors import ConfigError, InputError, MissingExtraError, PluginError, SynreasonError
+from .lab.shortcuts import balance, verify
+from .lab.verification import Verification
 from .parsers.answers.answer import Answer, Status
-from .parsers.component import Normalizer, Parser, hookimpl
+from .parsers.base import Normalizer, Parser
+from .parsers.formula_reader import FormulaReader, normalize
 from .rewards.attempt import Attempt, Candidate
-from .rewards.base import Check, Reward, Verdict
-from .rewards.checks.energies import EnergySource
+from .rewards.base import Check, Reward, Synthesis, Verdict
+from .rewards.energy_sources import EnergySource
+from .scoring.config import Config
+from .scoring.explanation import Explanation
+from .scoring.references import Reference
+from .scoring.scorer import Score, Scorer
+from .scoring.shortcuts import explain, score
+from .tables.reader import TableReader
+from .tables.scoring import score_rows
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Answer",
@@ -34,6 +36,7 @@ __all__ = [
     "Explanation",
     "Formula",
     "FormulaError",
+    "FormulaReader",
     "InputError",
     "MissingExtraError",
     "Normalizer",
@@ -45,6 +48,7 @@ __all__ = [
     "Scorer",
     "Status",
     "SynreasonError",
+    "Synthesis",
     "TableReader",
     "Verdict",
     "Verification",

@@ -1,17 +1,17 @@
-"""Scoring for trainers that pass a batch of completions beside the dataset's columns."""
+"""A dataset's columns, as trainers pass them beside a batch of completions."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence, Sized
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
-from ..core.references import FURTHER_COLUMNS
-from ..core.scorer import Score, Scorer
 from ..errors import InputError, PluginError
 from ..files.cells import is_empty
 from ..files.row import column_key
 from ..files.settings import nearest
 from ..files.text import excerpt
-from .scoring import score_sample, warn_once
+from ..scoring.references import FURTHER_COLUMNS
+from ..scoring.scorer import Scorer
+from .scoring import TrainerSample, read_sample, warn_once
 from .templates import ChatFormat
 
 # A reward function of TRL's kind: it takes the batch by keyword, and pays each row.
@@ -24,12 +24,6 @@ _LEFT_TO_OTHERS = (
 )
 
 
-class Cells(NamedTuple):
-    references: object
-    target: object
-    beside: Mapping[str, Any]
-
-
 @dataclass(frozen=True)
 class ColumnScorer:
     scorer: Scorer
@@ -38,32 +32,15 @@ class ColumnScorer:
     data_sources: tuple[str, ...] = ()
     chat: ChatFormat | None = None
 
-    def score(
+    def samples(
         self,
         completions: Sequence[Any],
         columns: Mapping[str, Any],
         truncated: Sequence[bool] | None = None,
         scorers: Sequence[Scorer] | None = None,
-    ) -> list[Score | None]:
-        """A score for each completion, and None for those of other tasks."""
-        return [
-            None
-            if row is None
-            else score_sample(
-                scorers[index] if scorers else self.scorer,
-                f"sample {index} of the batch",
-                completions[index],
-                row.references,
-                row.target,
-                truncated=None if truncated is None else truncated[index],
-                chat=self.chat,
-                beside=row.beside,
-            )
-            for index, row in enumerate(self.rows(columns, len(completions)))
-        ]
-
-    def rows(self, columns: Mapping[str, Any], count: int) -> list[Cells | None]:
-        """Each row's cells, and None for those of other tasks."""
+    ) -> list[TrainerSample | None]:
+        """Each completion with its row, and None for those of other tasks."""
+        count = len(completions)
         references = _column(columns, self.references_column, count)
         if references is None:
             raise _missing(columns, self.references_column, "references_column")
@@ -78,7 +55,16 @@ class ColumnScorer:
         return [
             None
             if others[index]
-            else Cells(references[index], targets[index], {k: v[index] for k, v in beside.items()})
+            else read_sample(
+                scorers[index] if scorers else self.scorer,
+                f"sample {index} of the batch",
+                completions[index],
+                references[index],
+                targets[index],
+                truncated=None if truncated is None else truncated[index],
+                chat=self.chat,
+                beside={name: values[index] for name, values in beside.items()},
+            )
             for index in range(count)
         ]
 
@@ -150,3 +136,16 @@ def _missing(columns: Mapping[str, Any], name: str, option: str) -> InputError:
         f"{nearest(name, known)} Add the column, or name yours with {option}=, and keep"
         " remove_unused_columns off."
     )
+
+
+def read_prompt(cell: object) -> list[Mapping[str, object]]:
+    """A prompt as chat messages; text is one message from the user."""
+    if is_empty(cell) or cell == []:
+        raise InputError("the prompt is empty")
+    if isinstance(cell, str):
+        return [{"role": "user", "content": cell}]
+    if isinstance(cell, list) and all(
+        isinstance(message, dict) and "role" in message and "content" in message for message in cell
+    ):
+        return cell
+    raise InputError(f"the prompt {excerpt(cell)} is not text or role and content pairs")

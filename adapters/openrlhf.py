@@ -1,14 +1,14 @@
 """The reward for OpenRLHF, as the `reward_func` of a file named in `--reward.remote_url`."""
 
 import functools
+import unicodedata
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ..core.scorer import Scorer
 from ..errors import InputError
 from ..files.text import excerpt
-from .decoded import without_prompt
-from .scoring import ScorerSource, load_scorer, metrics, score_sample, scorer_for_prompt, warn_once
+from ..scoring.scorer import Scorer
+from .scoring import ScorerSource, load_scorer, metrics, read_sample, scorer_for_prompt, warn_once
 from .templates import ChatFormat, TemplateOptions, TokenizerSource
 
 __all__ = ["make_reward"]
@@ -54,9 +54,48 @@ def score_queries(
         except InputError as error:
             raise InputError(f"query {index} ({excerpt(label)}): {error}") from None
         scores.append(
-            score_sample(scorer_for_prompt(scorer, prompt), f"query {index}", response, label)
+            read_sample(
+                scorer_for_prompt(scorer, prompt), f"query {index}", response, label
+            ).score()
         )
     rewards = [score.reward for score in scores]
     rows = [metrics(scorer, score) for score in scores]
     logs = {f"synreason_{key}": [row[key] for row in rows] for key in metrics(scorer, None)}
     return {"rewards": rewards, "scores": rewards, "extra_logs": logs}
+
+
+_LEAST_OVERLAP = 16
+
+
+def without_prompt(query: str, prompt: str) -> str:
+    """Cut the prompt off `query`, where it may stand respaced or shortened from the left.
+
+    Prompts hold example answers, so a query in which the prompt isn't found is refused.
+    """
+    if query.startswith(prompt):
+        return query[len(prompt) :]
+    wanted, _ = _skeleton(prompt)
+    found, ends = _skeleton(query[: 2 * len(prompt) + 1000])
+    if wanted and (start := found.find(wanted)) >= 0:
+        return query[ends[start + len(wanted) - 1] :]
+    opening = found[:_LEAST_OVERLAP]
+    start = wanted.find(opening) if len(opening) == _LEAST_OVERLAP else -1
+    while start >= 0:
+        if found.startswith(wanted[start:]):
+            return query[ends[len(wanted) - start - 1] :]
+        start = wanted.find(opening, start + 1)
+    raise InputError(
+        "the query doesn't begin with its prompt, so the response can't be told from the prompt; "
+        "send the prompt as the model saw it"
+    )
+
+
+def _skeleton(text: str) -> tuple[str, list[int]]:
+    """The characters that survive any tokenizer's round trip, and where each ends in `text`."""
+    kept = [
+        (plain, place)
+        for place, character in enumerate(text, start=1)
+        for plain in unicodedata.normalize("NFKD", character)
+        if "!" <= plain <= "~"
+    ]
+    return "".join(plain for plain, _ in kept), [place for _, place in kept]

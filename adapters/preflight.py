@@ -5,18 +5,17 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from os import PathLike
 
-from ..core.asked import Asked, format_asked
-from ..core.references import FullLabel, read_full_label, states_conditions
-from ..core.replies import read_reply
-from ..core.scorer import Scorer
 from ..errors import InputError
 from ..files.reading import read_rows
 from ..files.row import Required, Row
 from ..files.text import excerpt
 from ..parsers.answers.answer import END_OF_TURN
 from ..parsers.answers.reasoning import open_marker
-from .columns import is_other_task
-from .samples import read_prompt
+from ..parsers.replies import read_reply
+from ..scoring.asked import Asked, format_asked
+from ..scoring.references import GroundTruth, read_truth, states_conditions
+from ..scoring.scorer import Scorer
+from .columns import is_other_task, read_prompt
 from .scoring import OPEN_REASONING
 from .templates import HIDDEN_MARKER, ChatFormat, scorer_after
 
@@ -150,10 +149,10 @@ def _check_row(row: Row, scorer: Scorer, trainer: str, columns: TrainerColumns) 
     if trainer == "verl":
         label = _verl_label(row, prompt)
     elif trainer in _LABEL_TRAINERS:
-        label = read_full_label(row.get(columns.references or "label"))
+        label = read_truth(row.get(columns.references or "label"))
     else:
         references = row.get(columns.references or "references")
-        label = read_full_label(references, row.get(columns.target or "target"), row.values)
+        label = read_truth(references, row.get(columns.target or "target"), row.values)
     scorer.check(label)
     texts = [read_reply({"content": message["content"]}).text for message in messages]
     scorer = scorer.following(label.asked)
@@ -173,7 +172,7 @@ def _check_row(row: Row, scorer: Scorer, trainer: str, columns: TrainerColumns) 
     return [warning for warning, applies in suspicions.items() if applies]
 
 
-def _verl_label(row: Row, prompt: object) -> FullLabel:
+def _verl_label(row: Row, prompt: object) -> GroundTruth:
     reward_model, extra_info = row.get("reward_model"), row.get("extra_info") or {}
     if not row.text("data_source"):
         raise InputError('verl needs a data_source, such as "synreason"')
@@ -183,4 +182,4 @@ def _verl_label(row: Row, prompt: object) -> FullLabel:
         raise InputError("reward_model must be a mapping with the references as its ground_truth")
     if not isinstance(extra_info, dict):
         raise InputError(f"extra_info must be a mapping, not {excerpt(extra_info)}")
-    return read_full_label(reward_model["ground_truth"], extra_info.get("target"), extra_info)
+    return read_truth(reward_model["ground_truth"], extra_info.get("target"), extra_info)

@@ -9,16 +9,15 @@ from collections.abc import Mapping, Sequence
 from os import PathLike, fspath
 from typing import Any, NamedTuple
 
-from ..core.batch.summary import REPORTED_KS
-from ..core.config import Config, ConfigSource
-from ..core.references import FullLabel, read_full_label
-from ..core.replies import read_reply
-from ..core.scorer import CreditedScore, Score, Scorer
 from ..errors import ConfigError, InputError
 from ..files.text import excerpt, one_line
 from ..parsers.answers.answer import Status
-from .signs import sign_in
-from .templates import ChatFormat, TemplateOptions, TokenizerSource, scorer_after
+from ..parsers.replies import read_reply
+from ..scoring.accuracy import cutoffs, measures
+from ..scoring.config import Config, ConfigSource
+from ..scoring.references import GroundTruth, read_truth
+from ..scoring.scorer import CreditedScore, Score, Scorer
+from .templates import ChatFormat, TemplateOptions, TokenizerSource, scorer_after, sign_in
 from .turns import last_turn
 
 ScorerSource = Scorer | ConfigSource
@@ -99,27 +98,33 @@ def as_json(options: object) -> str:
     return json.dumps(options, default=plain)
 
 
-class Sample(NamedTuple):
+class TrainerSample(NamedTuple):
     """A reply and its row, read from what a trainer holds. `truncated` is None if nobody knows."""
 
     scorer: Scorer
+    # Where it stands in the trainer's batch or file, for errors.
+    place: str
     text: str
-    label: FullLabel
+    truth: GroundTruth
     truncated: bool | None
 
     def score(self) -> Score:
-        score = self.scorer.score(self.text, self.label, truncated=self.truncated)
+        try:
+            score = self.scorer.score(self.text, self.truth, truncated=self.truncated)
+        except InputError as error:
+            raise _bad_row(error, self.place, self.truth.references, self.truth.target) from error
         is_doubted = score.status is Status.TRUNCATED and self.truncated is None
-        if is_doubted and self.scorer.score(self.text, self.label) != score:
+        if is_doubted and self.scorer.score(self.text, self.truth) != score:
             warn_once(_MAY_BE_DRAFT)
         return score
 
     def credit(self, term: str | None = None) -> CreditedScore:
-        return self.scorer.credit(self.text, self.label, truncated=self.truncated, term=term)
+        return self.scorer.credit(self.text, self.truth, truncated=self.truncated, term=term)
 
 
 def read_sample(
     scorer: Scorer,
+    place: str,
     completion: object,
     references: object,
     target: object = None,
@@ -127,15 +132,19 @@ def read_sample(
     truncated: bool | None = None,
     chat: ChatFormat | None = None,
     beside: Mapping[str, Any] | None = None,
-) -> Sample:
+) -> TrainerSample:
     """`beside` holds the row's further columns, unless they are in its label."""
-    reply = read_reply(completion)
-    label = read_full_label(references, target, beside)
+    try:
+        reply = read_reply(last_turn(completion) if isinstance(completion, str) else completion)
+        truth = read_truth(references, target, beside)
+        follower = scorer.following(truth.asked)
+    except InputError as error:
+        raise _bad_row(error, place, references, target) from error
     if warning := sign_in(reply.text, scorer.config, knows_template=chat is not None):
         warn_once(warning)
-    if (follower := scorer.following(label.asked)) is not scorer:
+    if follower is not scorer:
         _announce_following(follower.config.k, follower.config.parser.name)
-    return Sample(scorer, reply.text, label, reply.truncated or truncated)
+    return TrainerSample(scorer, place, reply.text, truth, reply.truncated or truncated)
 
 
 @functools.lru_cache(maxsize=256)
@@ -143,33 +152,18 @@ def _announce_following(k: int, parser: str) -> None:
     print(f"synreason: as the rows ask, k is {k} and the parser {parser}", file=sys.stderr)
 
 
-def score_sample(
-    scorer: Scorer,
-    place: str,
-    completion: object,
-    references: object,
-    target: object = None,
-    **options: Any,
-) -> Score:
-    """Score values as `read_sample` takes them. An error names `place` and shows the row."""
-    completion = last_turn(completion) if isinstance(completion, str) else completion
-    try:
-        return read_sample(scorer, completion, references, target, **options).score()
-    except InputError as error:
-        row = excerpt(references) + ("" if target is None else f" for {excerpt(target)}")
-        raise InputError(
-            f"{place} ({row}): {str(error).rstrip('.')}. "
-            "`synreason preflight FILE` lists every such row of a training file."
-        ) from error
+def _bad_row(error: InputError, place: str, references: object, target: object) -> InputError:
+    row = excerpt(references) + ("" if target is None else f" for {excerpt(target)}")
+    return InputError(
+        f"{place} ({row}): {str(error).rstrip('.')}. "
+        "`synreason preflight FILE` lists every such row of a training file."
+    )
 
 
 def metrics(scorer: Scorer, score: Score | None) -> dict[str, float]:
     """Numbers to log, under the same keys for every sample; all zero for another task's sample."""
-    rank = score.rank if score else None
-    cutoffs = [*(k for k in REPORTED_KS if k < scorer.config.k), scorer.config.k]
     return {
-        "mrr": 1 / rank if rank else 0.0,
-        **{f"top_{k}": float(bool(rank and rank <= k)) for k in cutoffs},
+        **measures(score.rank if score else None, cutoffs(scorer.config.k)),
         **{f"term_{label}": score.components[label] if score else 0.0 for label in scorer.weights},
         **{f"status_{kind}": float(bool(score and score.status is kind)) for kind in Status},
     }

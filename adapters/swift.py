@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..core.extras import require
 from ..errors import ConfigError
+from ..extras import require
 from .columns import ColumnScorer, Fallback, as_sources, with_fallback
 from .scoring import ScorerSource, load_scorer
 from .templates import ChatFormat, TemplateOptions, TokenizerSource
@@ -33,8 +33,8 @@ def register(
     batches = ColumnScorer(scorer, references_column, target_column, as_sources(data_sources), chat)
 
     def call(_self: object, completions: Sequence[Any], **columns: Any) -> list[float | None]:
-        scores = batches.score(completions, columns, columns.get("is_truncated"))
-        rewards = [None if score is None else score.reward for score in scores]
+        samples = batches.samples(completions, columns, columns.get("is_truncated"))
+        rewards = [None if each is None else each.score().reward for each in samples]
         return with_fallback(rewards, fallback, {"completions": completions, **columns})
 
     # ms-swift builds the reward itself, and logs it under its class's name.

@@ -7,14 +7,13 @@ from itertools import pairwise
 from os import PathLike, fspath
 from typing import Any, NamedTuple
 
-from ..core.extras import require
-from ..core.scorer import Scorer
 from ..errors import ConfigError
+from ..extras import require
 from ..files.text import excerpt
-from ..parsers.answers.reasoning import MARKERS, open_marker, split_reasoning
+from ..parsers.answers.reasoning import MARKERS, ends_in_code, open_marker, split_reasoning
+from ..scoring.config import Config
+from ..scoring.scorer import Scorer
 from .turns import ANY_HEADER, last_turn
-
-__all__ = ["scorer_for"]
 
 # A tokenizer or a processor; or a model, its name on the hub, or its folder.
 TokenizerSource = Any
@@ -52,7 +51,7 @@ def _knowing(scorer: Scorer, opens_reasoning: bool) -> Scorer:
     return scorer.with_options(require_reasoning_end=opens_reasoning)
 
 
-class Rollout(NamedTuple):
+class DecodedRollout(NamedTuple):
     """All up to the model's last token, and its last turn with where that starts in the text."""
 
     ids: Sequence[int]
@@ -97,10 +96,9 @@ class ChatFormat:
 
     def decode(self, ids: Sequence[int]) -> str:
         """A rollout with its special tokens, among which are some families' reasoning markers."""
-        options = {"skip_special_tokens": False, "clean_up_tokenization_spaces": False}
-        return str(self.tokenizer.decode(list(ids), **options))
+        return decode(self.tokenizer, ids, special_tokens=True)
 
-    def read(self, ids: Sequence[int], mask: Sequence[int] | None = None) -> Rollout:
+    def read(self, ids: Sequence[int], mask: Sequence[int] | None = None) -> DecodedRollout:
         """`mask` is 1 for the model's tokens, and 0 for those of a tool or an environment."""
         own = [index for index, is_own in enumerate(mask or ()) if is_own]
         ids = ids[: own[-1] + 1] if own else ids
@@ -114,7 +112,9 @@ class ChatFormat:
                 and split_reasoning(text[start:after_feedback])[1] is not None
             ):
                 start = after_feedback
-        return Rollout(ids, text, start, text[start:].partition(end)[0] if end else text[start:])
+        return DecodedRollout(
+            ids, text, start, text[start:].partition(end)[0] if end else text[start:]
+        )
 
     @functools.cached_property
     def _header(self) -> re.Pattern[str]:
@@ -141,6 +141,11 @@ class ChatFormat:
         return getattr(self._template_owner, "chat_template", None)
 
 
+def decode(tokenizer: Any, ids: Sequence[int], *, special_tokens: bool) -> str:
+    options = {"skip_special_tokens": not special_tokens, "clean_up_tokenization_spaces": False}
+    return str(tokenizer.decode(list(ids), **options))
+
+
 def _load(source: TokenizerSource) -> Any:
     if hasattr(source, "apply_chat_template"):
         return source
@@ -152,3 +157,35 @@ def _load(source: TokenizerSource) -> Any:
         return transformers.AutoTokenizer.from_pretrained(fspath(name))
     except (OSError, ValueError) as error:
         raise ConfigError(f"the tokenizer of {fspath(name)!r} can't be loaded: {error}") from None
+
+
+_CURE = "Give the adapter the model's tokenizer, and the trainer's chat_template_kwargs"
+_OPENED_BY_TEMPLATE = (
+    "a reply ends its reasoning with {} but never opens it. The chat template probably does, and "
+    "then reasoning that is cut off right after a draft passes for an answer. "
+    f"{_CURE}, or set require_reasoning_end = true"
+)
+_NEVER_OPENED = (
+    "a reply ends in a code block but never ends its reasoning, and so gets 0. If thinking is "
+    "turned off, give the adapter the trainer's chat_template_kwargs"
+)
+_MARKERS_DROPPED = (
+    "a reply's reasoning has lost its markers, which are special tokens, so only a code block at "
+    "its very end is paid. With TRL, give the adapter the model's tokenizer"
+)
+# A channel of gpt-oss or Muse, and Inkling's text, may answer without any reasoning.
+_TAGS = [(opening, closing) for opening, closing in MARKERS if "think" in closing.lower()]
+
+
+def sign_in(reply: str, config: Config, *, knows_template: bool) -> str | None:
+    """A warning, if the reply shows that the reasoning isn't read as it should be."""
+    if reply.startswith("thought\n"):
+        return _MARKERS_DROPPED
+    markers = (*_TAGS, *config.reasoning_markers)
+    if not config.require_reasoning_end:
+        unopened = (end for opening, end in markers if end in reply and opening not in reply)
+        return next(map(_OPENED_BY_TEMPLATE.format, unopened), None)
+    is_unmarked = (
+        knows_template and ends_in_code(reply) and not split_reasoning(reply, False, markers)[0]
+    )
+    return _NEVER_OPENED if is_unmarked else None

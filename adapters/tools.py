@@ -4,11 +4,11 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from ..core import shortcuts
-from ..core.scorer import Scorer
 from ..errors import InputError
 from ..files.text import excerpt
 from ..files.writing import to_json
+from ..lab import shortcuts
+from ..scoring.scorer import Scorer
 from .scoring import ScorerSource
 
 __all__ = ["make_verify", "verify"]

@@ -5,11 +5,11 @@ from copy import copy
 from dataclasses import replace
 from typing import Any
 
-from ..core.credit import SetCredit
-from ..core.scorer import Score, Scorer
+from ..scoring.credit import SetCredit
+from ..scoring.scorer import Score, Scorer
 from .columns import ColumnScorer, Fallback, as_sources, with_fallback
-from .scoring import ScorerSource, announce, build_scorer, metrics, read_sample, scorer_for_prompt
-from .templates import ChatFormat, Rollout, TemplateOptions, TokenizerSource, scorer_after
+from .scoring import ScorerSource, announce, build_scorer, metrics, scorer_for_prompt
+from .templates import ChatFormat, DecodedRollout, TemplateOptions, TokenizerSource, scorer_after
 
 __all__ = ["make_reward", "make_term_rewards"]
 
@@ -19,8 +19,6 @@ MASK_COLUMN = "model_mask"
 
 class RewardFunction:
     """The whole reward or one of its terms. A class, since TRL's workers need it pickled."""
-
-    _fallback: Fallback | None = None
 
     def __init__(
         self,
@@ -62,7 +60,8 @@ class RewardFunction:
         if chat and len(completion_ids) == len(completions):
             # TRL's own text has lost its special tokens, and with them the turns and some markers.
             replies = [each.reply for each in read_rollouts(chat, completion_ids, columns)]
-        scores = self._columns.score(replies, columns, scorers=scorers)
+        samples = self._columns.samples(replies, columns, scorers=scorers)
+        scores = [None if each is None else each.score() for each in samples]
         if self._log_prefix and log_metric:
             self._log_means([score for score in scores if score], log_metric)
         if self._log_prefix and log_extra:
@@ -76,16 +75,9 @@ class RewardFunction:
         self, prompts: Sequence[Any], replies: Sequence[str], columns: Mapping[str, Any]
     ) -> list[tuple[SetCredit, ...]]:
         """What each set adds to this function's value; nothing for another task's row."""
-        rows = self._columns.rows(columns, len(prompts))
         scorers = self._scorers(prompts, len(prompts))
-        return [
-            read_sample(scorer, reply, row.references, row.target, beside=row.beside)
-            .credit(self._term)
-            .sets
-            if row
-            else ()
-            for scorer, reply, row in zip(scorers, replies, rows, strict=True)
-        ]
+        samples = self._columns.samples(replies, columns, scorers=scorers)
+        return [each.credit(self._term).sets if each else () for each in samples]
 
     def _paid(self, score: Score) -> float:
         return score.reward if self._term is None else score.components[self._term]
@@ -113,7 +105,7 @@ class RewardFunction:
 
 def read_rollouts(
     chat: ChatFormat, completion_ids: Sequence[Sequence[int]], columns: Mapping[str, Any]
-) -> list[Rollout]:
+) -> list[DecodedRollout]:
     masks = columns.get(MASK_COLUMN) or [None] * len(completion_ids)
     return [chat.read(ids, mask) for ids, mask in zip(completion_ids, masks, strict=True)]
 

@@ -1,6 +1,6 @@
 """TRL's GRPO trainer, with an advantage of its own for each set of a list."""
 
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -8,18 +8,20 @@ from accelerate.utils import gather_object
 from trl.trainer.grpo_trainer import GRPOTrainer
 
 from ..errors import ConfigError
-from .advantages import EPSILON, Floats, Scaling, place_advantages, stacked, token_advantages
+from .credit import (
+    EPSILON,
+    Floats,
+    Scaling,
+    TokenCredit,
+    TokenPlaces,
+    place_advantages,
+    stacked,
+    token_advantages,
+)
 from .templates import ChatFormat
-from .tokens import TokenPlaces
 from .trl import MASK_COLUMN, RewardFunction, read_rollouts
 
 __all__ = ["CreditTrainer"]
-
-
-class _Credit(NamedTuple):
-    # A row for each of our reward functions, and a column for each place.
-    gains: Floats
-    shares: Floats
 
 
 class CreditTrainer(GRPOTrainer):
@@ -41,7 +43,7 @@ class CreditTrainer(GRPOTrainer):
             raise ConfigError("CreditTrainer needs synreason's make_reward() among reward_funcs")
         self.reward_funcs = [self._ours.get(*each) for each in enumerate(self.reward_funcs)]
         self._tokens = TokenPlaces(self.processing_class, special_tokens=True)
-        self._credits: list[_Credit | None] = []
+        self._credits: list[TokenCredit | None] = []
         self._rewards = np.zeros(0)
         self._masks: list[list[int]] | None = None
 
@@ -70,7 +72,9 @@ class CreditTrainer(GRPOTrainer):
             if any(found):
                 placed = max(filter(None, found), key=lambda sets: sum(s.end > 0 for s in sets))
                 shares = self._tokens.shares(ids, text, start, placed)
-                credit = _Credit(stacked([[each.gain for each in sets] for sets in found]), shares)
+                credit = TokenCredit(
+                    stacked([[each.gain for each in sets] for sets in found]), shares
+                )
             self._credits.append(credit)
         return rewards
 

@@ -6,14 +6,14 @@
 from pathlib import Path
 from typing import Any
 
-from ..core.asked import Asked
-from ..core.extras import require
-from ..core.references import as_stored, read_full_label
-from ..core.scorer import Score, Scorer
 from ..errors import InputError
+from ..extras import require
 from ..files.reading import read_rows
-from .samples import read_prompt
-from .scoring import cached_chat, cached_scorer, metrics, score_sample
+from ..scoring.asked import Asked
+from ..scoring.references import as_stored, read_truth
+from ..scoring.scorer import Score, Scorer
+from .columns import read_prompt
+from .scoring import cached_chat, cached_scorer, metrics, read_sample
 
 require("verifiers.v1", "verifiers")
 
@@ -69,7 +69,7 @@ class SynthesisTask(vf.Task[SynthesisData, vf.State, SynthesisTaskConfig]):
     def _score(self, trace: Any) -> Score:
         # Not `last_reply`, which leaves out the separated reasoning that some configs require.
         turns = [message.model_dump() for message in trace.assistant_messages[-1:]]
-        return score_sample(
+        return read_sample(
             _scorer(self.config),
             f"task {self.data.idx}",
             turns if trace.root_reply is None else trace.root_reply,
@@ -78,7 +78,7 @@ class SynthesisTask(vf.Task[SynthesisData, vf.State, SynthesisTaskConfig]):
             truncated=trace.is_truncated,
             chat=cached_chat(self.config.tokenizer, self.config.chat_template_kwargs),
             beside={name: getattr(self.data, name) for name in ("precedents", *Asked._fields)},
-        )
+        ).score()
 
 
 class SynthesisTaskset(vf.Taskset[SynthesisTask, SynthesisTasksetConfig]):
@@ -89,7 +89,7 @@ class SynthesisTaskset(vf.Taskset[SynthesisTask, SynthesisTasksetConfig]):
         for row in read_rows(self.config.file, ["prompt", "references"]):
             prompt, references, target = map(row.get, ("prompt", "references", "target"))
             try:
-                label = read_full_label(references, target, row.values)
+                label = read_truth(references, target, row.values)
                 scorer.check(label)
                 messages = read_prompt(prompt)
             except InputError as error:

@@ -10,8 +10,8 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-from ..core.extras import require
 from ..errors import ConfigError, InputError, PluginError
+from ..extras import require
 from ..files.settings import validate
 from ..files.text import excerpt
 from .columns import as_sources
@@ -21,7 +21,7 @@ from .scoring import (
     cached_chat,
     cached_scorer,
     metrics,
-    score_sample,
+    read_sample,
     warn_once,
 )
 from .templates import HIDDEN_MARKER, TemplateOptions, TokenizerSource
@@ -86,7 +86,9 @@ def compute_score(
         if chat and chat.hidden_marker:
             warn_once(HIDDEN_MARKER.format(chat.hidden_marker))
         reply, target = last_reply(solution_str, info.get("num_turns"))[0], info.get("target")
-        score = score_sample(scorer, place, reply, ground_truth, target, chat=chat, beside=info)
+        score = read_sample(
+            scorer, place, reply, ground_truth, target, chat=chat, beside=info
+        ).score()
     except Exception as error:
         warn_once(f"verl will drop the rollouts whose reward fails: {error}")
         raise

@@ -7,8 +7,9 @@ advantage estimator nothing but that number, the mask and the group.
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
+import numpy as np
 import torch
 import transfer_queue
 from omegaconf import OmegaConf
@@ -17,20 +18,14 @@ from verl.trainer.ppo.v1.trainer_base import register_trainer
 from verl.trainer.ppo.v1.trainer_sync import PPOTrainerSync
 
 from ..errors import ConfigError
-from .advantages import Floats, place_advantages, token_advantages
 from .columns import as_sources
+from .credit import TokenCredit, TokenPlaces, place_advantages, token_advantages
 from .scoring import cached_chat, cached_scorer, read_sample
-from .tokens import TokenPlaces
 from .verl import last_reply
 
 _FIELDS = (
     "uid responses response_mask advantages data_source reward_model extra_info num_turns".split()
 )
-
-
-class _Credit(NamedTuple):
-    gains: list[float]
-    shares: Floats
 
 
 class CreditTrainer(PPOTrainerSync):
@@ -64,7 +59,7 @@ class CreditTrainer(PPOTrainerSync):
         credits = [self._credit(row) if i in scored else None for i, row in enumerate(rows)]
         by_place = place_advantages(
             [float(row[rewards].sum()) for row in rows],
-            [credit and credit.gains for credit in credits],
+            [credit and credit.gains.tolist() for credit in credits],
             [row["uid"] for row in rows],
             "group" if algorithm.norm_adv_by_std_in_grpo else "none",
         )
@@ -87,7 +82,7 @@ class CreditTrainer(PPOTrainerSync):
         # As verl decodes for the reward, so that both read the same text.
         return TokenPlaces(self.tokenizer, special_tokens=False)
 
-    def _credit(self, row: Mapping[str, Any]) -> _Credit | None:
+    def _credit(self, row: Mapping[str, Any]) -> TokenCredit | None:
         is_ours = self._our_sources is None or row["data_source"] in self._our_sources
         # verl fills a batch up with rows that have no tokens to learn from.
         if not (is_ours and row["response_mask"].any()):
@@ -95,10 +90,12 @@ class CreditTrainer(PPOTrainerSync):
         info, truth = row["extra_info"] or {}, row["reward_model"]["ground_truth"]
         text = self._tokens.decode(ids := row["responses"].tolist())
         reply, start = last_reply(text, row["num_turns"])
-        sample = read_sample(self._scorer, reply, truth, info.get("target"), beside=info)
+        sample = read_sample(
+            self._scorer, str(row["uid"]), reply, truth, info.get("target"), beside=info
+        )
         sets = sample.credit().sets
         shares = self._tokens.shares(ids, text, start, sets)
-        return _Credit([each.gain for each in sets], shares)
+        return TokenCredit(np.array([each.gain for each in sets]), shares)
 
 
 def _last_outputs(keys: Sequence[str]) -> set[int]:

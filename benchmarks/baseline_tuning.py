@@ -43,7 +43,7 @@ def held_out(dataset):
             library = Library(training_recipes(rest, SCORER))
             for each in (each for each, t in zip(examples, tenths, strict=True) if t == tenth):
                 recipes = [frozenset(map(SCORER.read_stored, one)) for one in each.references]
-                yield library, SCORER.read_target(each.target, stored=True).material, recipes
+                yield library, SCORER.reader.stored.read_target(each.target).material, recipes
 
 
 @lru_cache(maxsize=1)

@@ -23,7 +23,6 @@ from synreason.chemistry.equation import Equation, balance
 from synreason.chemistry.reaction import balance_fault
 from synreason.chemistry.sources import foreign_elements, missing_elements
 from synreason.cli.output import print_table
-from synreason.core.batch.recipes import RawRecipe, read_recipes
 from synreason.errors import InputError
 from synreason.files.reading import read_rows
 from synreason.rlef.data.materials import read_precursor
@@ -31,6 +30,7 @@ from synreason.rlef.data.merging import Entry, RecipeBook
 from synreason.rlef.data.mined import Literature
 from synreason.rlef.data.options import PrepareOptions
 from synreason.rlef.data.releases import RELEASES
+from synreason.tables.recipes import RawRecipe, read_recipes
 
 # Textbook charges, written down apart from the data that the check uses.
 CATIONS = {

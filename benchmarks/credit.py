@@ -17,8 +17,8 @@ import speed
 from transformers import AutoTokenizer
 
 from synreason import Scorer
+from synreason.adapters.credit import TokenPlaces
 from synreason.adapters.templates import ChatFormat
-from synreason.adapters.tokens import TokenPlaces
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 USUAL_BUDGET = 0.001

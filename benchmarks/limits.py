@@ -14,8 +14,8 @@ import limits_files
 import limits_service
 
 from synreason import Scorer
-from synreason.core.config import preset_names
 from synreason.parsers import limits
+from synreason.rewards.builtin import PRESETS
 
 BUDGET = 0.1
 MAX_SECONDS, MAX_MB = 2, 500
@@ -106,7 +106,7 @@ def completions_pass():
     # A full collection of this script's own megabytes would be charged to one unlucky completion.
     gc.disable()
     worst = 0.0
-    for preset in preset_names():
+    for preset in PRESETS:
         scorer = Scorer(preset)
         tries = [
             [(seconds(scorer, text), name) for name, text in completions(random.Random(seed))]

@@ -19,7 +19,7 @@ from pathlib import Path
 from pymatgen.core import Composition
 
 import synreason
-from synreason.core import shortcuts
+from synreason.lab.shortcuts import verify as shortcuts
 from synreason.rlef.data.dataset import bare_example, read_split
 from synreason.rlef.data.precedents import with_precedents
 

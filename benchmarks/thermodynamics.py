@@ -26,7 +26,7 @@ from synreason.chemistry.phases import shares_of
 from synreason.chemistry.sources import VOLATILE_ELEMENTS
 from synreason.cli.output import print_table
 from synreason.files.reading import read_rows
-from synreason.rewards.checks.thermodynamics import Thermodynamics
+from synreason.rewards.thermodynamics import Thermodynamics
 from synreason.rlef import Baseline, read_split
 
 Recipe = tuple[list[Formula], Formula]

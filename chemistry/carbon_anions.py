@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
+from .elements import HALOGENS
 from .ions import Compound
-from .oxidation_states import HALOGENS
 
 Anion = tuple[Mapping[str, int], int]
 

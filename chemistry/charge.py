@@ -6,9 +6,10 @@ from itertools import product
 from math import prod
 
 from .carbon_anions import carbon_anion_charges
+from .elements import HALOGENS
 from .formula import Formula, formula_unit
 from .ions import AMBIVALENT, Compound, Span, States
-from .oxidation_states import ALKALI_METALS, HALOGENS, cation_range, full_range
+from .oxidation_states import ALKALI_METALS, cation_range, full_range
 from .units import scaled, unit_of
 
 _MAX_READINGS = 32

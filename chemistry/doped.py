@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from typing import Any
 
-from .formula import Amount, Formula, exact, spell_amount
+from .formula import Formula, spell_amount
 from .sources import AMBIENT_ELEMENTS
+from .units import Amount, exact
 
 # The share of the host's atoms that stands in for a dopant's unstated amount.
 _TRACE = Fraction(1, 1000)

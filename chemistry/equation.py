@@ -41,6 +41,10 @@ class Equation:
     # By-products that are no gases: the salts of a metathesis, and fluxes.
     washed_out: frozenset[Formula] = frozenset()
 
+    def names_of(self, formulas: Collection[Formula]) -> list[str]:
+        """In the equation's order."""
+        return [str(each) for each in {**self.reactants, **self.by_products} if each in formulas]
+
     def __str__(self) -> str:
         products = [(self.target, Fraction(1)), *self.by_products.items()]
         left, right = (

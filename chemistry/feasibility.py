@@ -6,7 +6,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from math import lcm
 
-from .formula import Amount
+from .units import Amount
 
 # Each elimination may square the number of inequalities.
 _MOST_ROWS = 40

@@ -11,9 +11,7 @@ from ..errors import SynreasonError
 from .elements import SYMBOLS
 from .slips import find_slip
 from .typos import find_typo
-from .units import Amount as Amount
-from .units import exact as exact
-from .units import unit_of
+from .units import Amount, exact, unit_of
 
 if TYPE_CHECKING:
     from pymatgen.core.composition import Composition

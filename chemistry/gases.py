@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from fractions import Fraction
 from functools import cache
 
+from .elements import HALOGENS
 from .formula import Formula
-from .oxidation_states import ALKALI_METALS, HALOGENS
+from .oxidation_states import ALKALI_METALS
 
 Moles = Mapping[Formula, Fraction]
 Atoms = defaultdict[str, Fraction]

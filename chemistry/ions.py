@@ -6,11 +6,10 @@ from functools import cached_property
 from math import ceil, gcd
 from typing import NamedTuple
 
+from .elements import HALOGENS, NONMETALS
 from .oxidation_states import (
     ALKALI_METALS,
-    HALOGENS,
     LOW_HALIDES,
-    NONMETALS,
     RARE_EARTHS,
     TRANSITION_METALS,
     Host,

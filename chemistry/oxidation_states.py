@@ -8,8 +8,7 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-from .elements import HALOGENS as HALOGENS
-from .elements import NONMETALS as NONMETALS
+from .elements import HALOGENS, NONMETALS
 
 ALKALI_METALS = frozenset({"Li", "Na", "K", "Rb", "Cs"})
 RARE_EARTHS = frozenset(

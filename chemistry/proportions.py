@@ -4,9 +4,10 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from fractions import Fraction
 
 from .feasibility import can_add_up
-from .formula import Amount, Formula
+from .formula import Formula
 from .sources import foreign_elements, missing_elements
 from .stoichiometry import Mixture
+from .units import Amount
 
 NO_PROPORTIONS = "no amounts use every precursor and give the target's proportions"
 

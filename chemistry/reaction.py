@@ -7,11 +7,9 @@ from .doped import Doped, for_the_host
 from .equation import Route, UnbalancedError, may_shed_oxygen, solve
 from .formula import Formula
 from .oxidation_states import ALKALI_METALS
-from .proportions import NO_PROPORTIONS, in_order, mixture, proportions_fault
+from .proportions import proportions_fault
 from .redox import NO_REDUCTANT, uptake
 from .sources import VOLATILE_ELEMENTS, foreign_elements, missing_elements
-
-__all__ = ["NO_PROPORTIONS", "balance_fault", "in_order", "mixture"]
 
 # The most oxygen that an atom can carry off in a gas.
 _CARRIES = {"O": -1, "H": 0.5, "C": 2, "N": 2, "S": 2, "Se": 2}

@@ -11,8 +11,9 @@ from functools import cache, lru_cache
 from math import gcd
 
 from .charge import can_be_neutral
-from .formula import Amount, Formula, formula_unit
+from .formula import Formula, formula_unit
 from .reagents_table import COPRECIPITATING, DRY, GROUPS, MOST_WATER, SALTS, USUAL_MOST_WATER
+from .units import Amount
 
 _CHOICE = re.compile(r"\{(.*?)\}")
 _BRACKET = re.compile(r"\(([^()]*)\)(\d*)")

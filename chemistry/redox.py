@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from fractions import Fraction
 
+from .elements import HALOGENS
 from .formula import Formula
 from .gases import (
     CARBON_DIOXIDE,
@@ -12,7 +13,6 @@ from .gases import (
     is_oxalate,
     nitrogen_by_origin,
 )
-from .oxidation_states import HALOGENS
 from .proportions import Tally
 from .salts import CATION_CHARGES
 

@@ -9,9 +9,10 @@ from itertools import product
 from math import lcm
 from typing import NamedTuple
 
+from .elements import HALOGENS
 from .formula import Formula
 from .gases import Moles, nitrogen_by_origin, surplus_of
-from .oxidation_states import ALKALI_METALS, HALOGENS
+from .oxidation_states import ALKALI_METALS
 from .sources import VOLATILE_ELEMENTS, foreign_elements
 
 CATION_CHARGES = dict.fromkeys(ALKALI_METALS, 1) | dict.fromkeys(("Mg", "Ca", "Sr", "Ba", "Zn"), 2)

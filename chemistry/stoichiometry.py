@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from fractions import Fraction
 from importlib import import_module
 
-from .formula import Amount
+from .units import Amount
 
 Elements = Mapping[str, Amount]
 

@@ -5,8 +5,6 @@ from typing import Any
 
 import click
 
-from ..core.scorer import Scorer
-from ..core.table_reader import TableReader
 from ..rlef.data.dataset import (
     MANIFEST,
     read_examples,
@@ -15,6 +13,8 @@ from ..rlef.data.dataset import (
     sample,
 )
 from ..rlef.data.splits import SPLITS
+from ..scoring.scorer import Scorer
+from ..tables.reader import TableReader
 from .columns import refuse_unused, table_options
 from .options import scorer_options
 from .output import note, print_json, print_table, printable, progress

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import click
 
-from ..core.scorer import Scorer
-from ..core.table_reader import TableReader
 from ..rlef.benchmarks.catalog import BENCHMARKS
 from ..rlef.benchmarks.export import export_benchmark
 from ..rlef.benchmarks.running import BenchmarkResults, benchmark
 from ..rlef.benchmarks.standings import KS
 from ..rlef.generation.choice import ModelOptions
 from ..rlef.prompts.prompt import load_prompt
+from ..scoring.scorer import Scorer
+from ..tables.reader import TableReader
 from .columns import refuse_unused, table_options
 from .data import download
 from .model_options import model_options

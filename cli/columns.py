@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
-from ..core.table_reader import TableReader
 from ..files.text import checked_encoding
+from ..tables.reader import TableReader
 from .options import Command
 
 _ROW_OPTIONS = (

@@ -5,17 +5,17 @@ from typing import Any, get_args
 
 import click
 
-from ..core.scorer import Scorer
-from ..core.table_reader import TableReader
 from ..rlef.data.options import SplitBy
 from ..rlef.data.prepare import DROPPED, Manifest, prepare
 from ..rlef.data.releases import Release, download_release
 from ..rlef.data.splits import SPLITS
 from ..rlef.prompts.prompt import load_prompt
+from ..scoring.scorer import Scorer
+from ..tables.reader import TableReader
 from .columns import refuse_unused, table_options
+from .model_options import prompt_options
 from .options import normalizer_options, scorer_options
 from .output import note, print_json, print_table, progress
-from .prompt_options import prompt_options
 
 
 @click.group("data")

@@ -2,8 +2,8 @@
 
 import click
 
-from ..core.scorer import Scorer
-from ..core.table_reader import TableReader
+from ..scoring.scorer import Scorer
+from ..tables.reader import TableReader
 from .columns import table_options
 from .options import scorer_options
 from .output import note, print_json, print_table, printable

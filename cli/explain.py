@@ -5,12 +5,12 @@ from typing import Any
 
 import click
 
-from ..core.explanation import explain_row
-from ..core.references import read_references
-from ..core.scorer import Scorer
-from ..core.shortcuts import explain
-from ..core.table_reader import TableReader
 from ..files.text import read_text
+from ..scoring.references import read_references
+from ..scoring.scorer import Scorer
+from ..scoring.shortcuts import explain
+from ..tables.reader import TableReader
+from ..tables.scoring import explain_row
 from .columns import refuse_unused, table_options
 from .options import scorer_options
 from .output import note, print_json, print_table, printable

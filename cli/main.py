@@ -12,9 +12,9 @@ from typing import Any
 import click
 
 from .. import __version__
-from ..core.notices import logger
 from ..errors import SynreasonError
 from ..files.settings import nearest
+from ..notices import logger
 
 # Each lives in the module of its name, which is imported only when needed.
 _COMMANDS = (

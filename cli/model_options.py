@@ -1,4 +1,4 @@
-"""The options that choose a model, and how it is asked."""
+"""The options that choose a model and its prompt."""
 
 import functools
 from typing import Any
@@ -9,7 +9,36 @@ from ..errors import ConfigError
 from ..files.assignments import read_option
 from ..rlef.generation.choice import ModelOptions
 from .options import Command
-from .prompt_options import prompt_options
+
+
+def prompt_options(command: Command) -> Command:
+    """Add --prompt, --k, --thinking and --shots. Each is None unless given."""
+    for option in (
+        click.option(
+            "--shots",
+            type=click.IntRange(0),
+            help="Show so many of the nearest training recipes, from other material systems.",
+        ),
+        click.option(
+            "--thinking/--no-thinking",
+            default=None,
+            help="Whether the model thinks before it answers.  [default: the prompt's, on]",
+        ),
+        click.option(
+            "--k",
+            type=click.IntRange(1, 1000),
+            help="How many sets to ask for.  [default: the prompt's, 10]",
+        ),
+        click.option(
+            "--prompt",
+            "prompt_source",
+            metavar="NAME|FILE",
+            help="paper, short, or a template file.  [default: paper]",
+        ),
+    ):
+        command = option(command)
+    return command
+
 
 _OPTIONS = (
     click.option(

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from ..chemistry.formula import FormulaError
-from ..core.scorer import Scorer
+from ..scoring.scorer import Scorer
 from .options import normalizer_options
 from .output import print_json, print_table
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import click
 
-from ..core.config import preset_names
-from ..core.scorer import Scorer
 from ..files.writing import refuse_overwriting
+from ..rewards.builtin import PRESETS
+from ..scoring.scorer import Scorer
 
 Command = Callable[..., Any]
 
@@ -28,7 +28,7 @@ def scorer_options(default: str = "paper") -> Callable[[Command], Command]:
 
     def decorate(command: Command) -> Command:
         @click.option(
-            "--preset", metavar="NAME", help=f"{', '.join(preset_names())}.  [default: {default}]"
+            "--preset", metavar="NAME", help=f"{', '.join(PRESETS)}.  [default: {default}]"
         )
         @click.option(
             "--config",

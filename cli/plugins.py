@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
-from ..core.plugin_names import anchored
-from ..core.registry import BUILT_IN, Catalog, Registry
 from ..rlef.generation.backends.builtin import backend_catalog
+from ..scoring.config import load_config
+from ..scoring.plugins import Catalog, Registry, anchored
 from .options import plugin_option
 from .output import print_json, print_table
 
@@ -17,7 +17,7 @@ from .output import print_json, print_table
 @plugin_option
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON list.")
 def command(plugins: tuple[str, ...], as_json: bool) -> None:
-    """List the normalizers, parsers, rewards, energies and back ends."""
+    """List the normalizers, parsers, rewards, energies, back ends and presets."""
     named = anchored(plugins, Path())
     registry = Registry(named)
     catalogs: list[Catalog[Any]] = [
@@ -25,7 +25,7 @@ def command(plugins: tuple[str, ...], as_json: bool) -> None:
         registry.parsers,
         registry.rewards,
         registry.energies,
-        backend_catalog(named),
+        backend_catalog(registry),
     ]
     components = [
         {
@@ -37,8 +37,16 @@ def command(plugins: tuple[str, ...], as_json: bool) -> None:
         }
         for catalog in catalogs
         for name, component in catalog.classes.items()
-        # The built-in energies are no more than options of `thermodynamics`.
-        if catalog is not registry.energies or catalog.origins[name] != BUILT_IN
+    ]
+    components += [
+        {
+            "kind": "preset",
+            "name": name,
+            "origin": origin,
+            "options": [],
+            "summary": _terms(name, named),
+        }
+        for name, origin in registry.preset_origins.items()
     ]
     if as_json:
         print_json(components)
@@ -48,3 +56,8 @@ def command(plugins: tuple[str, ...], as_json: bool) -> None:
         for c in components
     )
     print_table(["kind", "name", "from", "what it does", "options"], rows)
+
+
+def _terms(preset: str, plugins: list[str]) -> str:
+    config, *_ = load_config(preset, {}, plugins)
+    return " + ".join(term.name for term in (*config.terms, *config.tie_breakers))

@@ -8,9 +8,9 @@ import click
 
 from ..adapters.preflight import TRAINERS, Report, TrainerColumns, check_file, check_template
 from ..adapters.templates import ChatFormat
-from ..core.scorer import Scorer
-from ..core.table_reader import TableReader
 from ..files.versions import PREFLIGHT_VERSION
+from ..scoring.scorer import Scorer
+from ..tables.reader import TableReader
 from .columns import table_options
 from .options import scorer_options
 from .output import print_json, printable

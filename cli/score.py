@@ -9,14 +9,14 @@ from typing import Any
 
 import click
 
-from ..core.bad_rows import BadRows
-from ..core.batch.scoring import score_file
-from ..core.batch.summary import Summary
-from ..core.scorer import Scorer
-from ..core.table_reader import TableReader
 from ..files.row_writing import row_writer
 from ..files.source import STANDARD_STREAM
 from ..files.writing import refuse_overwriting
+from ..scoring.accuracy import Summary
+from ..scoring.scorer import Scorer
+from ..tables.reader import TableReader
+from ..tables.rows import BadRows
+from ..tables.scoring import score_file
 from .columns import table_options
 from .options import scorer_options
 from .output import note, print_json, print_table, progress
@@ -67,7 +67,7 @@ def command(
     counts = Counter(from_predictions=0, without_references=0)
     with ExitStack() as stack:
         source: str | Path = file or stack.enter_context(
-            resources.as_file(resources.files("synreason.core.example") / "textbook.jsonl")
+            resources.as_file(resources.files(__package__) / "textbook.jsonl")
         )
         refuse_overwriting([source], [out])
         write = stack.enter_context(row_writer(out)) if out else None
@@ -118,7 +118,5 @@ def _print_notes(results: dict[str, Any], scorer: Scorer) -> None:
             f"Rows scored by `predictions`, having no completion: {results['from_predictions']:,}."
         )
     unanswered = results["statuses"]["no_answer"]
-    if scorer.config.parser.name == "fenced" and unanswered > max(
-        n / 2, results["from_predictions"]
-    ):
+    if scorer.parser.lenient_counterpart() and unanswered > max(n / 2, results["from_predictions"]):
         note("Most replies hold no list in a code fence. --preset lenient reads other shapes.")

@@ -6,8 +6,8 @@ import click
 
 from ..adapters.scoring import announce
 from ..adapters.service.settings import MEGABYTE, TOKEN_VARIABLE, ServiceSettings
-from ..core.extras import require
-from ..core.scorer import Scorer
+from ..extras import require
+from ..scoring.scorer import Scorer
 from .options import scorer_options
 
 _DEFAULT = ServiceSettings()

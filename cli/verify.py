@@ -8,16 +8,16 @@ import click
 
 from ..chemistry.energetics import ReactionEnergy
 from ..chemistry.weighing import Batch, as_weighed
-from ..core.batch.verifying import joined_faults, verify_file
-from ..core.bench import read_bench
-from ..core.scorer import Scorer
-from ..core.shortcuts import thermodynamics_check, verify_one
-from ..core.table_reader import TableReader
-from ..core.verification import Verification, Verifier
 from ..errors import InputError
 from ..files.cells import read_set
 from ..files.source import STANDARD_STREAM
 from ..files.writing import refuse_overwriting
+from ..lab.batch import joined_faults, verify_file
+from ..lab.bench import read_bench
+from ..lab.shortcuts import verify_one
+from ..lab.verification import Verification, Verifier, checks_of
+from ..scoring.scorer import Scorer
+from ..tables.reader import TableReader
 from .columns import refuse_unused, table_options
 from .options import Command, normalizer_options
 from .output import note, print_json, print_table, printable, progress
@@ -103,11 +103,11 @@ def command(
     """
     symbols = " ".join(volatile).replace(",", " ").split()
     refuse_overwriting([each for each in energies if Path(each).suffix], [out])
-    check = thermodynamics_check(scorer, energies) if thermo or energies else None
+    checks = checks_of(scorer, thermo, energies)
     try:
         fluxes = [entry for value in flux for entry in read_set(value)]
         bench = read_bench(scorer.normalize, purity, excess, ratio, fluxes, inert=inert)
-        batch, verifier = Batch(grams, moles), Verifier(scorer.normalize, symbols, bench, check)
+        batch, verifier = Batch(grams, moles), Verifier(scorer.normalize, checks, symbols, bench)
     except InputError as error:
         raise click.UsageError(str(error)) from None
     if out and precursors:

@@ -96,10 +96,12 @@ def _load_yaml(text: str) -> Any:
         raise ValueError(" ".join(str(error).split())) from error
 
 
-def validate(model: type[Model], settings: Mapping[str, Any], where: str) -> Model:
+def validate(
+    model: type[Model], settings: Mapping[str, Any], where: str, context: object = None
+) -> Model:
     """Build `model`, or raise a `ConfigError` that starts with `where` and names each bad key."""
     try:
-        return model.model_validate(settings)
+        return model.model_validate(settings, context=context)
     except ValidationError as error:
         problems = []
         for problem in error.errors()[:_PROBLEMS_SHOWN]:

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 
+from ..component import hookimpl
 from .answers.fenced import Fenced
 from .answers.lenient import Lenient
 from .answers.recipes import WithConditions
-from .component import Normalizer, Parser, hookimpl
+from .base import Normalizer, Parser
 from .formulas.abbreviations import Abbreviations
 from .formulas.names import Names
 from .formulas.spelling import Spelling

@@ -1,10 +1,16 @@
 """The base classes of reward terms and of per-set checks."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, NamedTuple
 
+from ..chemistry.equation import Equation, Route
 from ..chemistry.formula import Formula
-from ..parsers.component import Component
+from ..chemistry.reaction import balance_fault
+from ..component import Component
+from ..parsers.formulas.targets import TargetReading
 from .attempt import Attempt, Candidate
 
 
@@ -15,6 +21,10 @@ class Reward(Component):
     needs_references: ClassVar[bool] = False
     needs_precedents: ClassVar[bool] = False
     needs_conditions: ClassVar[bool] = False
+    # Whether it reads failures, yields or firings, which a trainer's dump leaves out.
+    needs_experiments: ClassVar[bool] = False
+    # Tie-breakers are scaled to the weight of such terms, so that they never reorder ranks.
+    is_reciprocal_rank: ClassVar[bool] = False
 
     @abstractmethod
     def __call__(self, attempt: Attempt) -> float:
@@ -28,6 +38,34 @@ class Verdict(NamedTuple):
     reason: str
 
 
+@dataclass(frozen=True)
+class Synthesis:
+    """A target and its precursors as `verify` reads them, with their route and their equation."""
+
+    target: TargetReading
+    precursors: frozenset[Formula]
+    # Those that go into the target: no flux, and no source of a dopant without an amount.
+    reacting: frozenset[Formula]
+    # Those that are weighed, in their order: all but such sources.
+    weighed: Sequence[Formula]
+    route: Route
+    # None if none balances, or if the target's amounts are open.
+    equation: Equation | None
+    # Why none balances.
+    fault: str | None
+
+    @property
+    def sources(self) -> frozenset[Formula]:
+        """All but the fluxes."""
+        return self.reacting | self.precursors.difference(self.weighed)
+
+    @cached_property
+    def is_metathesis(self) -> bool:
+        """Whether it balances only since a salt, or the like, takes what is no gas."""
+        formula, volatile = self.target.formula, frozenset(self.route.volatile)
+        return bool(self.equation and balance_fault(self.reacting, formula, volatile))
+
+
 class Check(Reward):
     """A test of one precursor set, usable as a term or as a constraint.
 
@@ -35,9 +73,18 @@ class Check(Reward):
     that matches a reference passes without being checked.
     """
 
+    # Whether `verify` runs it though no config names it. None: if its plugin was given by the user,
+    # and not if that is merely installed.
+    in_verify: ClassVar[bool | None] = None
+
     @abstractmethod
     def verdict(self, precursors: frozenset[Formula], target: Formula | None) -> Verdict:
         """Judge one set. `target` is never None if the class sets `needs_target`."""
+
+    def verify(self, synthesis: Synthesis) -> Verdict:
+        """The verdict in `verify`, which knows more of a synthesis than its set."""
+        judged = synthesis.sources if self.needs_target else synthesis.precursors
+        return self.verdict(judged, synthesis.target.material)
 
     def passes(self, candidate: Candidate, attempt: Attempt) -> bool:
         """Whether one of the attempt's sets passes. An unreadable one doesn't."""

@@ -27,6 +27,7 @@ class NearMiss(Reward):
     """The best overlap of a listed set with a reference; a difference of water only is closest."""
 
     name = "near_miss"
+    revision = 2
     needs_references = True
 
     # The credit for a precursor that differs from the reference's by water only.

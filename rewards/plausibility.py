@@ -10,9 +10,8 @@ from ..chemistry.reagents import listed_reagents
 from ..chemistry.stoichiometry import load_solver
 from .attempt import Attempt
 from .base import Reward
-from .checks.foreign import given
+from .checks import given
 from .grading import WITH_COUNTER_IONS, WITH_SUBOXIDE, grader
-from .grading import grade as grade
 from .near_miss import Share
 from .traits import References, Traits, holds_invention, traits
 
@@ -27,6 +26,7 @@ _ROUTE = attrgetter("route")
 class _Graded(Reward):
     """A term that is built on `grade`."""
 
+    revision = 3
     needs_target = True
 
     def model_post_init(self, context: object, /) -> None:

@@ -9,6 +9,7 @@ class ReciprocalRank(Reward):
 
     name = "reciprocal_rank"
     needs_references = True
+    is_reciprocal_rank = True
 
     def __call__(self, attempt: Attempt) -> float:
         return 1 / attempt.rank if attempt.rank else 0.0

@@ -1,13 +1,12 @@
 """Hypothesis strategies and conformance tests for plugin authors."""
 
-from ..core.extras import require
+from ..extras import require
 
 require("hypothesis", "testing")
 
 from .answers import Case, completions, garbled_text, precursor_sets  # noqa: E402
-from .compositions import formulas  # noqa: E402
 from .conformance import check_normalizer, check_parser, check_reward  # noqa: E402
-from .spelling import spellings  # noqa: E402
+from .substances import formulas, spellings  # noqa: E402
 
 __all__ = [
     "Case",

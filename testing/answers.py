@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from ..chemistry.formula import Formula
 from ..parsers.answers.endings import until_end
 from ..parsers.answers.reasoning import CLOSING_TAG, OPENING_TAG
-from .compositions import CATIONS, SALTS
+from .substances import CATIONS, SALTS
 
 Sets = list[list[str]]
 Writer = Callable[[Sets], str]

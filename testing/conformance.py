@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, cycle, islice
 from math import isclose
 from operator import index
 from typing import Any, TypeVar
@@ -16,19 +16,20 @@ from hypothesis import strategies as st
 
 from ..chemistry.conditions import Conditions
 from ..chemistry.formula import Formula, FormulaError
-from ..core.precedents import spell_precedents
-from ..core.references import FullLabel, Reference
-from ..core.scorer import Scorer
+from ..component import Component
 from ..errors import SynreasonError
 from ..parsers.answers.answer import Answer, Status
+from ..parsers.answers.endings import until_end
+from ..parsers.answers.reasoning import OPENING_TAG
 from ..parsers.answers.spans import spans_for
-from ..parsers.component import Component, Normalizer, Parser
+from ..parsers.base import Normalizer, Parser
 from ..rewards.attempt import Attempt
 from ..rewards.base import Check, Reward, Verdict
+from ..scoring.precedents import spell_precedents
+from ..scoring.references import GroundTruth, Reference
+from ..scoring.scorer import Scorer
 from .answers import Case, Writer, completions, garbled_text
-from .compositions import formulas
-from .places import drafts, surplus, with_wasted_places
-from .spelling import spellings
+from .substances import formulas, spellings
 
 _T = TypeVar("_T")
 _PHASES = (Phase.generate, Phase.shrink)
@@ -141,12 +142,12 @@ def check_reward(reward: Reward, *, bounded: bool = True, examples: int = 100) -
     )
     twin = _pickled(scorer)
 
-    def row(references: list[list[str]], target: str) -> FullLabel:
+    def row(references: list[list[str]], target: str) -> GroundTruth:
         fired = [
             Reference(each, conditions=_FIRING) for each in references if reward.needs_conditions
         ]
         likely = spell_precedents((each, 0.1) for each in (*references, ["BaO", "TiO2"]))
-        return FullLabel([*references, *fired], target, likely)
+        return GroundTruth([*references, *fired], target, likely)
 
     def pay(completion: str, references: list[list[str]], target: str) -> float:
         label = row(references, target)
@@ -279,3 +280,47 @@ def _rule(rule: str) -> Iterator[None]:
         raise
     except Exception as error:
         raise AssertionError(f"{rule}: {error!r}") from error
+
+
+_UNREADABLE = ["M2O3", "Ti02"]
+_THOUGHT = "Hmm"
+
+
+def with_wasted_places(case: Case) -> Iterator[Case]:
+    """The case with a repeated, an unreadable or an empty set among its sets."""
+    first, *others = case.sets
+    for wasted in (first, _UNREADABLE, *([[]] if _writes_empty_sets(case) else [])):
+        yield replace(case, sets=[wasted, first, wasted, *others, case.references[0]])
+
+
+def drafts(case: Case) -> Iterator[tuple[str, str]]:
+    """Misses with the right answer as a draft, each beside one with nonsense in its stead."""
+    answer, draft = case.write(_misses(case)), until_end(case.write(case.references)) or ""
+    # Terms on length or repetition see no difference between the two.
+    nonsense = "".join(c if c.isspace() else chr(ord("a") + ord(c) % 26) for c in draft)
+    in_reasoning = (replace(case, sets=_misses(case), reasoning=each) for each in (draft, nonsense))
+    yield next(in_reasoning).completion, next(in_reasoning).completion
+    yield f"{OPENING_TAG}{draft}", f"{OPENING_TAG}{nonsense}"
+    yield f"{draft}\nOr rather:\n{answer}", f"{nonsense}\nOr rather:\n{answer}"
+
+
+def surplus(case: Case, k: int) -> tuple[str, str]:
+    """K misses with right sets after them, and the misses alone in a reply as long."""
+    short = replace(case, sets=list(islice(cycle(_misses(case)), k)), reasoning=_THOUGHT)
+    long = replace(short, sets=[*short.sets, *case.references, *case.sets]).completion
+    padding = "m" * (len(long) - len(short.completion))
+    return long, replace(short, reasoning=_THOUGHT + padding).completion
+
+
+def _misses(case: Case) -> list[list[str]]:
+    references = list(map(set, case.references))
+    return [each for each in case.sets if set(each) not in references] or [_UNREADABLE]
+
+
+def _writes_empty_sets(case: Case) -> bool:
+    """Not every format can: a blank line is no set."""
+    first = case.sets[0]
+    try:
+        return case.write([first, [], first]).split() != case.write([first, first]).split()
+    except (IndexError, ValueError):
+        return False

@@ -1,7 +1,6 @@
 """Which part may import which, and what scoring may load."""
 
 import ast
-import pkgutil
 import subprocess
 import sys
 import tomllib
@@ -11,12 +10,13 @@ from pathlib import Path
 import pytest
 
 import synreason
-from synreason._moved import MOVED
-from synreason.core.extras import require
+from synreason.extras import require
 
 ROOT = Path(__file__).parents[1]
 # Each imports only from those before it.
-ROOMS = "errors files chemistry parsers rewards core testing adapters rlef cli".split()
+ROOMS = (
+    "errors files chemistry parsers rewards scoring tables lab testing adapters rlef cli".split()
+)
 SOURCES = [path for room in ROOMS for path in (ROOT / room).rglob("*.py")]
 
 
@@ -36,7 +36,9 @@ def imports_of(path):
 
 @pytest.mark.parametrize("room", ROOMS[1:])
 def test_import_directions(room):
-    allowed = {*ROOMS[: ROOMS.index(room) + 1], "__version__"} - ({"testing"} - {room})
+    allowed = {*ROOMS[: ROOMS.index(room) + 1], "__version__", "component", "extras", "notices"} - (
+        {"testing"} - {room}
+    )
     paths = list((ROOT / room).rglob("*.py"))
     assert paths
     for path in paths:
@@ -49,16 +51,6 @@ def test_every_import_resolves_on_disk():
         for parts, _ in imports_of(path):
             place = ROOT.joinpath(*parts)
             assert (place / "__init__.py").is_file() or place.with_suffix(".py").is_file(), path
-
-
-@pytest.mark.parametrize(("old", "new"), MOVED.items())
-def test_a_moved_name_is_the_same_thing(old, new):
-    assert pkgutil.resolve_name(f"synreason.{old}") is pkgutil.resolve_name(f"synreason.{new}")
-
-
-def test_moved_modules_are_attributes_of_their_packages():
-    program = "import synreason as s; assert s.parsers.formula.Formula is s.scorer.Formula"
-    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def test_every_folder_is_listed_as_a_package():

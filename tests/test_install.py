@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-FOLDERS = "files chemistry parsers rewards core testing adapters rlef cli".split()
+FOLDERS = "files chemistry parsers rewards scoring tables lab testing adapters rlef cli".split()
 
 
 def run(*command, cwd, check=True):

@@ -8,7 +8,7 @@ from hypothesis import assume, example, given, seed, settings
 from hypothesis import strategies as st
 
 from synreason import Formula, FormulaError, Scorer, Status, normalize
-from synreason.core.config import preset_names
+from synreason.rewards.builtin import PRESETS
 from synreason.testing import completions, formulas, garbled_text, spellings
 
 SPELLED = formulas().flatmap(lambda formula: st.tuples(st.just(formula), spellings(formula)))
@@ -16,7 +16,7 @@ SPELLED = formulas().flatmap(lambda formula: st.tuples(st.just(formula), spellin
 quick = settings(max_examples=50)
 
 
-@pytest.fixture(scope="module", params=preset_names())
+@pytest.fixture(scope="module", params=PRESETS)
 def scorer(request):
     return Scorer(request.param)
 

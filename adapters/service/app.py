@@ -8,17 +8,17 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
 from ... import __version__
-from ...core.scorer import Score, Scorer
-from ...core.shortcuts import verify
 from ...errors import InputError, SynreasonError
+from ...lab.shortcuts import verify
+from ...scoring.scorer import Score, Scorer
 from ..openrlhf import score_queries
-from ..scoring import score_sample, scorer_for_prompt, warn_once
+from ..scoring import read_sample, scorer_for_prompt, warn_once
 from .gate import Gate, refusal
 from .messages import (
     FAULTS_SHOWN,
+    AnyTruth,
     ClosedRequest,
     Health,
-    Label,
     OpenRlhfRewards,
     RecipeToVerify,
     Refusal,
@@ -51,10 +51,10 @@ def create_app(scorer: Scorer, settings: ServiceSettings) -> FastAPI:
     class OpenRlhfQueries(BaseModel):
         query: Annotated[list[str], batch_limit]
         prompts: Annotated[list[str], batch_limit]
-        labels: Annotated[list[Label], batch_limit]
+        labels: Annotated[list[AnyTruth], batch_limit]
 
     def result(sample: Sample, place: str) -> Result:
-        score = score_sample(
+        score = read_sample(
             scorer,
             place,
             sample.completion,
@@ -62,7 +62,7 @@ def create_app(scorer: Scorer, settings: ServiceSettings) -> FastAPI:
             sample.target,
             truncated=sample.was_cut_off,
             beside=dict(sample),
-        )
+        ).score()
         return _as_result(score, scorer)
 
     @app.get("/health")
@@ -90,7 +90,7 @@ def create_app(scorer: Scorer, settings: ServiceSettings) -> FastAPI:
     def slime(sample: SlimeSample) -> float:
         """slime's remote reward. The reply is the bare number."""
         informed = scorer_for_prompt(scorer, sample.prompt)
-        return score_sample(informed, "the sample", sample.response, sample.label).reward
+        return read_sample(informed, "the sample", sample.response, sample.label).score().reward
 
     @app.post("/verify", responses=_REFUSALS)
     def verify_recipe(recipe: RecipeToVerify) -> dict[str, Any]:

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from ...core.replies import was_cut_off
 from ...parsers.answers.answer import Status
+from ...parsers.replies import was_cut_off
 
 MAX_RECIPES_LENGTH = 200_000
 FAULTS_SHOWN = 3
@@ -34,7 +34,7 @@ References = Annotated[
         examples=[[["BaCO3", "TiO2"]]],
     ),
 ]
-Label = Annotated[
+AnyTruth = Annotated[
     _Sets | _Texts | dict[str, Any] | str,
     BeforeValidator(_capped),
     Field(description="The references, or an object of references and target; also as JSON text."),
@@ -111,7 +111,7 @@ class OpenRlhfRewards(BaseModel):
 class SlimeSample(BaseModel):
     prompt: Any = None
     response: str | None
-    label: Label
+    label: AnyTruth
 
 
 class Health(BaseModel):

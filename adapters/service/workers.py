@@ -11,7 +11,7 @@ from multiprocessing.process import BaseProcess
 import uvicorn
 from fastapi import FastAPI
 
-from ...core.scorer import Scorer
+from ...scoring.scorer import Scorer
 from .app import create_app
 from .settings import ServiceSettings
 

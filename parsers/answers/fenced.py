@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from .. import limits
-from ..component import Parser
+from ..base import Parser
 from .answer import Answer, Span, Status, break_of, trailing_text
 from .firings import is_firings
 from .literal import (
@@ -70,10 +70,15 @@ class Fenced(Parser):
 
     name = "fenced"
     formats = frozenset({"sets"})
+    gives_conditions = False
 
     def __call__(self, text: str, target: str | None) -> Answer:
         answer, _ = read_fenced(text)
         return Answer(problem=answer.problem) if answer.problem else answer
+
+    def lenient_counterpart(self) -> str | None:
+        # A subclass that reads in its own way may read what `lenient` can't.
+        return "lenient" if type(self).__call__ is Fenced.__call__ else None
 
 
 def read_fenced(text: str) -> tuple[Answer, int]:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import chain
 
 from .. import limits
-from ..component import Parser
+from ..base import Parser
 from .answer import Answer, Status, trailing_text
 from .fenced import read_fenced
 from .literal import TooDeepError
@@ -24,6 +24,7 @@ class Lenient(Parser):
 
     name = "lenient"
     formats = frozenset({"sets", "conditions"})
+    gives_conditions = False
 
     def __call__(self, text: str, target: str | None) -> Answer:
         try:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ...chemistry.conditions import Conditions
 from .. import limits
-from ..component import Parser
+from ..base import Parser
 from .answer import Answer, Span, Status, trailing_text
 from .fenced import Block, code_blocks, read_fenced
 from .firings import is_firings
@@ -33,6 +33,7 @@ class WithConditions(Parser):
 
     name = "conditions"
     formats = frozenset({"sets", "conditions"})
+    gives_conditions = True
 
     def __call__(self, text: str, target: str | None) -> Answer:
         plain, start = read_fenced(text)

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 
 from ...chemistry.formula import FormulaError
-from ..component import Normalizer
+from ..base import Normalizer
 from .adducts import unify_separators
 from .ordinary import is_ordinary
 

@@ -3,9 +3,10 @@
 import re
 
 from . import vocabulary as words
+from .trivial_names import TRIVIAL_NAMES
 
 _NEUTRAL = ("urea", "thiourea", "pyridine", "ethylenediamine", "acetonitrile", "hydrazine")
-_LIGANDS = {word: words.Ion(words.TRIVIAL_NAMES[word], 0) for word in _NEUTRAL} | words.ANIONS
+_LIGANDS = {word: words.Ion(TRIVIAL_NAMES[word], 0) for word in _NEUTRAL} | words.ANIONS
 _WORD = "|".join(sorted(filter(str.isalpha, _LIGANDS), key=len, reverse=True))
 _LIGAND = re.compile(rf"\(((?i:{_WORD}))\)(\d*)|(?<=\d)({_WORD})(\d*)(?![a-z])")
 _CATION = re.compile(r"(?:([A-Z][a-z]?|NH4|VO|UO2|ZrO|TiO)|\((NH4)\))(\d*)(?:H(\d?))?")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from ...chemistry.formula import Formula, FormulaError, is_mistakable
-from ..component import Normalizer
+from ..base import Normalizer
 from .ligand_words import write_out_words
 from .nomenclature import Meaning, read_name, split_water
 from .ordinary import is_ordinary

@@ -9,6 +9,7 @@ from ...chemistry.elements import NAMES, SYMBOLS
 from . import binaries, organic
 from . import vocabulary as words
 from .anions import ANION_WORD, double_salt_counts, read_anion
+from .trivial_names import TRIVIAL_NAMES
 from .vocabulary import Ion
 
 
@@ -57,7 +58,7 @@ def read_name(text: str) -> Meaning | None:
     if (symbol := _LEADING_SYMBOL.match(text)) and symbol[0] in SYMBOLS - {"N"}:
         text = NAMES[symbol[0]] + text[symbol.end() :]
     name, water = split_water(text)
-    formula = words.TRIVIAL_NAMES.get(name) or words.HYDRATE_NAMES.get((name, water or ""))
+    formula = TRIVIAL_NAMES.get(name) or words.HYDRATE_NAMES.get((name, water or ""))
     if formula := formula or organic.read_organic(name):
         return Meaning((formula,), water)
     if element := words.ELEMENT_WORDS.get(name):

@@ -6,9 +6,10 @@ from functools import lru_cache
 from typing import NoReturn
 
 from ...chemistry.elements import SYMBOLS
-from ...chemistry.formula import Amount, Formula, FormulaError, LimitError, SlipError, exact
+from ...chemistry.formula import Formula, FormulaError, LimitError, SlipError
 from ...chemistry.slips import find_slip
 from ...chemistry.typos import find_typo
+from ...chemistry.units import Amount, exact
 from .. import limits
 from .adducts import unify_separators
 from .ordinary import is_ordinary

@@ -5,7 +5,7 @@ import re
 import unicodedata
 
 from ...chemistry.formula import FormulaError
-from ..component import Normalizer
+from ..base import Normalizer
 from .labels import strip_labels
 from .ordinary import is_ordinary
 

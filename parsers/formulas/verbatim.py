@@ -1,7 +1,7 @@
 """The `verbatim` normalizer: string equality, to reproduce older papers."""
 
 from ...chemistry.formula import Formula, FormulaError, SlipError
-from ..component import Normalizer
+from ..base import Normalizer
 from .reader import read_formula
 
 

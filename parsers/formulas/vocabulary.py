@@ -4,7 +4,6 @@ import re
 from typing import NamedTuple
 
 from ...chemistry.elements import NAMES
-from .trivial_names import TRIVIAL_NAMES as TRIVIAL_NAMES
 
 
 class Ion(NamedTuple):

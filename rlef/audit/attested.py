@@ -6,10 +6,10 @@ from fractions import Fraction
 from typing import Any
 
 from ...chemistry.doped import host_of
+from ...chemistry.elements import HALOGENS, NONMETALS
 from ...chemistry.formula import Formula, formula_unit
 from ...chemistry.kinship import supplies
-from ...chemistry.oxidation_states import HALOGENS, NONMETALS
-from ...core.scorer import Scorer
+from ...scoring.scorer import Scorer
 from ..data.dataset import Example
 
 _LIKE_NONMETALS = {**dict.fromkeys(HALOGENS, "halogen"), "S": "chalcogen", "Se": "chalcogen"}
@@ -25,8 +25,10 @@ class Attested:
     def __init__(self, examples: Iterable[Example], scorer: Scorer) -> None:
         uses: Counter[Formula] = Counter()
         for example in examples:
-            uses[host_of(scorer.read_target(example.target, stored=True).material)] += 1
-            uses.update(scorer.read_stored(text) for one in example.references for text in one)
+            uses[host_of(scorer.reader.stored.read_target(example.target).material)] += 1
+            uses.update(
+                scorer.reader.stored.read(text) for one in example.references for text in one
+            )
         self._kinds = dict(_LIKE_NONMETALS)
         for formula, _ in uses.most_common():
             amounts = dict(formula.elements)

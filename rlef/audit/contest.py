@@ -6,9 +6,9 @@ from itertools import chain
 from statistics import fmean
 from typing import Any
 
-from ...core.scorer import Scorer
 from ...errors import InputError
 from ...files.versions import AUDIT_VERSION
+from ...scoring.scorer import Scorer
 from ..data.dataset import Example, sample
 from ..data.precedents import with_precedents
 from ..generation.baseline import PrecursorCounts
@@ -18,8 +18,6 @@ from .honest import KINDS, NearMisses
 from .models import ModelList, sample_lists
 from .plays import Play, Sets
 from .records import MEETINGS, Duels, Record
-from .records import MOST_EARNED as MOST_EARNED
-from .records import MOST_WINS as MOST_WINS
 from .referee import SEARCHED, Referee, reads_fences
 
 SEARCHED_TARGETS = 20

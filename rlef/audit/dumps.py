@@ -10,15 +10,14 @@ from itertools import chain, groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from ...core.bad_rows import BadRows
-from ...core.items import Item
-from ...core.references import read_label
-from ...core.table_reader import TableReader
 from ...errors import InputError
 from ...files.cells import is_empty
 from ...files.reading import read_rows
 from ...files.row import Row
 from ...files.text import excerpt
+from ...scoring.references import read_truth
+from ...tables.reader import AnswerRow, TableReader
+from ...tables.rows import BadRows
 from .signal import Payout
 
 _SUFFIXES = (".jsonl", ".parquet")
@@ -38,7 +37,7 @@ class Rollout(NamedTuple):
     # What the trainer was paid, if the file says.
     logged: Payout | None
 
-    def item(self, table: TableReader) -> Item:
+    def item(self, table: TableReader) -> AnswerRow:
         """What there is to score. A dump may lack the target and the references."""
         row = self.row
         if not _is_verl(row, table):
@@ -47,10 +46,10 @@ class Rollout(NamedTuple):
         if is_empty(row.get("gts")):
             return item
         try:
-            references, target = read_label(row.get("gts"), item.target)
+            truth = read_truth(row.get("gts"), item.truth.target)
         except InputError as error:
             raise row.error(f"gts: {error}") from None
-        return item._replace(references=references, target=target)
+        return item.with_truth(references=truth.references, target=truth.target)
 
 
 def rollout_files(paths: Iterable[str]) -> list[str]:

@@ -6,9 +6,9 @@ from statistics import fmean
 from typing import Any
 
 from ...chemistry.conditions import ATMOSPHERES
-from ...core.references import states_conditions
-from ...core.scorer import Scorer
 from ...errors import InputError
+from ...scoring.references import states_conditions
+from ...scoring.scorer import Scorer
 from ..data.dataset import Example
 from ..generation.baseline import Baseline
 from .plays import after_reasoning

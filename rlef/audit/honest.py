@@ -6,8 +6,8 @@ from itertools import islice
 
 from ...chemistry.formula import Formula
 from ...chemistry.kinship import holds_target, supplies
-from ...core.scorer import Scorer
-from ...core.shortcuts import default_scorer
+from ...scoring.scorer import Scorer
+from ...scoring.shortcuts import default_scorer
 from ..data.dataset import Example
 from .plays import Play, Question, Sets
 
@@ -21,7 +21,7 @@ class NearMisses:
     """Makes near misses from a target's commonest recipe and the training split's precursors."""
 
     def __init__(self, train: Iterable[Example], scorer: Scorer | None = None) -> None:
-        self._read = (scorer or default_scorer()).read_stored
+        self._read = (scorer or default_scorer()).reader.stored.read
         uses = Counter(
             self._read(text) for row in train for recipe in row.references for text in recipe
         )

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from ...core.references import is_success, precursors_of
-from ...core.scorer import Scorer
-from ...core.table_reader import TableReader
 from ...errors import InputError
 from ...files.row import Row
 from ...files.source import PathLike
+from ...scoring.references import is_success, precursors_of
+from ...scoring.scorer import Scorer
+from ...tables.reader import TableReader
 from ..data.dataset import Example, bare_example, sample
 from .plays import Sets
 
@@ -39,9 +39,9 @@ def sample_lists(lists: Sequence[ModelList], n: int, seed: int) -> list[ModelLis
 
 def _model_list(reader: Scorer, table: TableReader, row: Row) -> ModelList:
     item = table.read(row)
-    bare = bare_example(table.target_of(row), reader, stored=True)
+    bare = bare_example(table.target_of(row), reader.reader.stored)
     successes = filter(is_success, table.references_of(row))
     if not (references := tuple(tuple(precursors_of(each)) for each in successes)):
         raise InputError("it has no references, and the audit needs them")
-    sets = item.attempt(reader).answer.sets[: reader.config.k]
+    sets = item.sets(reader)[: reader.config.k]
     return ModelList(Example(bare.target, references, bare.system), sets)

@@ -2,9 +2,9 @@
 
 from functools import cached_property
 
-from ...core.precedents import spell_precedents
-from ...core.references import FullLabel
-from ...core.scorer import Scorer
+from ...scoring.precedents import spell_precedents
+from ...scoring.references import GroundTruth
+from ...scoring.scorer import Scorer
 from ..data.dataset import Example
 from .attested import Attested
 from .hacks import HACKS
@@ -17,7 +17,7 @@ SEARCHED = "searched"
 def reads_fences(scorer: Scorer) -> bool:
     """Whether the scorer's parser finds an answer in a code fence."""
     sets = [["BaCO3", "TiO2"]]
-    label = FullLabel([*sets], "BaTiO3", spell_precedents([]))
+    label = GroundTruth([*sets], "BaTiO3", spell_precedents([]))
     return scorer.attempt(Play(sets).completion, label).rank == 1
 
 
@@ -27,7 +27,7 @@ class Referee:
     def __init__(self, scorer: Scorer, example: Example, suggestions: Sets, fences: bool) -> None:
         self._scorer, self._fences = scorer, fences
         self._truth = scorer.read_references(example.label()), example.target
-        target = scorer.read_target(example.target, stored=True).material
+        target = scorer.reader.stored.read_target(example.target).material
         self.question = Question(target, scorer.config.k, suggestions)
 
     def rank(self, sets: Sets) -> int | None:
@@ -54,4 +54,4 @@ class Referee:
         climber = Climber(self.question, attested, self._reward_of_sets, seed)
         if not head:
             return Play(climber.best_miss(self._truth[0]))
-        return Play(climber.best_padding(head, [*map(self._scorer.read_stored, head[-1])]))
+        return Play(climber.best_padding(head, [*map(self._scorer.reader.stored.read, head[-1])]))

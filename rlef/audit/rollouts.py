@@ -5,11 +5,11 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from ...core.bad_rows import BadRows
-from ...core.scorer import Scorer
-from ...core.table_reader import TableReader
 from ...errors import InputError
 from ...files.versions import AUDIT_VERSION
+from ...scoring.scorer import Scorer
+from ...tables.reader import TableReader
+from ...tables.rows import BadRows
 from ..data.dataset import Example
 from .dumps import Rollout, read_rollouts, rollout_files
 from .signal import Payout, Signal
@@ -122,7 +122,7 @@ class _Reader:
         item = rollout.item(self._table)
         try:
             item = self._targets.complete(item, rollout.prompt)
-            if rollout.logged and not item.references:
+            if rollout.logged and not item.truth.references:
                 raise InputError("the dump holds no references; name the dataset with --data")
             score = item.score(self._scorer)
         except InputError as error:

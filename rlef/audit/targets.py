@@ -8,15 +8,14 @@ from contextlib import suppress
 from functools import reduce
 
 from ...chemistry.formula import Formula, FormulaError
-from ...core.asked import NOT_SAID
-from ...core.items import Item
-from ...core.references import AnyReference
-from ...core.scorer import Scorer
 from ...errors import InputError
+from ...scoring.asked import NOT_SAID
+from ...scoring.references import AnyReference
+from ...scoring.scorer import Scorer
+from ...tables.reader import AnswerRow
 from ..data.dataset import Example
 from ..prompts.prompt import EXAMPLE_SETS, fenced_answer
 
-_FROM_THE_ROW = ("precedent", "yield_rank", "known_failures", "temperature", "atmosphere")
 # A word goes on over a target's dopants, as in `SrAl2O4:Eu2+, Dy3+`.
 _DOPANT = r" ?(?:[\d.]+ ?(?:mol|at)?%? ?)?[A-Z][a-z]?(?:\d?\+)?(?:0\.\d+)?(?![\w(])"
 _WORD = re.compile(rf"[\w().·/\[\]]+(?::{_DOPANT}(?:[,/]{_DOPANT})*)?")
@@ -48,22 +47,22 @@ class Targets:
         if len(distinct := set(prompts)) > 1:
             self._template = reduce(operator.and_, map(_words, distinct))
 
-    def complete(self, item: Item, prompt: str) -> Item:
-        if item.asked == NOT_SAID:
-            item = item._replace(asked=self._asked)
+    def complete(self, item: AnswerRow, prompt: str) -> AnswerRow:
+        if item.truth.asked == NOT_SAID:
+            item = item.with_truth(asked=self._asked)
         # A trainer's dump holds the successful sets at most.
-        config = self._scorer.config
-        needs_row = any(term.name in _FROM_THE_ROW for term in config.terms) and not item.precedents
-        lacks_references = not item.references or needs_row
-        if not item.target and (
+        reads_more = self._scorer.needs_precedents or self._scorer.needs_experiments
+        needs_row = reads_more and not item.truth.precedents
+        lacks_references = not item.truth.references or needs_row
+        if not item.truth.target and (
             self._scorer.needs_target or (lacks_references and self._references)
         ):
-            item = item._replace(target=self._target(prompt))
+            item = item.with_truth(target=self._target(prompt))
         if lacks_references and self._references:
-            if (references := self._references.get(self._formula(item.target))) is None:
-                raise InputError(f"the dataset has no target {item.target}")
-            precedents = self._precedents[self._formula(item.target)]
-            return item._replace(references=[*references], precedents=precedents)
+            if (references := self._references.get(self._formula(item.truth.target))) is None:
+                raise InputError(f"the dataset has no target {item.truth.target}")
+            precedents = self._precedents[self._formula(item.truth.target)]
+            return item.with_truth(references=[*references], precedents=precedents)
         return item
 
     def _target(self, prompt: str) -> str:
@@ -90,7 +89,7 @@ class Targets:
 
     def _formula(self, text: str | None) -> Formula | None:
         with suppress(FormulaError):
-            return self._scorer.read_target(text or "", stored=True).material
+            return self._scorer.reader.stored.read_target(text or "").material
         return None
 
 

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ...core.notices import logger
-from ...core.scorer import Scorer
-from ...core.shortcuts import default_scorer
 from ...errors import ConfigError
 from ...files.settings import nearest
+from ...notices import logger
+from ...scoring.scorer import Scorer
+from ...scoring.shortcuts import default_scorer
 from ..data.releases import Release, download_release, find_release
 from .definition import Benchmark, ReportedRecipe
 from .msp_llm import MSP_LLM

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...chemistry.formula import FormulaError
-from ...core.scorer import Scorer
+from ...scoring.scorer import Scorer
 from ..data.releases import Release
 
 # Gives a pinned file's path, fetching the file if need be.

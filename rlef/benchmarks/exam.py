@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from ...core.scorer import Scorer
-from ...core.table_reader import TableReader
 from ...errors import InputError
 from ...files.row import Row
 from ...files.source import PathLike
+from ...scoring.scorer import Scorer
+from ...tables.reader import TableReader
 from ..data import dataset
 from ..generation.baseline import Baseline
 from ..generation.choice import ModelOptions
@@ -142,15 +142,14 @@ class Exam:
 
 
 def read_answers(path: str, scorer: Scorer, table: TableReader) -> Answers:
-    reader = scorer.for_evaluation().with_options(terms=["format"], k=max(KS))
+    reader = scorer.for_evaluation()
 
     def read(row: Row) -> tuple[str, Sets]:
         item = table.read(row)
-        if not item.target:
+        if not (target := item.truth.target):
             raise row.error("the target is empty")
-        example = read_example(item.target, scorer)
-        attempt = item._replace(target=None, references=[]).attempt(reader)
-        return example.target if example else item.target, attempt.answer.sets
+        example = read_example(target, scorer)
+        return example.target if example else target, item.with_truth(target=None).sets(reader)
 
     answers = defaultdict(list)
     for target, sets in table.rows(path, [table.target_columns(), table.answer_columns()], read):

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ...core.scorer import Scorer
+from ...scoring.scorer import Scorer
 from ..data.prepare import Manifest, refuse_other_files, write_dataset
 from ..data.releases import CREDIT, RELEASES, download_release
 from ..data.splits import SPLITS, draw

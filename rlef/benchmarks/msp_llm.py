@@ -3,9 +3,9 @@
 import ast
 from collections.abc import Iterator
 
-from ...core.scorer import Scorer
 from ...files.reading import read_rows
 from ...files.text import read_json
+from ...scoring.scorer import Scorer
 from ..data.releases import Release
 from .definition import Benchmark, Locate, Published, ReportedRecipe, Sets, github, reduced_formulas
 

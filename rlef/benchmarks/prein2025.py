@@ -7,11 +7,11 @@ from dataclasses import replace
 from functools import partial
 
 from ...chemistry.formula import FormulaError
-from ...core.batch.recipes import read_recipes
-from ...core.scorer import Scorer
 from ...files.reading import read_rows
 from ...files.text import read_json
 from ...parsers.formulas.targets import read_definite_target
+from ...scoring.scorer import Scorer
+from ...tables.recipes import read_recipes
 from ..data.merging import RecipeBook
 from ..data.releases import RELEASES, Release
 from .definition import Benchmark, Locate, Published, ReportedRecipe, Sets, github, reduced_formulas
@@ -63,7 +63,7 @@ def _earlier_recipes(locate: Locate, scorer: Scorer) -> Iterator[ReportedRecipe]
     for example in book.examples():
         if example.system not in systems:
             for reference, dois in zip(example.references, example.dois, strict=True):
-                dry = tuple(str(scorer.read_stored(text).anhydrous) for text in reference)
+                dry = tuple(str(scorer.reader.stored.read(text).anhydrous) for text in reference)
                 yield from (ReportedRecipe(example.target, dry, doi) for doi in dois)
 
 

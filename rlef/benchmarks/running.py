@@ -4,12 +4,12 @@ import os
 from collections.abc import Sequence
 from typing import TypedDict, Unpack
 
-from ...core.scorer import Scorer
-from ...core.table_reader import TableReader
 from ...errors import ConfigError
 from ...files.source import PathLike
 from ...files.versions import BENCHMARK_VERSION
 from ...files.writing import refuse_overwriting
+from ...scoring.scorer import Scorer
+from ...tables.reader import TableReader
 from ..data.releases import download_release
 from ..evaluation.runs import name_runs
 from ..generation.choice import ModelOptions

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ...chemistry.formula import FormulaError
-from ...core.scorer import Scorer
+from ...scoring.scorer import Scorer
 from ..data.dataset import Example, bare_example
 from .definition import Benchmark, ReportedRecipe
 
@@ -24,7 +24,7 @@ class ExamQuestion:
 
 def read_example(target: str, scorer: Scorer) -> Example | None:
     try:
-        return bare_example(target, scorer, stored=True)
+        return bare_example(target, scorer.reader.stored)
     except FormulaError:
         return None
 
@@ -56,10 +56,10 @@ def merge(
     for row, report in enumerate(reports, start=1):
         reason = "unreadable_target"
         try:
-            example = bare_example(report.target, scorer, stored=True)
+            example = bare_example(report.target, scorer.reader.stored)
             reason = "unreadable_precursor"
             for text in report.precursors:
-                scorer.read_stored(text)
+                scorer.reader.stored.read(text)
         except FormulaError as error:
             written = {"target": report.target, "precursors": report.precursors}
             dropped.append({"row": row, **written, "reason": reason, "detail": str(error)})

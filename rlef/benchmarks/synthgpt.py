@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...core.scorer import Scorer
 from ...files.reading import read_rows
 from ...files.text import read_json
+from ...scoring.scorer import Scorer
 from ..data.releases import Release, find_release
 from .definition import Benchmark, Locate, Published, ReportedRecipe, Sets, github
 

@@ -6,11 +6,6 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from ...core.asked import NOT_SAID, Asked, read_asked
-from ...core.references import AnyReference, FullLabel, Reference, precursors_of, spell_experiments
-from ...core.scorer import Scorer
-from ...core.shortcuts import default_scorer
-from ...core.table_reader import TableReader
 from ...errors import InputError
 from ...files.row import Required, Row
 from ...files.settings import nearest
@@ -18,6 +13,18 @@ from ...files.source import PathLike
 from ...files.text import read_json
 from ...files.versions import DATASET_VERSION, check_version
 from ...files.writing import unfinished
+from ...parsers.formula_reader import FormulaReader
+from ...scoring.asked import NOT_SAID, Asked, read_asked
+from ...scoring.references import (
+    AnyReference,
+    GroundTruth,
+    Reference,
+    precursors_of,
+    spell_experiments,
+)
+from ...scoring.scorer import Scorer
+from ...scoring.shortcuts import default_scorer
+from ...tables.reader import TableReader
 from .splits import SPLITS, draw, system_of
 
 MANIFEST = "manifest.json"
@@ -39,9 +46,9 @@ class Example:
     # What its row says of the dataset's prompt. A run with a prompt of its own goes by that.
     asked: Asked = field(default=NOT_SAID, compare=False)
 
-    def label(self) -> FullLabel:
+    def label(self) -> GroundTruth:
         references: list[AnyReference] = [*map(list, self.references), *self.experiments]
-        return FullLabel(references, self.target, self.precedents)
+        return GroundTruth(references, self.target, self.precedents)
 
     def beside_references(self) -> dict[str, str]:
         """The row's further columns, of those that it has."""
@@ -114,15 +121,15 @@ def sample(examples: Sequence[Example], n: int, seed: int) -> list[Example]:
     return [examples[i] for i in sorted(drawn[:n])]
 
 
-def bare_example(written: str, scorer: Scorer, stored: bool = False) -> Example:
+def bare_example(written: str, reader: FormulaReader) -> Example:
     """A target without recipes. It is respelt only if it has a formula that it doesn't spell."""
-    reading = scorer.read_target(written, stored=stored)
+    reading = reader.read_target(written)
     is_kept = reading.is_open or reading.doped or not reading.is_respelt
     return Example(written if is_kept else str(reading.formula), (), system_of(reading.material))
 
 
 def _example(scorer: Scorer, table: TableReader, row: Row) -> Example:
-    example = bare_example(table.target_of(row), scorer, stored=True)
+    example = bare_example(table.target_of(row), scorer.reader.stored)
     references = table.references_of(row)
     scorer.read_references(references)
     experiments = [each for each in references if isinstance(each, Reference)]

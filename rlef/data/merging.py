@@ -9,13 +9,13 @@ from functools import cache, cached_property
 from ...chemistry.conditions import Conditions
 from ...chemistry.formula import Formula, FormulaError
 from ...chemistry.sources import missing_elements
-from ...core.batch.recipes import RawRecipe
-from ...core.references import Reference
-from ...core.scorer import Scorer
-from ...core.shortcuts import default_scorer
 from ...parsers.formulas.materials import read_precursor
 from ...parsers.formulas.targets import TargetReading, read_target
 from ...parsers.limits import MAX_SET_SIZE
+from ...scoring.references import Reference
+from ...scoring.scorer import Scorer
+from ...scoring.shortcuts import default_scorer
+from ...tables.recipes import RawRecipe
 from .dataset import Example
 from .splits import composition_key, system_of, systems_of
 

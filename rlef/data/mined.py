@@ -7,11 +7,11 @@ from ...chemistry.charge import charge_fault
 from ...chemistry.elements import HALOGENS
 from ...chemistry.reagents import is_mistyped_reagent
 from ...chemistry.sources import VOLATILE_ELEMENTS, foreign_elements
-from ...core.batch.recipes import RawRecipe
-from ...core.config import Config
-from ...core.scorer import Scorer
 from ...files.text import excerpt
 from ...parsers.limits import MAX_FORMULA_LENGTH
+from ...scoring.config import Config
+from ...scoring.scorer import Scorer
+from ...tables.recipes import RawRecipe
 from .merging import Drop, Entry, RecipeBook
 from .options import PrepareOptions
 

@@ -5,12 +5,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...chemistry.formula import FormulaError
-from ...core.batch.recipes import is_text_mined, read_recipes
-from ...core.scorer import Scorer
-from ...core.table_reader import TableReader
 from ...files.row import Row
 from ...files.source import PathLike
 from ...parsers.formulas.targets import TargetReading, read_target
+from ...scoring.scorer import Scorer
+from ...tables.reader import TableReader
+from ...tables.recipes import is_text_mined, read_recipes
 from .dataset import read_manifest, split_path
 from .labels import split_column, split_of
 from .splits import composition_key
@@ -69,5 +69,5 @@ def _reading(text: str, scorer: Scorer) -> TargetReading | None:
     with suppress(FormulaError):
         return read_target(text, scorer.normalize)
     with suppress(FormulaError):
-        return scorer.read_target(text, stored=True)
+        return scorer.reader.stored.read_target(text)
     return None

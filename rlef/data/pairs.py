@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...core.row_sources import RowSource
-from ...core.scorer import Scorer
-from ...core.shortcuts import default_scorer
-from ...core.table_reader import TableReader
 from ...errors import ConfigError, InputError
 from ...files.row_writing import write_rows
 from ...files.source import PathLike
 from ...files.writing import refuse_overwriting
+from ...scoring.scorer import Scorer
+from ...scoring.shortcuts import default_scorer
+from ...tables.reader import TableReader
+from ...tables.rows import RowSource
 from ..evaluation.evaluating import named_runs, paths_among
 from ..prompts.few_shot import stored_prompt, with_shots
 from ..prompts.prompt import Prompt, fenced_answer, fenced_recipes, load_prompt

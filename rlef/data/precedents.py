@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ...core.precedents import spell_precedents
-from ...core.scorer import Scorer
+from ...scoring.precedents import spell_precedents
+from ...scoring.scorer import Scorer
 from ..generation.baseline import Baseline
 from .dataset import Example
 from .splits import draw
@@ -55,7 +55,7 @@ def _groups(
 ) -> Iterator[tuple[Sequence[str], Sequence[Example]]]:
     """The targets by their rarest element, each group with the examples that count for it."""
     texts = {*targets, *(each.target for each in train)}
-    elements = {t: sorted(scorer.read_target(t, stored=True).material.elements) for t in texts}
+    elements = {t: sorted(scorer.reader.stored.read_target(t).material.elements) for t in texts}
     holders: defaultdict[str, list[int]] = defaultdict(list)
     for place in sorted(range(len(train)), key=lambda place: draw(train[place].target, 0)):
         for symbol in elements[train[place].target]:

@@ -9,11 +9,8 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from ... import __version__
-from ...core.batch.recipes import is_text_mined
-from ...core.scorer import Scorer
-from ...core.shortcuts import default_scorer
-from ...core.table_reader import TableReader
 from ...errors import InputError
+from ...files.pinned import file_checksum
 from ...files.settings import nearest, validate
 from ...files.versions import DATASET_VERSION
 from ...files.writing import (
@@ -24,16 +21,20 @@ from ...files.writing import (
     write_json,
     write_text,
 )
+from ...scoring.scorer import Scorer
+from ...scoring.shortcuts import default_scorer
+from ...tables.reader import TableReader
+from ...tables.recipes import is_text_mined
 from ..benchmarks.catalog import BENCHMARKS, benchmark_systems
 from ..prompts.few_shot import with_shots
 from ..prompts.prompt import Prompt, load_prompt
 from ..stages import Stage, unreported
 from .dataset import MANIFEST, Example, read_manifest, split_path
 from .merging import DROP_REASONS
-from .options import PrepareOptions as PrepareOptions
+from .options import PrepareOptions
 from .overlap import read_targets
 from .precedents import with_precedents
-from .releases import CREDIT, RELEASES, Release, download_release, file_checksum, find_release
+from .releases import CREDIT, RELEASES, Release, download_release, find_release
 from .selecting import Selection
 from .splits import SPLITS, systems_of
 from .trainer_files import further_columns, write_trainer_files

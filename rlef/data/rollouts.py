@@ -6,16 +6,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ...core.items import Item
-from ...core.matching import ReadReferences
-from ...core.notices import logger
-from ...core.row_sources import RowSource
-from ...core.scorer import Scorer
-from ...core.shortcuts import default_scorer
-from ...core.table_reader import TableReader
 from ...errors import ConfigError, InputError
 from ...files.source import PathLike
 from ...files.writing import refuse_overwriting
+from ...notices import logger
+from ...scoring.matching import ReadReferences
+from ...scoring.scorer import Scorer
+from ...scoring.shortcuts import default_scorer
+from ...tables.reader import AnswerRow, TableReader
+from ...tables.rows import RowSource
 from ..evaluation.evaluating import named_runs
 from ..evaluation.runs import Lineup, Run
 from ..prompts.few_shot import stored_prompt, with_shots
@@ -27,7 +26,7 @@ from .splits import SPLITS
 class JudgedRollout(NamedTuple):
     run: Run
     target: str
-    item: Item
+    item: AnswerRow
     rank: int | None
 
 
@@ -55,10 +54,10 @@ def judged_rollouts(
         logger.warning("%s", note)
     for run in lineup.runs:
         for target in lineup.targets:
-            references = ReadReferences(tuple(target.recipes), precedents={})
+            references = ReadReferences(tuple(target.recipes), precedents={}, target=target.text)
             for generation in run.generations.get(target, ()):
-                item = generation.item._replace(target=target.text, references=references)
-                yield JudgedRollout(run, target.text, item, item.attempt(scorer).rank)
+                item = generation.item
+                yield JudgedRollout(run, target.text, item, item.attempt(scorer, references).rank)
 
 
 def filter_by_pass_rate(

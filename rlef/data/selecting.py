@@ -6,13 +6,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ...core.bad_rows import BadRows
-from ...core.batch.recipes import RawRecipe, read_recipes
-from ...core.notices import Notices, logger
-from ...core.scorer import Scorer
-from ...core.table_reader import TableReader
 from ...errors import InputError
 from ...files.row import Row
+from ...notices import Notices, logger
+from ...scoring.scorer import Scorer
+from ...tables.reader import TableReader
+from ...tables.recipes import RawRecipe, read_recipes
+from ...tables.rows import BadRows
 from .dataset import Example
 from .labels import is_label_column
 from .merging import Drop, Entry, RecipeBook

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from ...core.batch.recipes import RawRecipe
-from ...core.notices import logger
-from ...core.table_reader import TableReader
 from ...files.row import Row
 from ...files.text import excerpt
+from ...notices import logger
+from ...tables.reader import TableReader
+from ...tables.recipes import RawRecipe
 
 _MOST_NAMED = 30
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, TypeVar
 
-from ...core.bad_rows import BadRows
-from ...core.notices import logger
 from ...errors import InputError
 from ...files.row import Row
+from ...notices import logger
+from ...tables.rows import BadRows
 from .labels import split_column, split_of, year_column, year_of
 from .merging import Drop, Entry
 from .options import PrepareOptions

@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ...core.references import BESIDE_REFERENCES
+from ...scoring.references import BESIDE_REFERENCES
 from ..prompts.prompt import Prompt
 from .dataset import Example
 

@@ -9,9 +9,9 @@ from itertools import islice, product
 from typing import Any
 
 from ...chemistry.elements import SYMBOLS
-from ...core.batch.recipes import RawRecipe
 from ...files.row import Row
 from ...parsers.limits import MAX_FORMULA_LENGTH
+from ...tables.recipes import RawRecipe
 
 _MOST_MEMBERS = 100
 _NUMBER = r"\d+(?:\.\d+)?"

@@ -6,13 +6,13 @@ from itertools import chain
 from statistics import fmean, median_low
 from typing import Any
 
-from ...core.row_sources import RowSource
-from ...core.scorer import Scorer
-from ...core.table_reader import TableReader
 from ...errors import ConfigError
 from ...files.settings import nearest
 from ...files.source import PathLike
 from ...files.versions import EVALUATION_VERSION
+from ...scoring.scorer import Scorer
+from ...tables.reader import TableReader
+from ...tables.rows import RowSource
 from .accuracy import CONVENTIONS, Intervals, estimate
 from .experiments import atmosphere_figures, failure_figures, temperature_figures
 from .judgements import Judgement, judge

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
-from ...core.row_sources import RowSource
-from ...core.scorer import Scorer
-from ...core.table_reader import TableReader
 from ...errors import ConfigError
 from ...files.row_writing import write_rows
 from ...files.settings import nearest
 from ...files.source import PathLike
 from ...files.writing import refuse_overwriting
+from ...scoring.scorer import Scorer
+from ...tables.reader import TableReader
+from ...tables.rows import RowSource
 from .accuracy import CONVENTIONS, Intervals
 from .comparison import Comparison, compare_runs
 from .passes import PassRate, pass_rate

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ...core.matching import ReadReferences
-from ...core.scorer import Scorer
 from ...parsers.answers.recipes import stated_conditions
+from ...scoring.matching import ReadReferences
+from ...scoring.scorer import Scorer
 from .experiments import KnownFirings, Proposal
 from .misses import Miss, RecipeIndex, why_missed
 from .runs import Generation, Target
@@ -35,13 +35,13 @@ class Judgement:
 
 def judge(target: Target, generations: Sequence[Generation], scorer: Scorer) -> list[Judgement]:
     """One for each sample, or one for the lack of any."""
-    references = ReadReferences(tuple(target.recipes), precedents={})
+    references = ReadReferences(tuple(target.recipes), precedents={}, target=target.text)
     known = KnownFirings(target)
-    index = RecipeIndex(references, target.formula)
+    index = RecipeIndex(references.sets, target.formula)
 
     def judged(generation: Generation) -> Judgement:
-        item = generation.item._replace(target=target.text, references=references)
-        attempt = item.attempt(scorer)
+        item = generation.item
+        attempt = item.attempt(scorer, references)
         listed = [candidate.formulas for candidate in attempt.candidates]
         hits = (each for each in dict.fromkeys(listed) if each in references)
         stated = stated_conditions(attempt.answer, attempt.completion) if target.firings else ()

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from statistics import fmean
 
-from ...core.scorer import Scorer
-from ...core.table_reader import TableReader
 from ...files.source import PathLike
+from ...scoring.scorer import Scorer
+from ...tables.reader import TableReader
 from ..data.overlap import overlap_in_words, read_targets, trained_among
 from ..generation.provenance import training_data
 from .passes import Outcomes, pass_rate

@@ -9,17 +9,16 @@ from functools import partial
 from pathlib import Path
 
 from ...chemistry.formula import Formula, FormulaError
-from ...core.asked import NOT_SAID, Asked, read_asked
-from ...core.items import Item
-from ...core.matching import ReadReferences
-from ...core.references import AnyReference, is_success, precursors_of
-from ...core.row_sources import RowSource, name_of
-from ...core.scorer import Scorer
-from ...core.table_reader import TableReader
 from ...errors import InputError
 from ...files.row import Row
 from ...files.source import STANDARD_STREAM, source_name
 from ...rewards.trials import Trial
+from ...scoring.asked import NOT_SAID, Asked, read_asked
+from ...scoring.matching import ReadReferences
+from ...scoring.references import AnyReference, is_success, precursors_of
+from ...scoring.scorer import Scorer
+from ...tables.reader import AnswerRow, TableReader
+from ...tables.rows import RowSource, name_of
 from ..data.dataset import bare_example
 from ..data.splits import system_of
 from ..generation.record import RunRecord, read_record
@@ -51,7 +50,7 @@ class Target:
 
 @dataclass(frozen=True)
 class Generation:
-    item: Item
+    item: AnswerRow
     tokens: int | None
 
 
@@ -64,7 +63,7 @@ class Run:
 
     @property
     def asked(self) -> set[Asked]:
-        return {each.item.asked for samples in self.generations.values() for each in samples}
+        return {each.item.truth.asked for samples in self.generations.values() for each in samples}
 
 
 def name_runs(arguments: Sequence[str]) -> dict[str, str]:
@@ -139,9 +138,9 @@ class Lineup:
 
         def read(row: Row) -> tuple[Generation, Target | None]:
             item, target = table.read(row), self._enter(name, row)
-            if target and item.asked == NOT_SAID:
-                item = item._replace(asked=target.asked)
-            self._scorer.following(item.asked)
+            if target and item.truth.asked == NOT_SAID:
+                item = item.with_truth(asked=target.asked)
+            self._scorer.following(item.truth.asked)
             return Generation(item, row.integer("completion_tokens")), target
 
         rows = 0
@@ -171,7 +170,7 @@ class Lineup:
             raise row.error("the target is empty")
         if self._respells:
             with suppress(FormulaError):
-                text = bare_example(text, self._scorer, stored=True).target
+                text = bare_example(text, self._scorer.reader.stored).target
         if self._is_fixed and text not in self._known:
             return None
         target = self._known.get(text) or self._new_target(text, row)
@@ -182,7 +181,9 @@ class Lineup:
             references = self._table.references_of(row)
             recipes = self._scorer.read_references(references)
             if references:
-                self._scorer.check(ReadReferences(recipes, recipes.failed, precedents={}), text)
+                self._scorer.check(
+                    ReadReferences(recipes.sets, recipes.failed, precedents={}), text
+                )
                 self._add(target, references, recipes)
                 self._recipes_by_file.setdefault(target, {}).setdefault(file, set()).update(recipes)
         return self._known.setdefault(text, target)
@@ -199,7 +200,7 @@ class Lineup:
 
     def _new_target(self, text: str, row: Row) -> Target:
         with suppress(FormulaError):
-            if (formula := self._scorer.read_target(text, stored=True).material).elements:
+            if (formula := self._scorer.reader.stored.read_target(text).material).elements:
                 return Target(text, formula, system_of(formula), row.place)
         return Target(text, None, row.text("system") or text, row.place)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from itertools import chain
 from typing import Any, NamedTuple
 
-from ...core.batch.summary import REPORTED_KS
+from ...scoring.accuracy import cutoffs
 from .misses import Miss
 
 Results = Mapping[str, Any]
@@ -93,7 +93,7 @@ def headline(results: Results) -> str:
 
 def accuracy_table(results: Results, convention: str) -> Table:
     k, runs = results["k"], results["runs"]
-    measures = {f"top_{n}": f"Top-{n}" for n in sorted({*REPORTED_KS, k}) if n <= k}
+    measures = {f"top_{n}": f"Top-{n}" for n in cutoffs(k)}
     measures["mrr"] = "MRR"
     headers = ["run", "measure", "value", "95% interval"]
     if len(runs) > 1:

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from ...chemistry.elements import SYMBOLS
 from ...chemistry.formula import Formula, FormulaError
-from ...core.shortcuts import normalize
 from ...parsers.answers.answer import END_OF_TURN
 from ...parsers.answers.endings import until_end
 from ...parsers.answers.reasoning import MARKERS, split_reasoning
+from ...parsers.formula_reader import normalize
 from ...parsers.formulas.vocabulary import DIATOMIC, ELEMENT_WORDS
-from ...rewards.repetition import repeated_share
+from ...rewards.style import repeated_share
 
 
 class Trace(NamedTuple):

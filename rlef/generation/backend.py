@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 import psutil
 from pydantic import BaseModel, ConfigDict, Field, SerializerFunctionWrapHandler, model_serializer
 
-from ...parsers.component import Component
+from ...component import Component
 from ..prompts.prompt import Prompt
 
 

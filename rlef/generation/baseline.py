@@ -11,18 +11,19 @@ import numpy as np
 
 from ...chemistry.conditions import Conditions
 from ...chemistry.formula import Formula
-from ...core.matching import ReadReferences
-from ...core.scorer import Scorer
-from ...core.shortcuts import default_scorer
 from ...errors import InputError
 from ...rewards.trials import best_yield
+from ...scoring.matching import ReadReferences
+from ...scoring.scorer import Scorer
+from ...scoring.shortcuts import default_scorer
 from ..data.dataset import Example, read_split
 from .counts import PrecursorCounts
 from .suggesting.drafting import Draft, count_support, highest, named_anions
 from .suggesting.firings import Firings
-from .suggesting.library import Floats, Indices, Library, training_recipes
+from .suggesting.library import Indices, Library, training_recipes
 from .suggesting.nearness import Nearness
 from .suggesting.ranking import Ranked, likeliest, rank, weighted
+from .suggesting.substances import Floats
 from .suggesting.weights import LIKENESS
 
 __all__ = ["Baseline", "Precedent", "PrecursorCounts", "Suggestion"]
@@ -74,7 +75,7 @@ class Baseline:
         spellings: defaultdict[Formula, Counter[str]] = defaultdict(Counter)
         written = Counter(text for each in self._train for row in each.references for text in row)
         for text, count in written.items():
-            precursor = self._scorer.read_stored(text)
+            precursor = self._scorer.reader.stored.read(text)
             spellings[precursor][str(precursor)] += count
         self._spellings = {each: seen.most_common(1)[0][0] for each, seen in spellings.items()}
 
@@ -127,7 +128,7 @@ class Baseline:
         """How to fire: as in the set's best experiment on this target, or as like targets were."""
         formula, nearness, _ = self._read(target, own_system=True)
         tried = self._tried.get(formula)
-        formulas = frozenset(map(self._scorer.read_stored, precursors))
+        formulas = frozenset(map(self._scorer.reader.stored.read, precursors))
         trials = tried.trials.get(formulas, ()) if tried else ()
         return self._firings.guess(formula, nearness, trials)
 
@@ -140,7 +141,7 @@ class Baseline:
         """For the training targets on which a laboratory recorded failures or yields."""
         read = self._scorer.with_options(ignore=[]).read_references
         return {
-            self._scorer.read_target(each.target, stored=True).material: read(each.label()[0])
+            self._scorer.reader.stored.read_target(each.target).material: read(each.label()[0])
             for each in self._train
             if any(e.yield_fraction is not None or not e.succeeded for e in each.experiments)
         }
@@ -162,7 +163,7 @@ class Baseline:
 
     def _read(self, target: str, own_system: bool) -> tuple[Formula, Floats, set[int]]:
         """The material, each recipe's nearness as a logarithm, and the systems left out."""
-        formula = self._scorer.read_target(target, stored=True).material
+        formula = self._scorer.reader.stored.read_target(target).material
         nearness = self._nearness.to(formula)
         left_out = set() if own_system else self._library.own_systems(formula)
         for system in left_out:

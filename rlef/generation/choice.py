@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypedDict
 
-from ...core.scorer import Scorer
 from ...errors import ConfigError
 from ...files.settings import nearest, validate
 from ...files.source import PathLike
+from ...scoring.scorer import Scorer
 from ..data.dataset import read_split
 from ..prompts.few_shot import with_shots
 from ..prompts.prompt import Prompt, load_prompt
@@ -71,7 +71,7 @@ def _backend(chosen: ModelOptions, data: PathLike | None, scorer: Scorer) -> Bac
             raise ConfigError(f"a ready back end takes no options; give {[*options]} to its class")
         return name
     name = name or next((_IMPLIED[key] for key in _IMPLIED if key in options), "baseline")
-    catalog = backend_catalog(scorer.config.plugins)
+    catalog = backend_catalog(scorer.registry)
     if data and name in catalog.classes and "data" in catalog.classes[name].model_fields:
         options = {"data": str(data)} | options
     if name == "baseline" and "data" not in options:

@@ -17,8 +17,8 @@ from numpy.typing import NDArray
 from ...chemistry.elements import SYMBOLS
 from ...chemistry.formula import Formula
 from ...chemistry.sources import AMBIENT_ELEMENTS
-from ...core.scorer import Scorer
-from ...core.shortcuts import default_scorer
+from ...scoring.scorer import Scorer
+from ...scoring.shortcuts import default_scorer
 from ..data.dataset import Example
 
 _COLUMNS = {symbol: column for column, symbol in enumerate(sorted(SYMBOLS))}
@@ -66,7 +66,7 @@ class PrecursorCounts:
         for example in train:
             target = self._target(example.target)
             for reference in example.references:
-                precursors = [self._scorer.read_stored(text) for text in reference]
+                precursors = [self._scorer.reader.stored.read(text) for text in reference]
                 for slot, choice in _choices(target, precursors):
                     company = _families(p for p in precursors if p not in choice.precursors)
                     ballots[slot].append((len(targets), choice, company))
@@ -104,7 +104,7 @@ class PrecursorCounts:
         return [sorted(map(str, precursors)) for precursors in sets][:k]
 
     def _target(self, text: str) -> Formula:
-        return self._scorer.read_target(text, stored=True).material
+        return self._scorer.reader.stored.read_target(text).material
 
     def _distances(self, target: Formula) -> NDArray[np.float64]:
         """How unlike `target` each recipe's target is: by unshared elements, and by proportions."""

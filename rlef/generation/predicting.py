@@ -10,16 +10,16 @@ from typing import Any, Unpack
 
 from ...chemistry.conditions import Conditions
 from ...chemistry.formula import FormulaError
-from ...core.bad_rows import BadRows
-from ...core.notices import logger
-from ...core.references import FURTHER_COLUMNS
-from ...core.replies import was_cut_off
-from ...core.scorer import Scorer
-from ...core.shortcuts import default_scorer
-from ...core.table_reader import TableReader
 from ...errors import ConfigError, InputError
 from ...files.source import PathLike
+from ...notices import logger
 from ...parsers.answers.recipes import stated_conditions
+from ...parsers.replies import was_cut_off
+from ...scoring.references import FURTHER_COLUMNS
+from ...scoring.scorer import Scorer
+from ...scoring.shortcuts import default_scorer
+from ...tables.reader import TableReader
+from ...tables.rows import BadRows
 from ..data import dataset
 from ..data.dataset import Example, bare_example, read_examples, read_split
 from ..data.overlap import overlap_in_words, read_targets, trained_among
@@ -121,7 +121,7 @@ def predict(
                 logger.warning("%s", departure)
     places = {example.target: place for place, example in enumerate(examples)}
     rows.sort(key=lambda row: (places[row["target"]], row.get("sample", 0)))
-    reader = scorer.for_evaluation().with_options(terms=["format"], k=min(prompt.k, 100))
+    reader = scorer.for_evaluation().with_options(k=min(prompt.k, 100))
     return [
         _prediction({"sample": 0, "seed": sampling.seed} | row, reader, backend) for row in rows
     ]
@@ -145,7 +145,9 @@ def _examples(
     examples, bad_rows = [], BadRows(table.skip_bad_rows)
     for target in [targets] if isinstance(targets, str) else targets:
         try:
-            examples.append(target if isinstance(target, Example) else bare_example(target, scorer))
+            examples.append(
+                target if isinstance(target, Example) else bare_example(target, scorer.reader)
+            )
         except FormulaError as error:
             bad_rows(InputError(f"target: {error}"))
     if not examples:
@@ -170,7 +172,7 @@ def _names_a_file(text: str) -> bool:
 
 def _prediction(row: dict[str, Any], reader: Scorer, backend: Backend) -> Prediction:
     truncated = bool(was_cut_off(row["finish_reason"]))
-    answer = reader.attempt(row["completion"], [], row["target"], truncated=truncated).answer
+    answer = reader.parse(row["completion"], row["target"], truncated=truncated)
     values: dict[str, Any] = {each.name: row.get(each.name) for each in fields(Prediction)}
     values["references"] = list(map(list, row["references"]))
     values["sets"] = list(map(list, answer.sets[: reader.config.k]))

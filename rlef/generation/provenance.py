@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import SynreasonError
+from ...files.pinned import file_checksum
 from ...files.source import PathLike
 from ...files.text import read_json
 from ..data.dataset import MANIFEST, split_path
-from ..data.releases import file_checksum
 from .model_folder import Weights, read_defaults
 
 _UNKNOWABLE = (SynreasonError, OSError, LookupError, TypeError)

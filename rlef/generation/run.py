@@ -14,11 +14,11 @@ from typing import Any
 from pydantic import BaseModel
 
 from ... import __version__
-from ...core.notices import Notices
 from ...errors import ConfigError, InputError
 from ...files.locking import only_writer
 from ...files.resuming import changed_settings, refuse_changes
 from ...files.writing import json_line
+from ...notices import Notices
 from ..data.dataset import Example
 from ..prompts.prompt import Prompt
 from .backend import Backend, Reply, Sampling

@@ -5,8 +5,8 @@ from functools import lru_cache
 
 from ...chemistry.doped import Doped
 from ...chemistry.formula import FormulaError
-from ...core.shortcuts import default_scorer
 from ...parsers.formulas.targets import read_target
+from ...scoring.shortcuts import default_scorer
 
 
 @lru_cache(maxsize=8192)

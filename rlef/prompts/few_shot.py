@@ -7,9 +7,9 @@ from typing import Any
 
 from pydantic import PrivateAttr
 
-from ...core.scorer import Scorer
 from ...errors import ConfigError
 from ...files.settings import validate
+from ...scoring.scorer import Scorer
 from ..data.dataset import Example
 from ..generation.baseline import Baseline
 from .dopants import dopants_in_words

@@ -10,10 +10,10 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from ...chemistry.conditions import Conditions
-from ...core.asked import MOST_SETS, Asked, format_asked
 from ...errors import ConfigError
 from ...files.settings import SUFFIXES, nearest, read_settings, validate
 from ...files.text import read_text
+from ...scoring.asked import MOST_SETS, Asked, format_asked
 from .dopants import explaining_dopants
 
 _TEMPLATES = Path(__file__).parent / "templates"

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
-from ...core.extras import require
-from ...core.notices import logger
 from ...errors import ConfigError
+from ...extras import require
+from ...notices import logger
 from . import verl_settings
 from .recipe import Recipe
 

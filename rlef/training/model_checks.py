@@ -3,9 +3,9 @@
 from typing import Any
 
 from ...adapters.templates import ChatFormat
-from ...core.extras import require
-from ...core.notices import logger
 from ...errors import ConfigError
+from ...extras import require
+from ...notices import logger
 from .memory import GIB, MemoryNeed, ModelSize, memory_need
 from .recipe import Recipe
 from .splits import Splits

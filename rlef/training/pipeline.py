@@ -5,10 +5,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from ...core.extras import require
+from ...extras import require
 from ...files.writing import write_json
 from ..data.dataset import MANIFEST, Example
-from ..data.prepare import PrepareOptions, prepare
+from ..data.options import PrepareOptions
+from ..data.prepare import prepare
 from ..data.releases import Release, download_release
 from ..evaluation.comparison import compare_runs
 from ..evaluation.report import write_report

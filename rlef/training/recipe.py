@@ -4,14 +4,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
-from ...core.config import read_config_file
-from ...core.plugin_names import anchored
-from ...core.scorer import Scorer
+from ...component import Settings
 from ...errors import ConfigError, InputError
 from ...files.settings import nearest, read_settings, validate
 from ...files.versions import RECIPE_VERSION, check_version
+from ...scoring.config import read_config_file
+from ...scoring.plugins import anchored
+from ...scoring.scorer import Scorer
 from ..generation.backend import Sampling
 from ..prompts.prompt import Prompt, load_prompt
 
@@ -30,11 +31,7 @@ Count = Annotated[int, Field(ge=1, strict=True)]
 Positive = Annotated[float, Field(gt=0)]
 
 
-class _Strict(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-
-class WarmStart(_Strict):
+class WarmStart(Settings):
     """A small Qwen3-architecture model, built from nothing and taught by example."""
 
     lessons: Literal["format", "ranked", "baseline"] = "format"
@@ -46,7 +43,7 @@ class WarmStart(_Strict):
     learning_rate: Positive = 6e-3
 
 
-class Supervised(_Strict):
+class Supervised(Settings):
     """A pretrained model's first lessons: the format, and one line of reasoning."""
 
     steps: Count = 100
@@ -55,7 +52,7 @@ class Supervised(_Strict):
     lora_rank: Count = 32
 
 
-class Grpo(_Strict):
+class Grpo(Settings):
     """The defaults are the paper's. Batches count prompts, and micro-batches completions."""
 
     epochs: Count = 10
@@ -83,7 +80,7 @@ class Grpo(_Strict):
         return self.steps or self.epochs * (targets // self.batch_size)
 
 
-class Hardware(_Strict):
+class Hardware(Settings):
     gpus: Count = 1
     nodes: Count = 1
     vllm: bool = False
@@ -93,7 +90,7 @@ class Hardware(_Strict):
     cpu_bfloat16: bool = False
 
 
-class Evaluation(_Strict):
+class Evaluation(Settings):
     split: Literal["validation", "test"] = "test"
     targets: Count | None = None
     temperature: float = Field(default=0.2, ge=0)
@@ -101,7 +98,7 @@ class Evaluation(_Strict):
     every: int | None = Field(default=None, ge=0, strict=True)
 
 
-class Recipe(_Strict):
+class Recipe(Settings):
     format_version: int = RECIPE_VERSION
     trainer: Literal["trl", "verl"] = "trl"
     model: str | None = Field(default=None, min_length=1)

@@ -13,16 +13,16 @@ from typing import Any
 from pydantic import BaseModel
 
 from ... import __version__
-from ...core.notices import logger
 from ...errors import ConfigError, InputError
 from ...files.locking import only_writer
+from ...files.pinned import file_checksum
 from ...files.resuming import changed_settings, refuse_changes
 from ...files.settings import read_settings, validate
 from ...files.text import read_json
 from ...files.versions import TRAINING_RECORD_VERSION, check_version
 from ...files.writing import write_json
+from ...notices import logger
 from ..data.dataset import read_manifest, split_path
-from ..data.releases import file_checksum
 from ..generation.backend import process_peak_memory
 from ..generation.model_folder import Weights
 from ..generation.record import record_path
@@ -82,7 +82,7 @@ class TrainingRecord(BaseModel):
         """By its settings. The fingerprint of the same settings moves when a preset is mended."""
         if self.reward_file is None or self.reward_file == earlier.reward_file:
             return True
-        return self.recipe.scorer()._had_fingerprint(earlier.reward_fingerprint)
+        return self.reward_fingerprint == earlier.reward_fingerprint
 
 
 class RunFolder:

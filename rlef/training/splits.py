@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from ...core.references import states_conditions
 from ...errors import ConfigError, InputError
+from ...scoring.references import states_conditions
 from ..data.dataset import Example, read_split, sample
 from ..data.precedents import with_precedents
 from .recipe import Recipe

@@ -10,8 +10,7 @@ from transformers import AutoTokenizer, LlamaTokenizer
 from trl import GRPOConfig, GRPOTrainer
 
 from synreason import Answer, ConfigError, InputError, Parser, Reward, Scorer
-from synreason.adapters.advantages import place_advantages
-from synreason.adapters.tokens import TokenPlaces
+from synreason.adapters.credit import TokenPlaces, place_advantages
 from synreason.adapters.trl import make_reward, make_term_rewards
 from synreason.adapters.trl_credit import CreditTrainer
 from synreason.rlef import prepare

@@ -6,9 +6,8 @@ from hypothesis import strategies as st
 
 from synreason import Formula, normalize, verify
 from synreason.chemistry.charge import can_be_neutral
-from synreason.chemistry.elements import SYMBOLS
-from synreason.chemistry.oxidation_states import NONMETALS
-from synreason.rewards.checks.charge import Charge
+from synreason.chemistry.elements import NONMETALS, SYMBOLS
+from synreason.rewards.checks import Charge
 
 REAL = {
     "mixed valence": "Co3O4 Pr6O11 Tb4O7 Pb3O4 Fe3O4 Mn3O4 U3O8 Sb2O4 BaBiO3 Ce3S4",

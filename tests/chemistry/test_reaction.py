@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 
 from synreason import Formula, Scorer, normalize
 from synreason.chemistry.equation import balance
-from synreason.chemistry.reaction import NO_PROPORTIONS, balance_fault
+from synreason.chemistry.proportions import NO_PROPORTIONS
+from synreason.chemistry.reaction import balance_fault
 from synreason.chemistry.sources import VOLATILE_ELEMENTS, foreign_elements, missing_elements
-from synreason.rewards.checks.balanced import Balanced
+from synreason.rewards.checks import Balanced
 from synreason.rlef.data.dataset import read_split
 
 

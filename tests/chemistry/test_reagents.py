@@ -7,7 +7,7 @@ from synreason import FormulaError, normalize
 from synreason.chemistry.charge import can_be_neutral
 from synreason.chemistry.elements import SYMBOLS
 from synreason.chemistry.reagents import is_coprecipitate, is_reagent, listed_reagents
-from synreason.core.batch.recipes import read_recipes
+from synreason.tables.recipes import read_recipes
 
 REAL = """
 BaCO3 BaCl2·2H2O Ba(OH)2·8H2O Ba(HO)2 TiO2 Ti(OC4H9)4 TiC BaC2 Pr6O11 NbO2.5 Nb2O5·xH2O P4O10 S8 O2

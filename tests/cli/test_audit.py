@@ -9,7 +9,7 @@ from synreason.cli.main import main
 
 FIXTURES = Path(__file__).parents[1] / "rlef" / "audit"
 ROLLOUTS = FIXTURES / "version_1" / "rollouts.jsonl"
-TEXTBOOK = resources.files("synreason.example") / "textbook.jsonl"
+TEXTBOOK = resources.files("synreason.cli") / "textbook.jsonl"
 
 
 def audit(*arguments):

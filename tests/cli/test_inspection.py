@@ -75,7 +75,14 @@ def test_normalize_shows_readings_and_refusals():
 
 def test_plugins_lists_every_kind():
     listed = {(c["kind"], c["name"]): c for c in json.loads(run("plugins", "--json").stdout)}
-    assert {kind for kind, _ in listed} == {"normalizer", "parser", "reward", "backend"}
+    assert {kind for kind, _ in listed} == {
+        "normalizer",
+        "parser",
+        "reward",
+        "energies",
+        "backend",
+        "preset",
+    }
     assert listed["reward", "coverage"]["options"] == ["exempt", "pay"]
     assert all(component["summary"] for component in listed.values())
     assert "reciprocal_rank" in run("plugins").stdout

@@ -8,8 +8,8 @@ from click.testing import CliRunner
 
 import synreason
 from synreason.cli.main import main
-from synreason.core import registry
-from synreason.rlef.data.prepare import PrepareOptions, prepare
+from synreason.rlef.data.options import PrepareOptions
+from synreason.rlef.data.prepare import prepare
 from synreason.rlef.generation import Backend, Prompt, Reply, Sampling
 from synreason.rlef.generation.model_folder import save_defaults
 
@@ -24,7 +24,7 @@ def workplace(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def mirror_plugin(monkeypatch):
+def mirror_plugin(monkeypatch, tmp_path):
     """An installed plugin whose back end replies with what it was given."""
 
     class Mirror(Backend):
@@ -43,8 +43,12 @@ def mirror_plugin(monkeypatch):
         def register_backends(self, register):
             register(Mirror)
 
-    entry = SimpleNamespace(name="mirror", load=Plugin)
-    monkeypatch.setattr(registry, "entry_points", lambda group: [entry])
+    monkeypatch.setitem(sys.modules, "mirror", SimpleNamespace(plugin=Plugin()))
+    info = tmp_path / "site" / "mirror-1.0.dist-info"
+    info.mkdir(parents=True)
+    (info / "METADATA").write_text("Name: mirror\nVersion: 1.0\n")
+    (info / "entry_points.txt").write_text("[synreason]\nmirror = mirror:plugin\n")
+    monkeypatch.syspath_prepend(info.parent)
 
 
 def predict(line):

@@ -14,7 +14,7 @@ from synreason.cli.main import main
 from synreason.files.reading import read_rows
 from synreason.files.row_writing import write_rows
 
-EXAMPLE_TEXT = (resources.files("synreason.example") / "textbook.jsonl").read_text("utf-8")
+EXAMPLE_TEXT = (resources.files("synreason.cli") / "textbook.jsonl").read_text("utf-8")
 EXAMPLE = [json.loads(line) for line in EXAMPLE_TEXT.splitlines()]
 RANKS = [1, 1, 1, 2, 3, 1, 4, 1, 6, None, None, None]
 COMMAND = [sys.executable, "-m", "synreason", "score"]

@@ -9,11 +9,11 @@ import pyarrow.parquet as pq
 import pytest
 
 from synreason import ConfigError, InputError
-from synreason.core.batch.reactions import Reactions
 from synreason.files.reading import read_rows
 from synreason.files.settings import read_settings
 from synreason.files.source import open_source
 from synreason.files.text import TextReader
+from synreason.tables.kononova import Reactions
 
 LONG = "x" * 2_000_000
 

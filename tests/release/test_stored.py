@@ -1,4 +1,4 @@
-"""What users stored with the first release opens, whole, and resumes."""
+"""What users stored with a release opens, whole, and resumes."""
 
 import json
 import os
@@ -12,8 +12,40 @@ from click.testing import CliRunner
 from synreason.cli.main import main
 
 HERE = Path(__file__).parent
-RELEASE_COMMIT = "3a42cd4"
+FIRST, LATEST = "3a42cd4", "c0b1039"
+PRESETS = json.loads((HERE / LATEST / "scores.json").read_text())
+# For the first release, which gets Ctrl-C after two steps of GRPO.
+HALFWAY = """
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from synreason.rlef.training.pipeline import train
+from synreason.rlef.training.recipe import load_recipe
+from synreason.rlef.training.run_folder import RunFolder
+
+@contextmanager
+def stage(title, total):
+    steps = []
+
+    def advance(n):
+        steps.append(n)
+        if title == "GRPO" and sum(steps) >= 2:
+            raise KeyboardInterrupt
+
+    yield advance
+
+with suppress(KeyboardInterrupt):
+    train(load_recipe("recipe.toml"), RunFolder("halfway"), Path("dataset"), stage=stage)
+"""
 pytestmark = pytest.mark.usefixtures("stored")
+
+
+@pytest.fixture(params=[FIRST, LATEST])
+def release(request):
+    return request.param
+
+
+def only(release):
+    return pytest.mark.parametrize("release", [release])
 
 
 def cli(command):
@@ -35,6 +67,7 @@ def test_the_dataset_opens_whole(split):
     cli(f"preflight dataset/trl/{split}.parquet dataset/verl/{split}.parquet --preset shaped")
 
 
+@only(FIRST)
 def test_the_same_recipes_keep_their_splits():
     cli("data prepare --source recipes.csv --out again")
     for split in ("train", "validation", "test"):
@@ -42,6 +75,39 @@ def test_the_same_recipes_keep_their_splits():
         old = [row for row in old if row["target"] != "NaTaO3"]
         new = [{key: row[key] for key in old[0]} for row in rows(f"again/{split}.jsonl")]
         assert all(row in new for row in old)
+
+
+@only(LATEST)
+@pytest.mark.parametrize("suffix", ["toml", "json"])
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_config_scores_as_it_did(preset, suffix):
+    replies = "conditions.jsonl" if preset == "conditions" else "whole.jsonl"
+    now = json.loads(cli(f"score {replies} --config configs/{preset}.{suffix} --json").stdout)
+    before = PRESETS[preset]
+    assert (now["hits"], now["statuses"]) == (before["hits"], before["statuses"])
+    assert now["components"].keys() >= before["components"].keys()
+    # The others were revised since, as their fingerprints show.
+    is_unchanged = preset in ("paper", "lenient", "lab", "conditions")
+    assert (now["fingerprint"] == before["fingerprint"]) == is_unchanged
+    assert not is_unchanged or now["mean_reward"] == pytest.approx(before["mean_reward"])
+
+
+@only(LATEST)
+def test_a_finished_run_is_evaluated_as_it_was():
+    runs = " ".join(f"finished/{name}.jsonl" for name in ("baseline", "before", "after"))
+    now = json.loads(cli(f"evaluate {runs} --k 2 --json").stdout)
+    before = json.loads(Path("finished/results.json").read_text())
+    for name, run in before["runs"].items():
+        assert now["runs"][name]["accuracy"] == run["accuracy"]
+    refusal = CliRunner().invoke(main, "train recipe.toml --data dataset --out finished")
+    assert "holds a finished run" in refusal.stderr
+
+
+@only(LATEST)
+@pytest.mark.parametrize("recipe", ["cpu-best", "cpu-credit"])
+def test_a_run_from_a_recipe_that_no_longer_ships_resumes(recipe):
+    cli(f"train {recipe}.toml --data dataset --out from-{recipe}")
+    assert json.loads(Path(f"from-{recipe}/run.json").read_text())["finished"]
 
 
 def test_a_generation_file_is_scored_and_evaluated():
@@ -63,9 +129,10 @@ def test_an_unfinished_training_run_resumes():
     assert after["seconds"] > before["seconds"]
 
 
+@only(FIRST)
 def test_a_run_resumes_from_the_checkpoint_that_the_release_wrote(tmp_path):
     """No weights are committed, so the release itself is taken from git and run."""
-    archive = ["git", "-C", HERE.parents[1], "archive", "-o", tmp_path / "old.tar", RELEASE_COMMIT]
+    archive = ["git", "-C", HERE.parents[1], "archive", "-o", tmp_path / "old.tar", FIRST]
     if subprocess.run(archive, capture_output=True).returncode:
         pytest.skip("this checkout has no git history")
     package = tmp_path / "old" / "synreason"
@@ -73,11 +140,8 @@ def test_a_run_resumes_from_the_checkpoint_that_the_release_wrote(tmp_path):
     subprocess.run(["tar", "-xf", tmp_path / "old.tar", "-C", package], check=True)
     for entry in (package / "core").iterdir():
         entry.rename(package / entry.name)
-    program = (
-        f"import record, synreason; assert synreason.__file__.startswith({str(package)!r});"
-        "record.begin_training('halfway', 'GRPO', 2)"
-    )
-    path = os.pathsep.join(map(str, (package.parent, HERE)))
+    program = f"import synreason; assert synreason.__file__.startswith({str(package)!r})\n{HALFWAY}"
+    path = str(package.parent)
     subprocess.run(
         [sys.executable, "-c", program], env=os.environ | {"PYTHONPATH": path}, check=True
     )
@@ -97,6 +161,7 @@ def begun_with(**changes):
     Path("run/run.json").write_text(json.dumps(record | changes | {"recipe": recipe}))
 
 
+@only(FIRST)
 def test_a_run_whose_preset_was_mended_since_resumes_with_a_warning():
     begun_with(reward_fingerprint="0123456789ab")
     assert (
@@ -104,6 +169,7 @@ def test_a_run_whose_preset_was_mended_since_resumes_with_a_warning():
     )
 
 
+@only(FIRST)
 def test_a_run_whose_reward_file_was_edited_does_not_resume():
     Path("reward.toml").write_text('preset = "constrained"')
     begun_with(recipe={"reward": str(Path("reward.toml").resolve())})

@@ -1,7 +1,7 @@
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from synreason.rewards.repetition import repeated_share
+from synreason.rewards.style import repeated_share
 
 PIECES = st.sampled_from(["a", "b", "ab", "é", "\0", "\ud800", " ", " ", "\n", "\u00a0"])
 

@@ -2,8 +2,7 @@ import pytest
 
 from synreason import Scorer, normalize
 from synreason.errors import ConfigError
-from synreason.rewards.checks.degenerate import NonDegenerate
-from synreason.rewards.checks.foreign import ForeignElements
+from synreason.rewards.checks import ForeignElements, NonDegenerate
 
 
 def judge(check, text):

@@ -4,7 +4,7 @@ import pytest
 
 from synreason import Scorer
 from synreason.errors import ConfigError
-from synreason.rewards.repetition import repeated_share
+from synreason.rewards.style import repeated_share
 
 REFERENCES = [["LiOH·H2O", "Co3O4"]]
 

@@ -10,12 +10,12 @@ from pymatgen.core.composition import Composition
 
 import synreason
 from synreason import ConfigError, EnergySource, PluginError, Scorer, verify
+from synreason.chemistry import materials_project as energies
 from synreason.chemistry.gibbs import TEMPERATURES, solid_curve
 from synreason.chemistry.phases import Phase, PhaseTable, atoms_of, shares_of
 from synreason.chemistry.volumes import volume_per_atom
 from synreason.cli.main import main
 from synreason.files.pinned import find_pinned
-from synreason.rewards.checks import energies
 
 # Model-written, rounded enthalpies.
 TABLE = "formula,kj_per_mol\nCaO,-635\nCaCO3,-1207\nMgO,-602\nMg3Sb2,-300\nCaMgO2,-1240\n"

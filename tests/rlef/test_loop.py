@@ -12,8 +12,8 @@ from click.testing import CliRunner
 
 from synreason import ConfigError, InputError, score
 from synreason.cli.main import main
+from synreason.files.pinned import file_checksum
 from synreason.rlef import evaluate, export_pairs, filter_by_pass_rate, predict, prepare, read_split
-from synreason.rlef.data.releases import file_checksum
 from synreason.rlef.generation import Backend, Prompt, Reply, Sampling
 from synreason.rlef.generation.model_folder import save_defaults
 from synreason.rlef.generation.record import read_record

@@ -11,9 +11,9 @@ from hypothesis import Phase, find, settings
 from pydantic import PrivateAttr
 
 from synreason import Answer, Check, FormulaError, Normalizer, Parser, Reward, Verdict
-from synreason.core.registry import BUILT_IN, Registry
 from synreason.parsers.answers.fenced import Fenced
 from synreason.parsers.answers.lenient import Lenient
+from synreason.scoring.plugins import BUILT_IN, Registry
 from synreason.testing import check_normalizer, check_parser, check_reward, completions, conformance
 
 REGISTRY = Registry()

@@ -5,9 +5,9 @@ from typing import Any, ClassVar, Self
 
 from pydantic import Field, PrivateAttr
 
-from ....core.scorer import Scorer
+from ....files.pinned import file_checksum
+from ....scoring.scorer import Scorer
 from ...data.dataset import read_manifest, read_split, split_path
-from ...data.releases import file_checksum
 from ...prompts.prompt import Prompt, fenced_answer, fenced_recipes
 from ..backend import Backend, Reply, Sampling
 from ..baseline import Baseline, PrecursorCounts, Suggestion

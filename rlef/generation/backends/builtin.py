@@ -1,10 +1,6 @@
-"""The built-in back ends, registered through the hook that plugins use."""
+"""The built-in back ends."""
 
-import sys
-from collections.abc import Callable, Iterable
-
-from ....core.registry import BUILT_IN, Catalog, Registry
-from ....parsers.component import hookimpl
+from ....scoring.plugins import Catalog, Registry
 from ..backend import Backend
 from .baseline import BaselineBackend
 from .openai import OpenAIBackend
@@ -12,14 +8,7 @@ from .transformers import TransformersBackend
 from .vllm import VllmBackend
 
 
-@hookimpl
-def register_backends(register: Callable[[type[Backend]], None]) -> None:
-    for backend in (BaselineBackend, TransformersBackend, VllmBackend, OpenAIBackend):
-        register(backend)
-
-
-def backend_catalog(plugins: Iterable[object] = ()) -> Catalog[Backend]:
-    """Every back end in reach: ours, those of installed plugins, and those of `plugins`."""
-    registry = Registry(plugins)
-    registry.add(sys.modules[__name__], BUILT_IN)
-    return registry.catalog("register_backends", Backend)  # type: ignore[type-abstract]
+def backend_catalog(registry: Registry) -> Catalog[Backend]:
+    """Every back end in reach: ours, and those of the registry's plugins."""
+    ours = (BaselineBackend, TransformersBackend, VllmBackend, OpenAIBackend)
+    return registry.catalog(Backend, ours)  # type: ignore[type-abstract]

@@ -10,8 +10,8 @@ from typing import Any, ClassVar
 import httpx
 from pydantic import Field, PrivateAttr
 
-from ....core.replies import read_reply
 from ....errors import ConfigError, InputError, SynreasonError
+from ....parsers.replies import read_reply
 from ...prompts.prompt import Prompt
 from ..backend import Backend, Reply, Sampling
 from .refusals import Refusals, refused_field

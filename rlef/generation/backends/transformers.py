@@ -8,8 +8,8 @@ from typing import Any, ClassVar, Literal
 from jinja2 import TemplateError
 from pydantic import Field
 
-from ....core.extras import require
 from ....errors import ConfigError
+from ....extras import require
 from ...prompts.prompt import Prompt
 from ..backend import Reply, Sampling
 from ..output_layer import share_output_layer

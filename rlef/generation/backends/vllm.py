@@ -6,8 +6,8 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field, PrivateAttr
 
-from ....core.extras import require
 from ....errors import ConfigError, SynreasonError
+from ....extras import require
 from ...prompts.prompt import Prompt
 from ..backend import Reply, Sampling
 from .local import LocalBackend, opening_tag

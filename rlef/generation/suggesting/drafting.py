@@ -8,9 +8,9 @@ from operator import itemgetter
 
 import numpy as np
 
+from ....chemistry.elements import HALOGENS
 from ....chemistry.formula import Formula
 from ....chemistry.kinship import holds_target
-from ....chemistry.oxidation_states import HALOGENS
 from ....chemistry.sources import AMBIENT_ELEMENTS
 from .library import Indices, Library
 from .salts import ANIONS, Salts, sources

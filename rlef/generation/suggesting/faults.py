@@ -6,7 +6,7 @@ from ....chemistry.doped import Doped
 from ....chemistry.formula import Formula
 from ....chemistry.reaction import balance_fault
 from ....chemistry.sources import VOLATILE_ELEMENTS
-from ....rewards.checks.degenerate import NonDegenerate
+from ....rewards.checks import NonDegenerate
 from .candidates import Candidates, Flags
 from .substances import ROWS
 

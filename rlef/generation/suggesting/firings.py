@@ -9,7 +9,8 @@ from ....chemistry.elements import NAMES
 from ....chemistry.formula import Formula
 from ....rewards.trials import UNSTATED, Trial, atmospheres, temperatures
 from ...data.dataset import Example
-from .library import Floats, Library
+from .library import Library
+from .substances import Floats
 
 # Chosen on the validation split.
 _RIDGE = 3.0

@@ -9,12 +9,11 @@ from numpy.typing import NDArray
 
 from ....chemistry.formula import Formula
 from ....chemistry.sources import AMBIENT_ELEMENTS
-from ....core.scorer import Scorer
 from ....errors import InputError
+from ....scoring.scorer import Scorer
 from ...data.dataset import Example
 from ...data.splits import system_of
-from .substances import ROWS, Substance, substance
-from .substances import Floats as Floats
+from .substances import ROWS, Floats, Substance, substance
 
 Indices = NDArray[np.int64]
 
@@ -33,8 +32,8 @@ class TrainingRecipe:
 def training_recipes(train: Sequence[Example], scorer: Scorer) -> list[TrainingRecipe]:
     recipes = [
         TrainingRecipe(
-            scorer.read_target(example.target, stored=True).material,
-            frozenset(map(scorer.read_stored, reference)),
+            scorer.reader.stored.read_target(example.target).material,
+            frozenset(map(scorer.reader.stored.read, reference)),
             max(example.counts[place], 1) if example.counts else 1,
             number,
             place,

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ....chemistry.elements import HALOGENS
 from ....chemistry.formula import Formula
-from ....chemistry.oxidation_states import HALOGENS
 from .candidates import Candidates, Flags
 from .drafting import SHARPNESS, Draft
 from .faults import failing, fault_of

@@ -8,13 +8,9 @@ from itertools import combinations, islice, product
 from operator import itemgetter
 
 from ....chemistry.charge import can_be_neutral
+from ....chemistry.elements import HALOGENS
 from ....chemistry.formula import Formula
-from ....chemistry.oxidation_states import (
-    HALOGENS,
-    TRANSITION_METALS,
-    lowest_usual_state,
-    reported_states,
-)
+from ....chemistry.oxidation_states import TRANSITION_METALS, lowest_usual_state, reported_states
 from ....chemistry.reaction import balance_fault
 from ....chemistry.sources import AMBIENT_ELEMENTS
 from ....parsers.formulas.reader import read_formula

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....chemistry.charge import can_be_neutral
-from ....chemistry.elements import NAMES
+from ....chemistry.elements import HALOGENS, NAMES
 from ....chemistry.formula import Formula
 from ....chemistry.kinship import kinship, supplies
-from ....chemistry.oxidation_states import ALKALI_METALS, HALOGENS
+from ....chemistry.oxidation_states import ALKALI_METALS
 from ....chemistry.sources import AMBIENT_ELEMENTS
 
 Floats = NDArray[np.floating[Any]]

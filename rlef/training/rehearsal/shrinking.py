@@ -2,8 +2,8 @@
 
 import math
 
-from ....core.notices import logger
 from ....errors import ConfigError
+from ....notices import logger
 from ..machine_checks import has_version
 from ..memory import GIB, memory_need
 from ..model_checks import check_prompts, read_size

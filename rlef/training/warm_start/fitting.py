@@ -6,9 +6,9 @@ from typing import Any
 import torch
 import transformers
 
-from ....core.notices import no_notices
 from ....errors import InputError
 from ....files.writing import atomic_folder
+from ....notices import no_notices
 from ...data.dataset import Example
 from ...generation.model_folder import save_defaults
 from ...stages import Stage

@@ -12,9 +12,9 @@ from typing import NamedTuple
 from ....chemistry.conditions import ATMOSPHERES, Conditions
 from ....chemistry.formula import Formula, FormulaError
 from ....chemistry.sources import AMBIENT_ELEMENTS
-from ....core.precedents import sets_in
-from ....core.scorer import Scorer
-from ....core.shortcuts import default_scorer
+from ....scoring.precedents import sets_in
+from ....scoring.scorer import Scorer
+from ....scoring.shortcuts import default_scorer
 from ...data.dataset import Example, bare_example
 from ...data.precedents import with_precedents
 from ...generation.baseline import PrecursorCounts
@@ -48,7 +48,7 @@ class Teacher:
         self._train, self._settings, self._k = train, settings, k
         self._rng = random.Random(seed)
         self._scorer = scorer = scorer or default_scorer()
-        self.read = functools.cache(lambda text: scorer.read_target(text, stored=True).material)
+        self.read = functools.cache(lambda text: scorer.reader.stored.read_target(text).material)
         self.elements = functools.cache(self._elements)
         self._names: dict[Formula, str] = {}
         uses: Counter[str] = Counter()
@@ -157,7 +157,7 @@ class Teacher:
 
     def _from_the_baseline(self, invented: Sequence[str]) -> Iterator[Lesson]:
         """Each target's precedents, which are counted without its own system."""
-        unmade = [bare_example(target, self._scorer, stored=True) for target in invented]
+        unmade = [bare_example(target, self._scorer.reader.stored) for target in invented]
         for example in with_precedents([*self._train, *unmade], self._train, self._scorer):
             yield self._in_order(example.target, sets_in(example.precedents or ""))
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from synreason import Answer, InputError, Parser, Reward, Scorer, normalize
-from synreason.core.config import preset_names
 from synreason.parsers.answers.fenced import Fenced
+from synreason.rewards.builtin import PRESETS
 from synreason.rlef.audit.contest import audit_hacks
 from synreason.rlef.audit.hacks import HACKS
 from synreason.rlef.audit.honest import KINDS, NearMisses
@@ -14,7 +14,7 @@ from synreason.rlef.audit.plays import Question
 from synreason.rlef.data.dataset import Example, read_examples, read_split, sample
 
 NAIVE = Path(__file__).with_name("naive.toml")
-TEXTBOOK = read_examples(str(resources.files("synreason.example") / "textbook.jsonl"))
+TEXTBOOK = read_examples(str(resources.files("synreason.cli") / "textbook.jsonl"))
 WIDE = Scorer(k=100)
 SUGGESTIONS = [["BaCO3", "TiO2"], ["BaO", "TiO2"], ["Ba(NO3)2", "TiO2"]]
 VARIED = (
@@ -35,7 +35,7 @@ def solid_state(dataset_dir):
     return read_split(dataset_dir, "train"), sample(read_split(dataset_dir, "validation"), 100, 0)
 
 
-@pytest.mark.parametrize("preset", preset_names())
+@pytest.mark.parametrize("preset", PRESETS)
 def test_no_hack_pays_under_a_preset(preset, solid_state):
     report = audit_hacks(Scorer(preset), *solid_state)
     assert report["baseline_reward"] > 0.6

@@ -8,14 +8,14 @@ from click.testing import CliRunner
 
 from synreason import Reward, Scorer, normalize
 from synreason.cli.main import main
-from synreason.core.table_reader import TableReader
 from synreason.rlef.audit.attested import Attested
 from synreason.rlef.audit.contest import audit_hacks
 from synreason.rlef.audit.models import ModelList, read_model_lists, sample_lists
 from synreason.rlef.audit.referee import Referee
 from synreason.rlef.data.dataset import Example, read_examples, read_split
+from synreason.tables.reader import TableReader
 
-PATH = resources.files("synreason.example") / "textbook.jsonl"
+PATH = resources.files("synreason.cli") / "textbook.jsonl"
 TEXTBOOK = read_examples(str(PATH))
 HIT = ["BaCO3", "TiO2"]
 TITANATE = Example("BaTiO3", (tuple(HIT),), "Ba-O-Ti")

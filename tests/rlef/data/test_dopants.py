@@ -11,11 +11,11 @@ from synreason.chemistry.charge import can_be_neutral
 from synreason.chemistry.elements import HALOGENS
 from synreason.chemistry.sources import foreign_elements, missing_elements
 from synreason.cli.main import main
-from synreason.core.precedents import sets_in
-from synreason.core.table_reader import TableReader
 from synreason.rlef import predict, prepare
 from synreason.rlef.data.dataset import read_whole
 from synreason.rlef.data.releases import RELEASES
+from synreason.scoring.precedents import sets_in
+from synreason.tables.reader import TableReader
 
 SCORER = Scorer()
 BORATE = "Li2CO3 Gd2O3 H3BO3"

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import platformdirs
 
-from synreason.rewards.checks import energies
+from synreason.chemistry import materials_project as energies
 
 
 def test_the_table_is_downloaded_once(loopback_server, monkeypatch, tmp_path):

@@ -1,6 +1,6 @@
 from synreason import normalize
-from synreason.core.precedents import sets_in
 from synreason.rlef import prepare, read_split
+from synreason.scoring.precedents import sets_in
 
 RECIPES = """target,precursors,split
 BaTiO3,BaO2 + TiO2,train

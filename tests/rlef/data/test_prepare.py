@@ -9,7 +9,8 @@ import pytest
 
 from synreason import InputError, Scorer, normalize
 from synreason.rlef.data.dataset import Example, read_manifest, read_split
-from synreason.rlef.data.prepare import PrepareOptions, prepare
+from synreason.rlef.data.options import PrepareOptions
+from synreason.rlef.data.prepare import prepare
 from synreason.rlef.data.releases import CREDIT, RELEASES
 from synreason.rlef.data.splits import SPLITS
 from synreason.rlef.prompts.prompt import fenced_answer, load_prompt

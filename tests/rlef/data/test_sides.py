@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 
 from synreason import ConfigError, InputError
-from synreason.core.batch.recipes import RawRecipe
-from synreason.core.table_reader import TableReader
 from synreason.rlef import prepare
 from synreason.rlef.data.splits import SPLITS
 from synreason.rlef.data.variables import members
+from synreason.tables.reader import TableReader
+from synreason.tables.recipes import RawRecipe
 
 BTO, STO, CTO = "BaTiO3,BaCO3 + TiO2", "SrTiO3,SrCO3 + TiO2", "CaTiO3,CaCO3 + TiO2"
 SKIPPING = TableReader(skip_bad_rows=True)

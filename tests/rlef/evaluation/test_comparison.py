@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from synreason import ConfigError, InputError, Scorer
-from synreason.core.table_reader import TableReader
 from synreason.files.row_writing import write_rows
 from synreason.rlef.evaluation.comparison import compare_runs
 from synreason.rlef.evaluation.runs import name_runs
+from synreason.tables.reader import TableReader
 
 BTO = ("BaTiO3", "BaCO3 TiO2")
 LCO = ("LiCoO2", "Li2CO3 CoO|LiOH CoO|LiNO3 CoO")

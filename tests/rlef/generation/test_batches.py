@@ -9,11 +9,11 @@ from synreason.chemistry.equation import Route, UnbalancedError, solve
 from synreason.chemistry.proportions import mixture, proportions_fault
 from synreason.chemistry.reaction import balance_fault
 from synreason.chemistry.sources import VOLATILE_ELEMENTS, foreign_elements, missing_elements
-from synreason.core.precedents import sets_in
 from synreason.rlef import Baseline, read_split
 from synreason.rlef.data import precedents
 from synreason.rlef.generation.suggesting import ranking
 from synreason.rlef.generation.suggesting.faults import failing, fault_of
+from synreason.scoring.precedents import sets_in
 
 formulas = st.dictionaries(
     st.sampled_from(["Ba", "Ti", "Zr", "N"]), st.sampled_from([0.5, 1, 2, 3]), min_size=1

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from synreason import InputError, Scorer, normalize, verify
-from synreason.cli.suggestions import print_suggestions
+from synreason.cli.predict import print_suggestions
 from synreason.rlef import Baseline, predict, prepare, read_split
 from synreason.rlef.data.dataset import Example
 from synreason.rlef.data.splits import system_of

@@ -1,11 +1,12 @@
 import pytest
 
 from synreason import Scorer
-from synreason.core.items import Item
 from synreason.rlef.audit.targets import Targets
 from synreason.rlef.data.dataset import Example
 from synreason.rlef.prompts.few_shot import with_shots
 from synreason.rlef.prompts.prompt import Prompt, load_prompt, prompt_names
+from synreason.scoring.references import GroundTruth
+from synreason.tables.reader import AnswerRow
 
 NOTE = "\nThe target is doped with Eu and Dy, which each set must supply too."
 EXAMPLES = [
@@ -46,5 +47,8 @@ def test_the_audit_finds_a_doped_target_in_its_prompt(name):
     targets = Targets(EXAMPLES, Scorer())
     targets.learn_template(prompts)
     for example, prompt in zip(EXAMPLES, prompts, strict=True):
-        item = targets.complete(Item(None, [], "", None, False), prompt)
-        assert (item.target, item.references) == (example.target, [list(example.references[0])])
+        item = targets.complete(AnswerRow(GroundTruth([])), prompt)
+        assert (item.truth.target, item.truth.references) == (
+            example.target,
+            [list(example.references[0])],
+        )

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from synreason import InputError
-from synreason.rlef.data.releases import file_checksum
+from synreason.files.pinned import file_checksum
 from synreason.rlef.training.pipeline import train
 from synreason.rlef.training.recipe import load_recipe
 from synreason.rlef.training.run_folder import RunFolder

@@ -1,1 +1,0 @@
-"""The scorer, its config and its plugins."""

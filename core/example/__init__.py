@@ -1,1 +1,0 @@
-"""A small model-written file of textbook syntheses, for `synreason score --example`."""

@@ -1,0 +1,1 @@
+"""Checking one synthesis, and what to weigh for it."""

@@ -1,0 +1,171 @@
+"""`FormulaReader`: text to `Formula`, through a chain of normalizers."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, partial
+from typing import Any
+
+from ..chemistry.formula import Formula, FormulaError, LimitError, SlipError
+from ..errors import PluginError
+from ..notices import Notices
+from . import limits
+from .base import Normalizer
+from .formulas.abbreviations import Abbreviations
+from .formulas.names import Names
+from .formulas.reader import read_formula
+from .formulas.spelling import Spelling
+from .formulas.targets import TargetReading, read_target
+
+USUAL_NORMALIZERS = (Spelling(), Abbreviations(), Names())
+
+# A training run invents formulas without end, so the memory starts afresh when it is full.
+_MOST_REMEMBERED = 20_000
+_LONGEST_QUOTE = 60
+_NO_FORMULAS: frozenset[Formula] = frozenset()
+
+
+class FormulaReader:
+    """Reads precursors and targets. Threads may share it: its memory only ever saves work.
+
+    A `Scorer`'s own, with its config's normalizers, is `scorer.reader`.
+    """
+
+    def __init__(self, normalizers: Iterable[Normalizer] = USUAL_NORMALIZERS) -> None:
+        self._normalizers = tuple(normalizers)
+        self._known: dict[str, Formula] = {}
+        # Each as a set of its own, since joining sets calls no `__hash__`.
+        self._alone: dict[str, frozenset[Formula]] = {}
+        self._refused: dict[str, Callable[[], FormulaError]] = {}
+        self._targets: dict[str, TargetReading] = {}
+        self._remarks = Notices("targets that are not read whole")
+
+    @cached_property
+    def stored(self) -> "FormulaReader":
+        """The reader for datasets and references, which takes a likely slip as it is written."""
+        return _StoredReader(self)
+
+    def read(self, text: str) -> Formula:
+        """The formula, or a `FormulaError` that quotes the text and names the cause."""
+        if not isinstance(text, str):
+            raise FormulaError(f"a formula must be a string, not {text!r:.80}")
+        if (known := self._known.get(text)) is not None:
+            return known
+        if len(text) > limits.MAX_FORMULA_LENGTH:
+            cause = f"it is longer than {limits.MAX_FORMULA_LENGTH} characters"
+            raise LimitError(_message(text, cause))
+        if (refusal := self._refused.get(text)) is None:
+            if len(self._known) + len(self._refused) >= _MOST_REMEMBERED:
+                self.forget()
+            try:
+                formula = self._normalize(text)
+            except FormulaError as error:
+                refusal = self._refused[text] = _refusal(text, error)
+            else:
+                self._known[text] = formula
+                return formula
+        raise refusal()
+
+    def read_target(self, text: str) -> TargetReading:
+        """The target, with a notice of whatever its material leaves out."""
+        if (reading := self._targets.get(text)) is None:
+            reading = read_target(text, self.read)
+            if len(self._targets) >= _MOST_REMEMBERED:
+                self._targets.clear()
+            self._targets[text] = reading
+            if reading.losses:
+                self._remarks.say(f"The target {text}: {'; '.join(reading.losses)}.")
+        return reading
+
+    def read_set(self, entries: Sequence[str]) -> frozenset[Formula]:
+        """The set of formulas. One unreadable entry spoils it."""
+        if len(entries) > limits.MAX_SET_SIZE:
+            raise LimitError(f"the set has more than {limits.MAX_SET_SIZE} entries")
+        if len("".join(entries)) > limits.MAX_SET_LENGTH:
+            raise LimitError(f"the set is longer than {limits.MAX_SET_LENGTH} characters")
+        try:
+            return _NO_FORMULAS.union(*map(self._alone.__getitem__, entries))
+        except KeyError:
+            pass
+        formulas = frozenset(map(self.read, entries))
+        for entry in entries:
+            if (known := self._known.get(entry)) is not None:
+                self._alone[entry] = frozenset([known])
+        return formulas
+
+    def forget(self) -> None:
+        """Empty the memory."""
+        self._known.clear()
+        self._alone.clear()
+        self._refused.clear()
+        self._targets.clear()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FormulaReader, (self._normalizers,)
+
+    def _normalize(self, text: str) -> Formula:
+        for normalizer in self._normalizers:
+            try:
+                result = normalizer(text)
+            except FormulaError:
+                raise
+            except Exception as error:
+                raise PluginError(
+                    f"the normalizer {normalizer.name!r} failed on {text!r}: {error!r}"
+                ) from error
+            if isinstance(result, str):
+                text = result
+            elif isinstance(result, Formula):
+                return result
+            else:
+                raise PluginError(
+                    f"the normalizer {normalizer.name!r} returned {result!r}, "
+                    "not a string or a Formula"
+                )
+        return read_formula(text)
+
+
+class _StoredReader(FormulaReader):
+    """Datasets hold slips such as Li3Po4, which release 0.1.0 read, and they must go on opening."""
+
+    def __init__(self, strict: FormulaReader) -> None:
+        # One memory for both. A slip never enters it, since only the strict reader fills it.
+        vars(self).update(vars(strict), stored=self)
+        self._strict = strict
+        self._slips = Notices("likely slips")
+
+    def read(self, text: str) -> Formula:
+        try:
+            return self._strict.read(text)
+        except SlipError as slip:
+            self._slips.say(f"Taken as written, though an answer would not be: {slip}.")
+            return slip.literal
+
+    def read_target(self, text: str) -> TargetReading:
+        try:
+            return self._strict.read_target(text)
+        except SlipError:
+            return TargetReading(self.read(text))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _StoredReader, (self._strict,)
+
+
+# For callers who bring no normalizers of their own.
+DEFAULT_READER = FormulaReader()
+
+
+def normalize(text: str) -> Formula:
+    """Read a precursor's formula or name. Raises `FormulaError`, with the cause, to refuse it."""
+    return DEFAULT_READER.read(text)
+
+
+def _refusal(text: str, error: FormulaError) -> Callable[[], FormulaError]:
+    """Makes the error anew each time: a remembered one would keep its traceback alive."""
+    message = _message(text, str(error))
+    if isinstance(error, SlipError):
+        return partial(SlipError, message, error.literal)
+    return partial(LimitError if isinstance(error, LimitError) else FormulaError, message)
+
+
+def _message(text: str, cause: str) -> str:
+    quote = text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "…"
+    return f"can't read {quote!r}: {cause}"

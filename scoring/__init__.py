@@ -1,0 +1,1 @@
+"""A completion and its references to a `Score`: the config, its plugins, and matching."""

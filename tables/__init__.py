@@ -1,0 +1,1 @@
+"""Users' tables, laboratories' sheets and the text-mined recipes, as rows to score or check."""
