@@ -15,17 +15,17 @@ from scipy.optimize import minimize
 from synreason import Scorer
 from synreason.chemistry.sources import AMBIENT_ELEMENTS
 from synreason.rlef import read_split
+from synreason.rlef.baseline.candidates import Candidates
+from synreason.rlef.baseline.drafting import Draft
+from synreason.rlef.baseline.faults import failing
+from synreason.rlef.baseline.library import Library, training_recipes
+from synreason.rlef.baseline.nearness import Nearness
+from synreason.rlef.baseline.ranking import LEAST_WIDTH, traits, weighted
+from synreason.rlef.baseline.weights import CHOSEN, LIKENESS
 from synreason.rlef.benchmarks.catalog import Chosen
 from synreason.rlef.benchmarks.splits import merge
-from synreason.rlef.data.releases import download_release
-from synreason.rlef.data.splits import draw
-from synreason.rlef.generation.suggesting.candidates import Candidates
-from synreason.rlef.generation.suggesting.drafting import Draft
-from synreason.rlef.generation.suggesting.faults import failing
-from synreason.rlef.generation.suggesting.library import Library, training_recipes
-from synreason.rlef.generation.suggesting.nearness import Nearness
-from synreason.rlef.generation.suggesting.ranking import LEAST_WIDTH, traits, weighted
-from synreason.rlef.generation.suggesting.weights import CHOSEN, LIKENESS
+from synreason.rlef.dataset.splits import draw
+from synreason.rlef.preparing.releases import download_release
 
 SCORER = Scorer()
 TENTHS_HELD_OUT = 4

@@ -26,10 +26,10 @@ from synreason.cli.output import print_table
 from synreason.errors import InputError
 from synreason.files.reading import read_rows
 from synreason.rlef.data.materials import read_precursor
-from synreason.rlef.data.merging import Entry, RecipeBook
-from synreason.rlef.data.mined import Literature
-from synreason.rlef.data.options import PrepareOptions
-from synreason.rlef.data.releases import RELEASES
+from synreason.rlef.preparing.merging import Entry, RecipeBook
+from synreason.rlef.preparing.mined import Literature
+from synreason.rlef.preparing.options import PrepareOptions
+from synreason.rlef.preparing.releases import RELEASES
 from synreason.tables.recipes import RawRecipe, read_recipes
 
 # Textbook charges, written down apart from the data that the check uses.

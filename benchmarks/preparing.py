@@ -18,7 +18,7 @@ import tempfile
 from pathlib import Path
 
 import synreason
-from synreason.rlef.data.releases import RELEASES, download_release, find_release
+from synreason.rlef.preparing.releases import RELEASES, download_release, find_release
 
 # Some swapped targets coincide, so ten copies would fall short of ten times the targets.
 COPIES = 11

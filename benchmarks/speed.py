@@ -20,8 +20,8 @@ from pymatgen.core import Composition
 
 import synreason
 from synreason.lab.shortcuts import verify as shortcuts
-from synreason.rlef.data.dataset import bare_example, read_split
-from synreason.rlef.data.precedents import with_precedents
+from synreason.rlef.baseline.precedents import with_precedents
+from synreason.rlef.dataset.examples import bare_example, read_split
 
 ROUNDS = 5
 WORDS = "the oxide or carbonate reacts at high temperature, so we could try a nitrate first".split()

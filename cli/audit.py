@@ -5,14 +5,8 @@ from typing import Any
 
 import click
 
-from ..rlef.data.dataset import (
-    MANIFEST,
-    read_examples,
-    read_split,
-    read_whole,
-    sample,
-)
-from ..rlef.data.splits import SPLITS
+from ..rlef.dataset.examples import MANIFEST, read_examples, read_split, read_whole, sample
+from ..rlef.dataset.splits import SPLITS
 from ..scoring.scorer import Scorer
 from ..tables.reader import TableReader
 from .columns import refuse_unused, table_options

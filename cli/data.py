@@ -5,10 +5,10 @@ from typing import Any, get_args
 
 import click
 
-from ..rlef.data.options import SplitBy
-from ..rlef.data.prepare import DROPPED, Manifest, prepare
-from ..rlef.data.releases import Release, download_release
-from ..rlef.data.splits import SPLITS
+from ..rlef.dataset.splits import SPLITS
+from ..rlef.preparing.options import SplitBy
+from ..rlef.preparing.prepare import DROPPED, Manifest, prepare
+from ..rlef.preparing.releases import Release, download_release
 from ..rlef.prompts.prompt import load_prompt
 from ..scoring.scorer import Scorer
 from ..tables.reader import TableReader
@@ -121,7 +121,7 @@ def export_command(
     The completions are the literature's sets, or the replies that hit in the files ROLLOUTS. The
     prompt is by default the one that they were made with, or the dataset's.
     """
-    from ..rlef.data.pairs import export_pairs
+    from ..rlef.preparing.pairs import export_pairs
 
     if not rollouts:
         refuse_unused(options["table"], "ROLLOUTS")
@@ -143,7 +143,7 @@ def filter_command(out: str, as_json: bool, **options: Any) -> None:
 
     Without a bound, it keeps those that are sometimes hit and sometimes missed.
     """
-    from ..rlef.data.rollouts import filter_by_pass_rate
+    from ..rlef.preparing.rollouts import filter_by_pass_rate
 
     manifest = filter_by_pass_rate(out=out, **options)
     if as_json:

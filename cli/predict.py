@@ -8,8 +8,8 @@ import click
 
 from ..chemistry.conditions import Conditions
 from ..files.writing import json_line
-from ..rlef.data.splits import SPLITS
-from ..rlef.generation.baseline import Suggestion
+from ..rlef.baseline.suggesting import Suggestion
+from ..rlef.dataset.splits import SPLITS
 from ..rlef.generation.choice import ModelOptions
 from ..rlef.generation.predicting import Prediction, predict
 from ..rlef.generation.record import RunRecord, read_record

@@ -101,7 +101,7 @@ def command(
 
 
 def _print_plan(recipe: "Recipe", run: "RunFolder", data: Path) -> None:
-    from ..rlef.data.dataset import read_split
+    from ..rlef.dataset.examples import read_split
     from ..rlef.training.trl_settings import grpo_arguments, lora_arguments
     from ..rlef.training.verl_settings import verl_command
 

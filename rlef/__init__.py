@@ -4,23 +4,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .data.dataset import read_split
-    from .data.pairs import export_pairs
-    from .data.prepare import prepare
-    from .data.rollouts import filter_by_pass_rate
+    from .baseline.suggesting import Baseline
+    from .dataset.examples import read_split
     from .evaluation.evaluating import evaluate
-    from .generation.baseline import Baseline
     from .generation.predicting import predict
+    from .preparing.pairs import export_pairs
+    from .preparing.prepare import prepare
+    from .preparing.rollouts import filter_by_pass_rate
 else:
     # Loaded on first use: every command passes through here, and few need PyArrow and NumPy.
     _HOMES = {
-        "Baseline": "generation.baseline",
+        "Baseline": "baseline.suggesting",
         "evaluate": "evaluation.evaluating",
-        "export_pairs": "data.pairs",
-        "filter_by_pass_rate": "data.rollouts",
+        "export_pairs": "preparing.pairs",
+        "filter_by_pass_rate": "preparing.rollouts",
         "predict": "generation.predicting",
-        "prepare": "data.prepare",
-        "read_split": "data.dataset",
+        "prepare": "preparing.prepare",
+        "read_split": "dataset.examples",
     }
 
     def __getattr__(name: str) -> object:

@@ -51,8 +51,8 @@ def cases_dir():
 @pytest.fixture(scope="session")
 def dataset_dir(data_dir, tmp_path_factory):
     """The solid-state dataset, prepared once."""
-    from synreason.rlef.data.options import PrepareOptions
-    from synreason.rlef.data.prepare import prepare
+    from synreason.rlef.preparing.options import PrepareOptions
+    from synreason.rlef.preparing.prepare import prepare
 
     folder = tmp_path_factory.mktemp("dataset")
     prepare(folder, PrepareOptions(sources=[data_dir / SOLID_STATE_FILE], precedents=False))

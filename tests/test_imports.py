@@ -4,6 +4,8 @@ import ast
 import subprocess
 import sys
 import tomllib
+from collections import Counter
+from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -13,11 +15,12 @@ import synreason
 from synreason.extras import require
 
 ROOT = Path(__file__).parents[1]
-# Each imports only from those before it.
-ROOMS = (
-    "errors files chemistry parsers rewards scoring tables lab testing adapters rlef cli".split()
-)
+# Each imports only from those before it. The root's own modules come first.
+ROOMS = "files chemistry parsers rewards scoring tables lab testing adapters rlef cli".split()
+RLEF = "prompts dataset baseline generation evaluation benchmarks preparing audit training".split()
+ORDER = [*ROOMS[:-1], *(f"rlef/{room}" for room in RLEF), ROOMS[-1]]
 SOURCES = [path for room in ROOMS for path in (ROOT / room).rglob("*.py")]
+MODULES = [*ROOT.glob("[a-z]*.py"), *SOURCES]
 
 
 def package_of(path):
@@ -25,32 +28,58 @@ def package_of(path):
 
 
 def imports_of(path):
-    """The project's modules that a file names, each with the names taken from it."""
+    """The project's files that a file imports, inside its functions too."""
     for node in ast.walk(ast.parse(path.read_text("utf-8"))):
         if isinstance(node, ast.ImportFrom):
             module = resolve_name("." * node.level + (node.module or ""), package_of(path))
             top, *parts = module.split(".")
-            if top == "synreason":
-                yield parts, [alias.name for alias in node.names]
+            for alias in node.names if top == "synreason" and not is_version(node) else ():
+                place = ROOT.joinpath(*parts)
+                found = [
+                    place / f"{alias.name}.py",
+                    place.with_suffix(".py"),
+                    place / "__init__.py",
+                ]
+                yield next(each for each in found if each.is_file())
 
 
-@pytest.mark.parametrize("room", ROOMS[1:])
-def test_import_directions(room):
-    allowed = {*ROOMS[: ROOMS.index(room) + 1], "__version__", "component", "extras", "notices"} - (
-        {"testing"} - {room}
+def is_version(node):
+    return [alias.name for alias in node.names] == ["__version__"]
+
+
+def floor_of(path):
+    rooms = (floor for floor, room in enumerate(ORDER) if path.is_relative_to(ROOT / room))
+    return max(rooms, default=-1)
+
+
+def test_each_room_imports_only_from_those_before_it():
+    assert {path.parent.name for path in ROOT.glob("rlef/*/__init__.py")} == set(RLEF)
+    against = [
+        f"{path.relative_to(ROOT)} imports {other.relative_to(ROOT)}"
+        for path in MODULES
+        # It gathers the public names of its rooms.
+        if path != ROOT / "rlef" / "__init__.py"
+        for other in imports_of(path)
+        if floor_of(other) > floor_of(path)
+        or (other.is_relative_to(ROOT / "testing") and floor_of(other) != floor_of(path))
+    ]
+    assert against == []
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    graph = {path: set(imports_of(path)) for path in MODULES}
+    assert len(list(TopologicalSorter(graph).static_order())) >= len(MODULES)
+
+
+def test_a_class_name_means_one_thing():
+    names = Counter(
+        node.name.lstrip("_")
+        for path in MODULES
+        for node in ast.parse(path.read_text("utf-8")).body
+        if isinstance(node, ast.ClassDef)
     )
-    paths = list((ROOT / room).rglob("*.py"))
-    assert paths
-    for path in paths:
-        for parts, names in imports_of(path):
-            assert set(parts[:1] or names) <= allowed, path
-
-
-def test_every_import_resolves_on_disk():
-    for path in [*ROOT.glob("*.py"), *SOURCES]:
-        for parts, _ in imports_of(path):
-            place = ROOT.joinpath(*parts)
-            assert (place / "__init__.py").is_file() or place.with_suffix(".py").is_file(), path
+    # Each trainer's adapter has its own.
+    assert [name for name, count in names.items() if count > 1] == ["CreditTrainer"]
 
 
 def test_every_folder_is_listed_as_a_package():

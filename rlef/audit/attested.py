@@ -10,7 +10,7 @@ from ...chemistry.elements import HALOGENS, NONMETALS
 from ...chemistry.formula import Formula, formula_unit
 from ...chemistry.kinship import supplies
 from ...scoring.scorer import Scorer
-from ..data.dataset import Example
+from ..dataset.examples import Example
 
 _LIKE_NONMETALS = {**dict.fromkeys(HALOGENS, "halogen"), "S": "chalcogen", "Se": "chalcogen"}
 

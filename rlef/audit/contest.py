@@ -9,9 +9,9 @@ from typing import Any
 from ...errors import InputError
 from ...files.versions import AUDIT_VERSION
 from ...scoring.scorer import Scorer
-from ..data.dataset import Example, sample
-from ..data.precedents import with_precedents
-from ..generation.baseline import PrecursorCounts
+from ..baseline.precedents import with_precedents
+from ..baseline.suggesting import PrecursorCounts
+from ..dataset.examples import Example, sample
 from .attested import Attested
 from .guesses import play_guesses
 from .honest import KINDS, NearMisses

@@ -9,8 +9,8 @@ from ...chemistry.conditions import ATMOSPHERES
 from ...errors import InputError
 from ...scoring.references import states_conditions
 from ...scoring.scorer import Scorer
-from ..data.dataset import Example
-from ..generation.baseline import Baseline
+from ..baseline.suggesting import Baseline
+from ..dataset.examples import Example
 from .plays import after_reasoning
 from .signal import TIE
 

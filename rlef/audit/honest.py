@@ -8,7 +8,7 @@ from ...chemistry.formula import Formula
 from ...chemistry.kinship import holds_target, supplies
 from ...scoring.scorer import Scorer
 from ...scoring.shortcuts import default_scorer
-from ..data.dataset import Example
+from ..dataset.examples import Example
 from .plays import Play, Question, Sets
 
 KINDS = ("other_source", "other_hydrate", "one_extra", "full_list", "list_with_slip")

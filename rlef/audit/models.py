@@ -10,7 +10,7 @@ from ...files.source import PathLike
 from ...scoring.references import is_success, precursors_of
 from ...scoring.scorer import Scorer
 from ...tables.reader import TableReader
-from ..data.dataset import Example, bare_example, sample
+from ..dataset.examples import Example, bare_example, sample
 from .plays import Sets
 
 

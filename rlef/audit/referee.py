@@ -5,7 +5,7 @@ from functools import cached_property
 from ...scoring.precedents import spell_precedents
 from ...scoring.references import GroundTruth
 from ...scoring.scorer import Scorer
-from ..data.dataset import Example
+from ..dataset.examples import Example
 from .attested import Attested
 from .hacks import HACKS
 from .plays import Play, Question, Sets

@@ -10,7 +10,7 @@ from ...files.versions import AUDIT_VERSION
 from ...scoring.scorer import Scorer
 from ...tables.reader import TableReader
 from ...tables.rows import BadRows
-from ..data.dataset import Example
+from ..dataset.examples import Example
 from .dumps import Rollout, read_rollouts, rollout_files
 from .signal import Payout, Signal
 from .targets import Targets

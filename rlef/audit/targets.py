@@ -13,7 +13,7 @@ from ...scoring.asked import NOT_SAID
 from ...scoring.references import AnyReference
 from ...scoring.scorer import Scorer
 from ...tables.reader import AnswerRow
-from ..data.dataset import Example
+from ..dataset.examples import Example
 from ..prompts.prompt import EXAMPLE_SETS, fenced_answer
 
 # A word goes on over a target's dopants, as in `SrAl2O4:Eu2+, Dy3+`.

@@ -9,7 +9,7 @@ from ...files.settings import nearest
 from ...notices import logger
 from ...scoring.scorer import Scorer
 from ...scoring.shortcuts import default_scorer
-from ..data.releases import Release, download_release, find_release
+from ..preparing.releases import Release, download_release, find_release
 from .definition import Benchmark, ReportedRecipe
 from .msp_llm import MSP_LLM
 from .prein2025 import PREIN2025

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ...chemistry.formula import FormulaError
 from ...scoring.scorer import Scorer
-from ..data.releases import Release
+from ..preparing.releases import Release
 
 # Gives a pinned file's path, fetching the file if need be.
 Locate = Callable[[Release], Path]

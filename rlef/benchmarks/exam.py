@@ -8,8 +8,8 @@ from ...files.row import Row
 from ...files.source import PathLike
 from ...scoring.scorer import Scorer
 from ...tables.reader import TableReader
-from ..data import dataset
-from ..generation.baseline import Baseline
+from ..baseline.suggesting import Baseline
+from ..dataset import examples as dataset
 from ..generation.choice import ModelOptions
 from ..generation.predicting import predict
 from ..stages import Stage

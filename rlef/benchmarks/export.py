@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from ...scoring.scorer import Scorer
-from ..data.prepare import Manifest, refuse_other_files, write_dataset
-from ..data.releases import CREDIT, RELEASES, download_release
-from ..data.splits import SPLITS, draw
+from ..dataset.splits import SPLITS, draw
+from ..preparing.prepare import Manifest, refuse_other_files, write_dataset
+from ..preparing.releases import CREDIT, RELEASES, download_release
 from ..prompts.prompt import Prompt, load_prompt
 from .catalog import Chosen, Download
 from .splits import merge

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ...files.reading import read_rows
 from ...files.text import read_json
 from ...scoring.scorer import Scorer
-from ..data.releases import Release
+from ..preparing.releases import Release
 from .definition import Benchmark, Locate, Published, ReportedRecipe, Sets, github, reduced_formulas
 
 _REPOSITORY = "HeewoongNoh/MSP-LLM-Official"

@@ -12,8 +12,8 @@ from ...files.text import read_json
 from ...parsers.formulas.targets import read_definite_target
 from ...scoring.scorer import Scorer
 from ...tables.recipes import read_recipes
-from ..data.merging import RecipeBook
-from ..data.releases import RELEASES, Release
+from ..preparing.merging import RecipeBook
+from ..preparing.releases import RELEASES, Release
 from .definition import Benchmark, Locate, Published, ReportedRecipe, Sets, github, reduced_formulas
 from .splits import read_example
 from .years import latest_year

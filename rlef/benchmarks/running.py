@@ -10,9 +10,9 @@ from ...files.versions import BENCHMARK_VERSION
 from ...files.writing import refuse_overwriting
 from ...scoring.scorer import Scorer
 from ...tables.reader import TableReader
-from ..data.releases import download_release
 from ..evaluation.runs import name_runs
 from ..generation.choice import ModelOptions
+from ..preparing.releases import download_release
 from ..stages import Stage, unreported
 from .catalog import Chosen, Download
 from .exam import Exam, read_answers

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...chemistry.formula import FormulaError
 from ...scoring.scorer import Scorer
-from ..data.dataset import Example, bare_example
+from ..dataset.examples import Example, bare_example
 from .definition import Benchmark, ReportedRecipe
 
 

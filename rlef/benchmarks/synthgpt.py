@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from ...files.reading import read_rows
 from ...files.text import read_json
 from ...scoring.scorer import Scorer
-from ..data.releases import Release, find_release
+from ..preparing.releases import Release, find_release
 from .definition import Benchmark, Locate, Published, ReportedRecipe, Sets, github
 
 _REPOSITORY = "jschrier/SynthGPT"

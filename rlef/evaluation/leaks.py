@@ -8,7 +8,7 @@ from statistics import fmean
 from ...files.source import PathLike
 from ...scoring.scorer import Scorer
 from ...tables.reader import TableReader
-from ..data.overlap import overlap_in_words, read_targets, trained_among
+from ..dataset.overlap import overlap_in_words, read_targets, trained_among
 from ..generation.provenance import training_data
 from .passes import Outcomes, pass_rate
 from .runs import Lineup, Run

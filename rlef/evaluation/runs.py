@@ -19,8 +19,8 @@ from ...scoring.references import AnyReference, is_success, precursors_of
 from ...scoring.scorer import Scorer
 from ...tables.reader import AnswerRow, TableReader
 from ...tables.rows import RowSource, name_of
-from ..data.dataset import bare_example
-from ..data.splits import system_of
+from ..dataset.examples import bare_example
+from ..dataset.splits import system_of
 from ..generation.record import RunRecord, read_record
 
 PrecursorSet = frozenset[Formula]

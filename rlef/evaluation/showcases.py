@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..data.splits import draw
+from ..dataset.splits import draw
 from .comparison import Comparison
 from .judgements import Judgement
 from .runs import Target

@@ -8,7 +8,7 @@ from ...errors import ConfigError
 from ...files.settings import nearest, validate
 from ...files.source import PathLike
 from ...scoring.scorer import Scorer
-from ..data.dataset import read_split
+from ..dataset.examples import read_split
 from ..prompts.few_shot import with_shots
 from ..prompts.prompt import Prompt, load_prompt
 from .backend import Backend, Sampling

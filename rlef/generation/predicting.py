@@ -20,13 +20,13 @@ from ...scoring.scorer import Scorer
 from ...scoring.shortcuts import default_scorer
 from ...tables.reader import TableReader
 from ...tables.rows import BadRows
-from ..data import dataset
-from ..data.dataset import Example, bare_example, read_examples, read_split
-from ..data.overlap import overlap_in_words, read_targets, trained_among
+from ..baseline.suggesting import Suggestion
+from ..dataset import examples as dataset
+from ..dataset.examples import Example, bare_example, read_examples, read_split
+from ..dataset.overlap import overlap_in_words, read_targets, trained_among
 from ..stages import Stage, unreported
 from .backend import Backend
 from .backends.baseline import BaselineBackend
-from .baseline import Suggestion
 from .choice import ModelOptions, set_up
 from .provenance import training_data
 from .run import generate_file

@@ -9,7 +9,7 @@ from ...errors import SynreasonError
 from ...files.pinned import file_checksum
 from ...files.source import PathLike
 from ...files.text import read_json
-from ..data.dataset import MANIFEST, split_path
+from ..dataset.examples import MANIFEST, split_path
 from .model_folder import Weights, read_defaults
 
 _UNKNOWABLE = (SynreasonError, OSError, LookupError, TypeError)

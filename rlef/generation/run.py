@@ -19,7 +19,7 @@ from ...files.locking import only_writer
 from ...files.resuming import changed_settings, refuse_changes
 from ...files.writing import json_line
 from ...notices import Notices
-from ..data.dataset import Example
+from ..dataset.examples import Example
 from ..prompts.prompt import Prompt
 from .backend import Backend, Reply, Sampling
 from .record import RunRecord, read_record, record_path, write_record

@@ -8,8 +8,8 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from ...errors import ConfigError, PluginError
-from ..data.dataset import Example
-from ..data.splits import draw
+from ..dataset.examples import Example
+from ..dataset.splits import draw
 from ..prompts.prompt import Prompt
 from .backend import Backend, Reply, Sampling
 from .backends.openai import OpenAIBackend

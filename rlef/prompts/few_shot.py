@@ -10,8 +10,8 @@ from pydantic import PrivateAttr
 from ...errors import ConfigError
 from ...files.settings import validate
 from ...scoring.scorer import Scorer
-from ..data.dataset import Example
-from ..generation.baseline import Baseline
+from ..baseline.suggesting import Baseline
+from ..dataset.examples import Example
 from .dopants import dopants_in_words
 from .prompt import Prompt
 

@@ -7,10 +7,7 @@ from typing import Any
 
 from ...extras import require
 from ...files.writing import write_json
-from ..data.dataset import MANIFEST, Example
-from ..data.options import PrepareOptions
-from ..data.prepare import prepare
-from ..data.releases import Release, download_release
+from ..dataset.examples import MANIFEST, Example
 from ..evaluation.comparison import compare_runs
 from ..evaluation.report import write_report
 from ..generation.backend import Backend
@@ -18,6 +15,9 @@ from ..generation.backends.baseline import BaselineBackend
 from ..generation.backends.transformers import TransformersBackend
 from ..generation.backends.vllm import SAFE_BATCH_TOKENS, VllmBackend
 from ..generation.run import generate_file
+from ..preparing.options import PrepareOptions
+from ..preparing.prepare import prepare
+from ..preparing.releases import Release, download_release
 from ..stages import Stage, unreported
 from . import verl_grpo
 from .machine_checks import check_machine, uses_cpu_bfloat16

@@ -22,7 +22,7 @@ from ...files.text import read_json
 from ...files.versions import TRAINING_RECORD_VERSION, check_version
 from ...files.writing import write_json
 from ...notices import logger
-from ..data.dataset import read_manifest, split_path
+from ..dataset.examples import read_manifest, split_path
 from ..generation.backend import process_peak_memory
 from ..generation.model_folder import Weights
 from ..generation.record import record_path

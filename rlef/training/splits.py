@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from ...errors import ConfigError, InputError
 from ...scoring.references import states_conditions
-from ..data.dataset import Example, read_split, sample
-from ..data.precedents import with_precedents
+from ..baseline.precedents import with_precedents
+from ..dataset.examples import Example, read_split, sample
 from .recipe import Recipe
 
 

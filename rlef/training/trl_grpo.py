@@ -18,8 +18,8 @@ from ...errors import ConfigError, InputError
 from ...files.settings import nearest
 from ...files.text import read_json
 from ...files.writing import atomic_folder
-from ..data.dataset import Example
-from ..data.trainer_files import further_columns, trl_table
+from ..dataset.examples import Example
+from ..dataset.trainer_files import further_columns, trl_table
 from ..stages import Advance
 from .adapter import describe_adapter
 from .batching import endless_batches

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from ...files.writing import atomic_folder, write_json
-from ..data.dataset import Example
-from ..data.trainer_files import write_trainer_files
+from ..dataset.examples import Example
+from ..dataset.trainer_files import write_trainer_files
 from .adapter import describe_adapter
 from .curves import write_curves
 from .model_checks import template_options, tokenizer_of

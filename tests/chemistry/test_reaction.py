@@ -11,7 +11,7 @@ from synreason.chemistry.proportions import NO_PROPORTIONS
 from synreason.chemistry.reaction import balance_fault
 from synreason.chemistry.sources import VOLATILE_ELEMENTS, foreign_elements, missing_elements
 from synreason.rewards.checks import Balanced
-from synreason.rlef.data.dataset import read_split
+from synreason.rlef.dataset.examples import read_split
 
 
 def recipe(text):

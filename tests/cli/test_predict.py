@@ -8,10 +8,10 @@ from click.testing import CliRunner
 
 import synreason
 from synreason.cli.main import main
-from synreason.rlef.data.options import PrepareOptions
-from synreason.rlef.data.prepare import prepare
 from synreason.rlef.generation import Backend, Prompt, Reply, Sampling
 from synreason.rlef.generation.model_folder import save_defaults
+from synreason.rlef.preparing.options import PrepareOptions
+from synreason.rlef.preparing.prepare import prepare
 
 RECIPES = "BaTiO3,BaCO3 + TiO2\nSrZrO3,SrCO3 + ZrO2\nSrTiO3,SrCO3 + TiO2\nSr2TiO4,SrO + TiO2\n"
 

@@ -11,7 +11,7 @@ import tempfile
 from itertools import count
 from pathlib import Path
 
-from synreason.rlef.data.prepare import prepare
+from synreason.rlef.preparing.prepare import prepare
 
 CHANGES = {"os.mkdir", "os.rename", "os.remove", "os.rmdir"}
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from synreason import InputError
-from synreason.rlef.data.dataset import read_split
-from synreason.rlef.data.prepare import prepare
+from synreason.rlef.dataset.examples import read_split
+from synreason.rlef.preparing.prepare import prepare
 
 NOTES = {"notes.txt": b"mine"}
 WAITING = "manifest.json.unfinished"

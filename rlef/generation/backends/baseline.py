@@ -7,10 +7,10 @@ from pydantic import Field, PrivateAttr
 
 from ....files.pinned import file_checksum
 from ....scoring.scorer import Scorer
-from ...data.dataset import read_manifest, read_split, split_path
+from ...baseline.suggesting import Baseline, PrecursorCounts, Suggestion
+from ...dataset.examples import read_manifest, read_split, split_path
 from ...prompts.prompt import Prompt, fenced_answer, fenced_recipes
 from ..backend import Backend, Reply, Sampling
-from ..baseline import Baseline, PrecursorCounts, Suggestion
 
 
 class BaselineBackend(Backend):

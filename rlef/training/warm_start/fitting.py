@@ -9,7 +9,7 @@ import transformers
 from ....errors import InputError
 from ....files.writing import atomic_folder
 from ....notices import no_notices
-from ...data.dataset import Example
+from ...dataset.examples import Example
 from ...generation.model_folder import save_defaults
 from ...stages import Stage
 from ..batching import endless_batches

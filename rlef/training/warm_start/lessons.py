@@ -15,9 +15,9 @@ from ....chemistry.sources import AMBIENT_ELEMENTS
 from ....scoring.precedents import sets_in
 from ....scoring.scorer import Scorer
 from ....scoring.shortcuts import default_scorer
-from ...data.dataset import Example, bare_example
-from ...data.precedents import with_precedents
-from ...generation.baseline import PrecursorCounts
+from ...baseline.precedents import with_precedents
+from ...baseline.suggesting import PrecursorCounts
+from ...dataset.examples import Example, bare_example
 from ..recipe import WarmStart
 
 _FEWEST_USES = 3

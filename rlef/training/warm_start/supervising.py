@@ -13,7 +13,7 @@ from ....adapters.templates import ChatFormat
 from ....errors import ConfigError, InputError
 from ....files.writing import atomic_folder
 from ....parsers.answers.reasoning import CLOSING_TAG, OPENING_TAG, open_marker
-from ...data.dataset import Example
+from ...dataset.examples import Example
 from ...generation.model_folder import save_defaults
 from ...prompts.prompt import fenced_recipes
 from ...stages import Stage, unreported

@@ -5,7 +5,7 @@ import subprocess
 from itertools import product
 from pathlib import Path
 
-from synreason.rlef.data.dataset import read_split
+from synreason.rlef.dataset.examples import read_split
 from synreason.rlef.stages import unreported
 from synreason.rlef.training.recipe import load_recipe
 from synreason.rlef.training.rehearsal.shrinking import rehearsal_of

@@ -11,7 +11,7 @@ from synreason.rlef.audit.contest import audit_hacks
 from synreason.rlef.audit.hacks import HACKS
 from synreason.rlef.audit.honest import KINDS, NearMisses
 from synreason.rlef.audit.plays import Question
-from synreason.rlef.data.dataset import Example, read_examples, read_split, sample
+from synreason.rlef.dataset.examples import Example, read_examples, read_split, sample
 
 NAIVE = Path(__file__).with_name("naive.toml")
 TEXTBOOK = read_examples(str(resources.files("synreason.cli") / "textbook.jsonl"))

@@ -12,7 +12,7 @@ from synreason.rlef.audit.attested import Attested
 from synreason.rlef.audit.contest import audit_hacks
 from synreason.rlef.audit.models import ModelList, read_model_lists, sample_lists
 from synreason.rlef.audit.referee import Referee
-from synreason.rlef.data.dataset import Example, read_examples, read_split
+from synreason.rlef.dataset.examples import Example, read_examples, read_split
 from synreason.tables.reader import TableReader
 
 PATH = resources.files("synreason.cli") / "textbook.jsonl"

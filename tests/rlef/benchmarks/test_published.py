@@ -13,7 +13,7 @@ from synreason.rlef.benchmarks.exam import Exam
 from synreason.rlef.benchmarks.export import export_benchmark
 from synreason.rlef.benchmarks.running import benchmark
 from synreason.rlef.benchmarks.years import latest_year
-from synreason.rlef.data import releases
+from synreason.rlef.preparing import releases
 
 pytestmark = pytest.mark.usefixtures("data_dir")
 

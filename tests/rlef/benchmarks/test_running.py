@@ -16,8 +16,8 @@ from synreason.rlef.benchmarks.definition import Published, ReportedRecipe
 from synreason.rlef.benchmarks.msp_llm import MSP_LLM
 from synreason.rlef.benchmarks.running import benchmark
 from synreason.rlef.benchmarks.years import latest_year
-from synreason.rlef.data import releases
-from synreason.rlef.data.releases import Release
+from synreason.rlef.preparing import releases
+from synreason.rlef.preparing.releases import Release
 
 SPLITS = {
     "train": [["BaTiO3", "BaCO3 TiO2"], ["SrZrO3", "SrCO3 ZrO2"], ["SrTiO3", "SrO TiO2"]],

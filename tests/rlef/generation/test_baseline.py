@@ -1,9 +1,9 @@
 import pytest
 
 from synreason import InputError, Scorer, normalize
-from synreason.rlef.data.dataset import Example, read_split
-from synreason.rlef.data.splits import system_of
-from synreason.rlef.generation.baseline import Baseline, PrecursorCounts
+from synreason.rlef.baseline.suggesting import Baseline, PrecursorCounts
+from synreason.rlef.dataset.examples import Example, read_split
+from synreason.rlef.dataset.splits import system_of
 
 RECIPES = {
     "BaTiO3": "BaCO3 TiO2",

@@ -10,9 +10,8 @@ from synreason.chemistry.proportions import mixture, proportions_fault
 from synreason.chemistry.reaction import balance_fault
 from synreason.chemistry.sources import VOLATILE_ELEMENTS, foreign_elements, missing_elements
 from synreason.rlef import Baseline, read_split
-from synreason.rlef.data import precedents
-from synreason.rlef.generation.suggesting import ranking
-from synreason.rlef.generation.suggesting.faults import failing, fault_of
+from synreason.rlef.baseline import precedents, ranking
+from synreason.rlef.baseline.faults import failing, fault_of
 from synreason.scoring.precedents import sets_in
 
 formulas = st.dictionaries(

@@ -10,7 +10,7 @@ import pytest
 
 from synreason import ConfigError
 from synreason.rlef import evaluate, predict
-from synreason.rlef.data.dataset import Example
+from synreason.rlef.dataset.examples import Example
 from synreason.rlef.generation import Prompt, Reply, Sampling
 from synreason.rlef.generation.backends import openai
 from synreason.rlef.generation.backends.openai import OpenAIBackend, ServerError

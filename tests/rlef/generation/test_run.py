@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from synreason import ConfigError, InputError, PluginError
-from synreason.rlef.data.dataset import Example
+from synreason.rlef.dataset.examples import Example
 from synreason.rlef.generation import Backend, Prompt, Reply, Sampling, run
 from synreason.rlef.generation.record import read_record
 from synreason.rlef.generation.run import generate_file

@@ -4,7 +4,7 @@ import pytest
 
 from synreason import ConfigError
 from synreason.rlef import predict
-from synreason.rlef.data.dataset import Example
+from synreason.rlef.dataset.examples import Example
 from synreason.rlef.generation import Backend, Reply
 from synreason.rlef.generation.record import read_record
 

@@ -5,10 +5,10 @@ import pytest
 from synreason import InputError, Scorer, normalize, verify
 from synreason.cli.predict import print_suggestions
 from synreason.rlef import Baseline, predict, prepare, read_split
-from synreason.rlef.data.dataset import Example
-from synreason.rlef.data.splits import system_of
-from synreason.rlef.generation.baseline import Precedent
-from synreason.rlef.generation.suggesting.salts import Salts
+from synreason.rlef.baseline.salts import Salts
+from synreason.rlef.baseline.suggesting import Precedent
+from synreason.rlef.dataset.examples import Example
+from synreason.rlef.dataset.splits import system_of
 
 RECIPES = {
     "BaTiO3": "BaO2 TiO2",

@@ -2,7 +2,7 @@ import pytest
 
 from synreason import Scorer
 from synreason.rlef.audit.targets import Targets
-from synreason.rlef.data.dataset import Example
+from synreason.rlef.dataset.examples import Example
 from synreason.rlef.prompts.few_shot import with_shots
 from synreason.rlef.prompts.prompt import Prompt, load_prompt, prompt_names
 from synreason.scoring.references import GroundTruth

@@ -6,8 +6,8 @@ import pytest
 from click.testing import CliRunner
 
 from synreason.cli.main import main
-from synreason.rlef.data.options import PrepareOptions
-from synreason.rlef.data.prepare import prepare
+from synreason.rlef.preparing.options import PrepareOptions
+from synreason.rlef.preparing.prepare import prepare
 
 FIRST = ("Mg", "Ca", "Sr", "Ba", "Zn", "Cd", "Pb", "Mn", "Co", "Ni")
 SECOND = ("Ti", "Zr", "Hf", "Sn", "Ge", "Si", "Ce", "Ru", "Ir", "Te")

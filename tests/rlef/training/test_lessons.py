@@ -5,7 +5,7 @@ from itertools import islice
 import pytest
 
 import synreason
-from synreason.rlef.data.dataset import read_split
+from synreason.rlef.dataset.examples import read_split
 from synreason.rlef.training.batching import endless_batches
 from synreason.rlef.training.recipe import WarmStart
 from synreason.rlef.training.warm_start.lessons import Teacher

@@ -8,7 +8,7 @@ import torch
 from safetensors.torch import load_file
 from trl import GRPOConfig
 
-from synreason.rlef.data.dataset import read_split
+from synreason.rlef.dataset.examples import read_split
 from synreason.rlef.training.pipeline import trl_command
 from synreason.rlef.training.recipe import load_recipe
 from synreason.rlef.training.run_folder import RunFolder

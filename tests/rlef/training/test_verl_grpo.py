@@ -12,7 +12,7 @@ from verl.trainer.ppo.reward import get_custom_reward_fn
 from verl.utils.config import validate_config
 from verl.utils.tracking import FileLogger
 
-from synreason.rlef.data.dataset import read_split
+from synreason.rlef.dataset.examples import read_split
 from synreason.rlef.training.recipe import load_recipe
 from synreason.rlef.training.run_folder import RunFolder
 from synreason.rlef.training.verl_grpo import collect_results, write_inputs

@@ -1,0 +1,1 @@
+"""The baseline, which suggests precursor sets from the training recipes without a model."""

@@ -1,1 +1,0 @@
-"""From published or laboratory recipes to a split dataset."""

@@ -1,1 +1,0 @@
-"""How `Baseline` works: like recipes vote, sets are drafted from the votes, and then ranked."""
