@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from ..errors import ConfigError
-from ..files.assignments import read_option
+from ..files.settings import read_option
 from ..rlef.generation.choice import ModelOptions
 from .options import Command
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..files.assignments import read_assignment
+from ..files.settings import read_assignment
 from .options import plugin_option
 from .output import note, print_json, print_table, printable, progress
 

@@ -3,9 +3,9 @@
 import json
 import math
 import re
+from typing import Any
 
 from ..errors import InputError
-from .notation import STRING, unquote
 from .text import excerpt
 
 _ADVICE = 'Write it as JSON, such as [["BaCO3", "TiO2"], ["BaO", "TiO2"]]'
@@ -26,6 +26,7 @@ _JOINED_TOKEN = re.compile(
 )
 _WRAPPED_LINE = re.compile(r"(?<=[,;+|])[ \t]*\n|\n(?=[ \t]*[+|])")
 _AND = re.compile(r"(?:^|\s)and\s")
+STRING = r"""(?:"(?>[^"\\]++|\\.)*+"|'(?>[^'\\]++|\\.)*+')"""
 _QUOTED_LIST = re.compile(
     r"""(?>[\[({\s]|array\(|list\(|(?:None|[\])]),)*+(?:["'\u201c\u2018]|[\])}\s]+$)"""
 )
@@ -207,3 +208,57 @@ def _entries(text: str) -> list[str]:
             " Use a decimal point, or join the precursors with plus signs"
         )
     return [entry.strip() for part in parts for entry in _AND.split(part) if entry.strip()]
+
+
+_ESCAPE = re.compile(r"""\\(?:[\\'"nrt]|x[\da-f]{2}|u[\da-f]{4}|U00(?:0[\da-f]|10)[\da-f]{4})""")
+_AS_JSON = {"None": "null", "nan": "null", "True": "true", "False": "false"}
+_NOT_JSON = re.compile(
+    rf"""
+      (?P<string>{STRING}) | (?P<unclosed>["'].*)
+    | (?P<word>{"|".join(_AS_JSON)})
+    | (?P<gap>(?<=\}})\s++(?=\{{))       # NumPy puts no commas between items
+    | array\( | ,\s*+dtype=object\)
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+_OBJECT = re.compile(r"""\s*+(?:\[[^{]*+)?\{\s*+["']""")
+
+
+def unquote(string: str) -> str:
+    """What a quoted string holds. As in Python, an unknown escape keeps its backslash."""
+    return _ESCAPE.sub(lambda match: match[0].encode().decode("unicode_escape"), string[1:-1])
+
+
+def decode_objects(text: str) -> Any:
+    """What a cell with objects in it spells as JSON, Python or NumPy. Other text comes back."""
+    if not _OBJECT.match(text):
+        return text
+    try:
+        try:
+            return json.loads(text)
+        except ValueError:
+            return json.loads(_NOT_JSON.sub(_respell, text))
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+
+
+def decode_messages(text: str) -> list[dict[str, Any]] | None:
+    """The chat messages that a cell spells out as JSON, Python or NumPy; None for other text."""
+    try:
+        value = decode_objects(text)
+    except ValueError:
+        return None
+    messages = value if isinstance(value, list) else [value]
+    return messages if all(map(_is_message, messages)) else None
+
+
+def _respell(token: re.Match[str]) -> str:
+    if token["string"]:
+        return json.dumps(unquote(token[0]))
+    if token["word"]:
+        return _AS_JSON[token[0]]
+    return "," if token["gap"] else token["unclosed"] or ""
+
+
+def _is_message(value: object) -> bool:
+    return isinstance(value, dict) and ("content" in value or value.get("role") == "assistant")

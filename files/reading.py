@@ -1,16 +1,32 @@
 """Rows from any supported file, which is recognised by its content."""
 
-from collections.abc import Callable, Iterator
+import csv
+import json
+import re
+import warnings
+import zipfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from itertools import chain, islice
+from typing import IO, Any
 
 from ..errors import InputError
-from .csv_rows import csv_rows
-from .json_rows import json_rows, looks_like_json
-from .parquet_rows import parquet_rows
-from .row import Required, Row, missing_columns
-from .source import PathLike, Source, open_source
-from .tables import found
-from .text import TextReader
-from .workbook_rows import workbook_rows
+from .cells import is_empty
+from .row import (
+    FORMULA_START,
+    HEADER_SEARCH_ROWS,
+    Required,
+    Row,
+    column_keys,
+    found,
+    header_names,
+    is_header,
+    missing_columns,
+    no_header,
+    table_rows,
+)
+from .source import PathLike, Source, check_packing, damage_named, open_source
+from .text import MAX_ROW_CHARACTERS, ROW_TOO_LARGE, TextReader, excerpt, json_problem
 
 
 def read_rows(
@@ -62,3 +78,393 @@ def _rows(source: Source, required: Required, encoding: str | None) -> Iterator[
         )
     text = TextReader(source, encoding)
     return json_rows(text, required) if looks_like_json(text) else csv_rows(text, required)
+
+
+_DELIMITERS = ",;\t|"
+_NO_DELIMITER = "\x1f"  # for one column, whose cells may hold any of the above
+
+
+def csv_rows(text: TextReader, required: Required) -> Iterator[Row | InputError]:
+    # The limit is the process's, and its default of 131,072 is less than a long completion.
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
+    lines = _capped_lines(text)
+    top: list[str] = []
+    candidates: list[tuple[str, ...]] = []
+    for line in lines:
+        top.append(line)
+        if len(top) == HEADER_SEARCH_ROWS or sum(map(len, top)) > MAX_ROW_CHARACTERS // 16:
+            break
+    for skipped in range(len(top)):
+        if top[skipped].lower().startswith("sep="):
+            continue
+        readings = {delimiter: _first_record(top[skipped:], delimiter) for delimiter in _DELIMITERS}
+        candidates += readings.values()
+        fitting = [delimiter for delimiter in readings if is_header(readings[delimiter], required)]
+        if fitting:
+            delimiter = max(fitting, key=lambda delimiter: len(readings[delimiter]))
+            header = readings[delimiter]
+            if len(header) == 1:
+                delimiter = _NO_DELIMITER
+            body = chain(top[skipped:], lines)
+            records = _records(body, delimiter, len(header), text.name, skipped)
+            next(records)
+            return table_rows(header, records, f"{text.name}, line", required)
+    raise no_header(text.name, candidates, required)
+
+
+def _capped_lines(text: TextReader) -> Iterator[str]:
+    for number, line in enumerate(text.lines(), 1):
+        if line is None:
+            raise InputError(f"{text.name}, line {number}: {ROW_TOO_LARGE}")
+        yield line
+
+
+def _first_record(lines: list[str], delimiter: str) -> tuple[str, ...]:
+    try:
+        return header_names(next(_reader(lines, delimiter)))
+    except csv.Error:
+        return ()
+
+
+def _reader(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
+    # Strict, or a quote left open would swallow the rows after it without a word.
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+
+
+def _records(
+    lines: Iterable[str], delimiter: str, width: int, name: str, skipped: int
+) -> Iterator[tuple[int, list[str]] | InputError]:
+    """Each record with the line it starts on. Broken quoting ends the reading."""
+    first, last, size = skipped + 1, skipped, 0
+
+    def counted_lines() -> Iterator[str]:
+        nonlocal last, size
+        for line in lines:
+            last += 1
+            size += len(line)
+            if size > MAX_ROW_CHARACTERS:
+                raise InputError(f"{name}, line {first}: {ROW_TOO_LARGE}. Is a quote left open?")
+            yield line
+
+    try:
+        for cells in _reader(counted_lines(), delimiter):
+            if all(map(is_empty, cells[width:])):
+                yield first, [_unguarded(cell) if cell[:1] == "'" else cell for cell in cells]
+            else:
+                yield InputError(
+                    f"{name}, line {first}: {len(cells)} cells under {width} column names."
+                    f" A cell that holds {delimiter!r} must be in double quotes"
+                )
+            first, size = last + 1, 0
+    except csv.Error:
+        raise InputError(
+            f"{name}, line {first}: a quoted cell is not closed where it should be."
+            ' A double quote inside a cell must be doubled ("")'
+        ) from None
+
+
+def _unguarded(cell: str) -> str:
+    return cell[1:] if FORMULA_START.match(cell) else cell
+
+
+_CHUNK = 1 << 18
+_DECODER = json.JSONDecoder(strict=False)
+_JSON_START = re.compile(r"\s*(\{|\[\s*([\[\]{]|$))")
+_SPANS_LINES = re.compile(r"\s*(\[|\{[^\r\n]*(?<![}\s])[ \t]*+[\r\n]++[ \t\"])")
+_SPACE = re.compile(r"\s*")
+
+
+def looks_like_json(text: TextReader) -> bool:
+    return bool(_JSON_START.match(text.start)) or text.name.lower().endswith((".json", ".jsonl"))
+
+
+def json_rows(text: TextReader, required: Required) -> Iterator[Row | InputError]:
+    values = Document(text).values() if _SPANS_LINES.match(text.start) else _line_values(text)
+    lines, items = f"{text.name}, line", f"{text.name}, item"
+    for count, (number, value) in enumerate(values):
+        if isinstance(value, InputError):
+            yield value
+        elif number is None:
+            yield _row(value, items, count + 1)
+        elif count == 0 and (wrapped := _wrapped_rows(value, required)):
+            yield from (_row(item, items, index) for index, item in enumerate(wrapped, 1))
+        else:
+            yield _row(value, lines, number)
+
+
+def _row(value: Any, counted_in: str, number: int) -> Row | InputError:
+    if not isinstance(value, dict):
+        return InputError(f"{counted_in} {number}: a row is a JSON object, not {excerpt(value)}")
+    keys, doubled = column_keys(tuple(value))
+    return Row(dict(zip(keys, value.values(), strict=True)), counted_in, number, doubled)
+
+
+def _wrapped_rows(value: Any, required: Required) -> list[Any] | None:
+    """The rows of {"data": [{...}, ...]}, or of pandas' {"column": {"0": ..., "1": ...}}."""
+
+    def is_row(item: Any) -> bool:
+        return isinstance(item, dict) and not missing_columns(column_keys(tuple(item))[0], required)
+
+    if not isinstance(value, dict):
+        return None
+    if is_row(value):
+        if not all(isinstance(cells, dict) for cells in value.values()):
+            return None
+        labels = dict.fromkeys(label for cells in value.values() for label in cells)
+        if not all(label.isdigit() for label in labels):
+            return None
+        return [{name: cells.get(label) for name, cells in value.items()} for label in labels]
+    lists = [item for item in value.values() if isinstance(item, list) and item and is_row(item[0])]
+    return lists[0] if len(lists) == 1 else None
+
+
+def _line_values(text: TextReader) -> Iterator[tuple[int | None, Any]]:
+    for number, line in enumerate(text.lines(), 1):
+        if line is None:
+            yield number, InputError(f"{text.name}, line {number}: {ROW_TOO_LARGE}")
+            continue
+        # Files joined by `cat` keep their byte-order marks.
+        line = line.lstrip("\ufeff")
+        if not line or line.isspace():
+            continue
+        try:
+            value = _DECODER.decode(line)
+        except (ValueError, RecursionError) as error:
+            value = InputError(f"{text.name}, line {number}: {json_problem(error)}")
+        yield number, value
+
+
+class Document:
+    """JSON whose values don't keep to lines, decoded one row at a time.
+
+    A syntax error ends the reading, since nothing marks where the next row starts. Not ijson,
+    which tells no row's line, has no cap on a row, and refuses the NaN that Python writes.
+    """
+
+    def __init__(self, text: TextReader) -> None:
+        self._text = text
+        self._buffer = ""
+        self._position = 0
+        self._line = 1
+
+    def values(self) -> Iterator[tuple[int | None, Any]]:
+        """Each row with its line, or with None in an array that is all on one line."""
+        while character := self._peek():
+            if character != "[":
+                yield self._line, self._value()
+                continue
+            opening_line = self._line
+            self._advance(self._position + 1)
+            while self._peek() != "]":
+                yield (None if self._line == opening_line else self._line), self._value()
+                if self._peek() == ",":
+                    self._advance(self._position + 1)
+                elif self._peek() not in ("]", ""):
+                    raise self._error("not valid JSON: a comma is missing between two rows")
+            self._advance(self._position + 1)
+
+    def _peek(self) -> str:
+        """The next character that is not a space; empty at the end of the file."""
+        while True:
+            space = _SPACE.match(self._buffer, self._position)
+            self._advance(space.end() if space else self._position)
+            if self._position < len(self._buffer) or not self._refill():
+                return self._buffer[self._position : self._position + 1]
+
+    def _value(self) -> Any:
+        while True:
+            try:
+                value, end = _DECODER.raw_decode(self._buffer, self._position)
+            except json.JSONDecodeError as error:
+                near_end = error.pos > len(self._buffer) - 16
+                if near_end or error.msg.startswith("Unterminated string"):
+                    if len(self._buffer) - self._position > MAX_ROW_CHARACTERS:
+                        raise self._error(ROW_TOO_LARGE) from None
+                    if self._refill():
+                        continue
+                self._advance(error.pos)
+                raise self._error(json_problem(error)) from None
+            except (ValueError, RecursionError) as error:
+                raise self._error(json_problem(error)) from None
+            self._advance(end)
+            return value
+
+    def _refill(self) -> bool:
+        # Doubling keeps the repeated decoding of one long row linear.
+        held = len(self._buffer) - self._position
+        more = self._text.read(min(max(_CHUNK, held), max(1, MAX_ROW_CHARACTERS + 1 - held)))
+        if more:
+            self._buffer, self._position = self._buffer[self._position :] + more, 0
+        return bool(more)
+
+    def _advance(self, position: int) -> None:
+        self._line += self._buffer.count("\n", self._position, position)
+        self._position = position
+
+    def _error(self, message: str) -> InputError:
+        return InputError(f"{self._text.name}, line {self._line}: {message}")
+
+
+MAX_ROW_BYTES = 64_000_000
+
+_BATCH_ROWS = 128
+_BATCH_BYTES = 8_000_000
+# What one value takes in memory, beside its text.
+_VALUE_BYTES = 16
+# Columns of short values that repeat pack thousands of times over, and do no harm.
+_SMALL_ROW_BYTES = 50_000
+
+
+def parquet_rows(source: Source, required: Required) -> Iterator[Row | InputError]:
+    from pyarrow.parquet import ParquetFile
+
+    counted_in, number = f"{source.name}, row", 0
+    stream = source.seekable()
+    with damage_named(source, "Parquet file"):
+        # Buffered and without read-ahead, or a whole row group would be held in memory.
+        options = {"buffer_size": 1 << 20, "pre_buffer": False}
+        file = ParquetFile(stream, **options)
+        header = header_names(file.schema_arrow.names)
+        if not is_header(header, required):
+            raise no_header(source.name, [header], required)
+        keys, doubled = column_keys(header)
+        every_column = range(file.metadata.num_columns)
+        packed = ParquetFile(
+            stream, metadata=file.metadata, read_dictionary=every_column, **options
+        )
+        for group in range(file.num_row_groups):
+            size = _batch_rows(packed, group, f"{source.name}, from row {number + 1}")
+            for batch in file.iter_batches(size, [group], use_threads=False):
+                for cells in zip(*map(_cells, batch.columns), strict=True):
+                    number += 1
+                    if any(cell is not None for cell in cells):
+                        yield Row(dict(zip(keys, cells, strict=True)), counted_in, number, doubled)
+
+
+def _batch_rows(packed: Any, group: int, place: str) -> int:
+    """How many of a group's rows to unpack at once, judged without unpacking any."""
+    record = packed.metadata.row_group(group)
+    rows = max(1, record.num_rows)
+    columns = [record.column(index) for index in range(record.num_columns)]
+
+    def fitting(size: int) -> int:
+        if size > MAX_ROW_BYTES * rows:
+            raise InputError(f"{place}: a row may unpack past the cap of {MAX_ROW_BYTES:,} bytes")
+        return max(1, min(_BATCH_ROWS, _BATCH_BYTES * rows // max(1, size)))
+
+    size = sum(each.total_uncompressed_size + _VALUE_BYTES * each.num_values for each in columns)
+    if size > _SMALL_ROW_BYTES * rows:
+        check_packing(place, sum(each.total_compressed_size for each in columns), size)
+    step = fitting(size)
+    for index, column in enumerate(columns):
+        if column.physical_type == "BYTE_ARRAY" and column.has_dictionary_page:
+            batches = packed.reader.iter_batches(step, [group], [index], use_threads=False)
+            # Stored once, a text may stand for every value of its column.
+            size += column.num_values * next(filter(None, map(_longest_text, batches)), 0)
+    return fitting(size)
+
+
+def _longest_text(batch: Any) -> int:
+    """In the dictionary of a batch of one column; it is empty until the first value is met."""
+    import pyarrow.compute
+
+    array = batch.column(0)
+    while array.type.num_fields:
+        array = array.field(0) if pyarrow.types.is_struct(array.type) else array.values
+    if not pyarrow.types.is_dictionary(array.type):
+        return 0
+    return pyarrow.compute.max(pyarrow.compute.binary_length(array.dictionary)).as_py() or 0
+
+
+def _cells(column: Any) -> Any:
+    return _decoded(column.to_pylist()) if "binary" in str(column.type) else column.to_pylist()
+
+
+def _decoded(value: Any) -> Any:
+    """Some writers store text as plain bytes."""
+    if isinstance(value, list):
+        return [_decoded(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _decoded(item) for key, item in value.items()}
+    return value.decode("utf-8", "backslashreplace") if isinstance(value, bytes) else value
+
+
+EXCEL_CELL_CHARACTERS = 32_767
+EXCEL_ROWS = 1_048_576
+
+_EXCEL_ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
+
+
+def workbook_rows(source: Source, required: Required) -> Iterator[Row | InputError]:
+    """The rows of every visible sheet that has the required columns."""
+    import openpyxl
+
+    stream = source.seekable()
+    with damage_named(source, "Excel workbook (.xlsx)"):
+        _check_sizes(stream, source.name)
+        with warnings.catch_warnings(action="ignore"):  # about styles, which we don't read
+            workbook = openpyxl.load_workbook(stream, read_only=True, data_only=True)
+        candidates, has_table = [], False
+        with closing(workbook):
+            for sheet in workbook.worksheets:
+                if sheet.sheet_state != "visible":
+                    continue
+                sheet.reset_dimensions()  # some programs record them wrongly
+                place = f"{source.name}, sheet {sheet.title!r}"
+                records = _numbered(sheet, place)
+                for _, cells in islice(records, HEADER_SEARCH_ROWS):
+                    header = header_names(cells)
+                    candidates.append(header)
+                    if is_header(header, required):
+                        has_table = True
+                        counted_in = f"{place}, row"
+                        body = (
+                            _record(*record, len(header), counted_in)
+                            for record in records
+                            if record[1]
+                        )
+                        yield from table_rows(header, body, counted_in, required)
+                        break
+    if not has_table:
+        raise no_header(source.name, candidates, required)
+
+
+def _check_sizes(stream: IO[bytes], name: str) -> None:
+    """openpyxl holds each text whole, and with it every text that the sheets share."""
+    with zipfile.ZipFile(stream) as archive:
+        parts = archive.infolist()
+        check_packing(name, sum(p.compress_size for p in parts), sum(p.file_size for p in parts))
+        for part in parts:
+            if part.file_size > MAX_ROW_CHARACTERS and part.filename.endswith(".xml"):
+                check_packing(name, part.compress_size, part.file_size)
+                with archive.open(part) as xml:
+                    while len(block := xml.read(MAX_ROW_CHARACTERS)) == MAX_ROW_CHARACTERS:
+                        if b"<" not in block:
+                            raise InputError(
+                                f"{name}: in {excerpt(part.filename)}, {ROW_TOO_LARGE}"
+                            )
+
+
+def _numbered(sheet: Any, place: str) -> Iterator[tuple[int, tuple[Any, ...]]]:
+    """openpyxl makes up an empty row for every number that a sheet leaves out."""
+    rows = enumerate(sheet.iter_rows(values_only=True), 1)
+    yield from islice(rows, EXCEL_ROWS)
+    if next(rows, None):
+        raise InputError(f"{place}: a row is numbered past Excel's last, {EXCEL_ROWS:,}")
+
+
+def _record(
+    number: int, cells: tuple[Any, ...], width: int, counted_in: str
+) -> tuple[int, list[Any]] | InputError:
+    values = [*cells[:width], *[None] * (width - len(cells))]
+    for column, value in enumerate(values):
+        if not isinstance(value, str):
+            continue
+        if len(value) == EXCEL_CELL_CHARACTERS:
+            return InputError(
+                f"{counted_in} {number}: a cell was cut off at Excel's limit of"
+                f" {EXCEL_CELL_CHARACTERS:,} characters. Keep long text in JSON Lines or Parquet"
+            )
+        text = _EXCEL_ESCAPE.sub(lambda match: chr(int(match[1], 16)), value)
+        values[column] = text.replace("\r\n", "\n")
+    return number, values

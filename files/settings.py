@@ -4,7 +4,8 @@ import difflib
 import json
 import tomllib
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -13,6 +14,7 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 
 from ..errors import ConfigError, InputError
+from .writing import to_json
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -126,3 +128,64 @@ def _model_in(annotation: Any) -> type[BaseModel] | None:
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         return annotation
     return next(filter(None, map(_model_in, get_args(annotation))), None)
+
+
+def read_assignment(text: str) -> tuple[str, Any]:
+    """Split KEY=VALUE. The value is JSON or TOML if it can be, and otherwise text."""
+    key, equals, value = (part.strip() for part in text.partition("="))
+    if not equals or not key:
+        raise ConfigError(f"{text!r} is not KEY=VALUE, such as seed=1")
+    with suppress(ValueError, RecursionError):
+        return key, json.loads(value)
+    with suppress(ValueError, RecursionError):
+        return key, tomllib.loads(f"value = {value}")["value"]
+    return key, value
+
+
+def read_option(text: str) -> tuple[str, Any]:
+    """The same for a component's option, whose own type decides if `7` is a name or a number."""
+    key, value = read_assignment(text)
+    written = text.partition("=")[2].strip()
+    if value == written and written.startswith(("{", "[")):
+        raise ConfigError(f"{key}: the value is not valid JSON or TOML: {written!r}")
+    return key.replace("-", "_"), value if isinstance(value, dict | list | str | None) else written
+
+
+Settings = Mapping[str, Any]
+
+_CHANGES_SHOWN = 3
+_LONGEST_SHOWN = 120
+
+
+def changed_settings(
+    before: Settings, now: Settings, free: Collection[str] = (), defaults: Settings | None = None
+) -> list[str]:
+    """Each difference in words, but for the dotted keys in `free`.
+
+    A key that `before` lacks counts as its value in `defaults`: it was added since.
+    """
+    was, is_now = _flattened(before), _flattened(now)
+    was |= {key: value for key, value in _flattened(defaults or {}).items() if key not in was}
+    changes = []
+    for key in was | is_now:
+        if was.get(key) != is_now.get(key) and key not in free:
+            values = f"was {was.get(key)!r}, is now {is_now.get(key)!r}"
+            changes.append(f"{key} {values if len(values) < _LONGEST_SHOWN else 'differs'}")
+    return changes
+
+
+def refuse_changes(output: object, changes: Sequence[str], way_out: str) -> None:
+    if changes:
+        shown = "; ".join(changes[:_CHANGES_SHOWN])
+        raise ConfigError(f"{output} was begun under other settings: {shown}. {way_out}")
+
+
+def _flattened(settings: Settings, prefix: str = "") -> dict[str, Any]:
+    """Dotted keys, with values as they come back from a file."""
+    flat: dict[str, Any] = {}
+    for key, value in settings.items():
+        if isinstance(value, Mapping):
+            flat |= _flattened(value, f"{prefix}{key}.")
+        else:
+            flat[f"{prefix}{key}"] = json.loads(to_json(value))
+    return flat

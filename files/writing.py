@@ -1,18 +1,18 @@
 """Files and folders that appear whole or not at all."""
 
 import errno
+import glob
 import json
 import os
 import re
 import shutil
 import sys
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
 from ..errors import InputError
-from .drafts import clear_abandoned, draft_name, held, in_turn
 from .source import STANDARD_STREAM, PathLike
 
 _OUT_OF_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -170,3 +170,78 @@ def refuse_overwriting(inputs: Iterable[PathLike], outputs: Iterable[PathLike | 
         if Path(path).resolve() in taken:
             raise InputError(f"{os.fspath(path)}: this command already uses the file. Name another")
         taken.add(Path(path).resolve())
+
+
+@contextmanager
+def held(draft: Path, create: Callable[[Path], object]) -> Iterator[None]:
+    """Create the draft and hold it. Whatever is left of it is removed at the end."""
+    with ExitStack() as stack:
+        stack.callback(_remove, draft)
+        # Another writer may clear it in the moment before it is locked.
+        while not draft.exists():
+            create(draft)
+            stack.enter_context(in_turn(draft))
+        yield
+
+
+@contextmanager
+def in_turn(path: Path) -> Iterator[None]:
+    """Hold `path` once no other writer does."""
+    with ExitStack() as stack:
+        with suppress(OSError):  # a file system without locks, where no draft is cleared either
+            stack.enter_context(_locked(path, wait=True))
+        yield
+
+
+def draft_name(folder: Path, name: str) -> Path:
+    return folder / f".{name[:50]}.{os.urandom(4).hex()}.part"
+
+
+def clear_abandoned(folder: Path, name: str) -> None:
+    """Remove the drafts of `name` that have no living writer."""
+    with suppress(OSError):
+        for draft in list(folder.glob(f".{glob.escape(name[:50])}.{'[0-9a-f]' * 8}.part")):
+            with suppress(OSError), _locked(draft, wait=False):
+                _remove(draft)
+
+
+@contextmanager
+def _locked(path: Path, *, wait: bool) -> Iterator[None]:
+    if sys.platform == "win32":
+        raise OSError("Windows can't rename what is locked")
+    import fcntl
+
+    # NFS locks only what is open for writing.
+    mode = os.O_RDONLY if path.is_dir() else os.O_WRONLY
+    descriptor = os.open(path, mode | os.O_NOFOLLOW | os.O_NONBLOCK)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _remove(draft: Path) -> None:
+    if draft.is_dir():
+        shutil.rmtree(draft, ignore_errors=True)
+    else:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def only_writer(output: Path, lock_file: Path) -> Iterator[None]:
+    """Hold `output`, or refuse at once if another process does."""
+    import filelock
+
+    lock_file.parent.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(lock_file)
+    try:
+        lock.acquire(blocking=False)
+    except filelock.Timeout:
+        raise InputError(f"another run is writing {output}") from None
+    try:
+        yield
+    finally:
+        with suppress(OSError):  # Windows deletes it on release instead.
+            lock_file.unlink()
+        lock.release()

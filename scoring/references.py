@@ -8,8 +8,7 @@ from typing import Any, Literal, NamedTuple, TypeGuard, TypeVar
 
 from ..chemistry.conditions import Conditions, check_number
 from ..errors import InputError
-from ..files.cells import is_empty, read_set, read_sets
-from ..files.notation import decode_objects
+from ..files.cells import decode_objects, is_empty, read_set, read_sets
 from ..files.settings import nearest
 from ..files.text import excerpt
 from .asked import NOT_SAID, Asked, read_asked

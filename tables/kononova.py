@@ -6,7 +6,7 @@ from typing import Any
 
 from ..chemistry.conditions import ABSOLUTE_ZERO_C, ATMOSPHERES, Conditions
 from ..errors import InputError
-from ..files.json_rows import Document
+from ..files.reading import Document
 from ..files.text import TextReader
 
 _OFFSETS = {"C": 0.0, "°C": 0.0, "K": ABSOLUTE_ZERO_C}

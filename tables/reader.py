@@ -9,8 +9,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from ..chemistry.formula import FormulaError
 from ..errors import ConfigError, InputError
-from ..files.cells import is_empty
-from ..files.notation import decode_messages
+from ..files.cells import decode_messages, is_empty
 from ..files.row import Required, Row, column_key
 from ..notices import Notices
 from ..parsers.replies import Turn, read_reply, was_cut_off

@@ -7,9 +7,8 @@ from typing import Any
 
 from ..errors import InputError
 from ..files.reading import read_rows_or_errors
-from ..files.row import Required, Row, column_keys, missing_columns
+from ..files.row import Required, Row, column_keys, found, missing_columns
 from ..files.source import PathLike, source_name
-from ..files.tables import found
 from ..files.text import excerpt
 from ..notices import Notices, logger
 

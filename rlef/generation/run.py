@@ -15,9 +15,8 @@ from pydantic import BaseModel
 
 from ... import __version__
 from ...errors import ConfigError, InputError
-from ...files.locking import only_writer
-from ...files.resuming import changed_settings, refuse_changes
-from ...files.writing import json_line
+from ...files.settings import changed_settings, refuse_changes
+from ...files.writing import json_line, only_writer
 from ...notices import Notices
 from ..dataset.examples import Example
 from ..prompts.prompt import Prompt

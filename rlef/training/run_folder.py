@@ -14,13 +14,11 @@ from pydantic import BaseModel
 
 from ... import __version__
 from ...errors import ConfigError, InputError
-from ...files.locking import only_writer
 from ...files.pinned import file_checksum
-from ...files.resuming import changed_settings, refuse_changes
-from ...files.settings import read_settings, validate
+from ...files.settings import changed_settings, read_settings, refuse_changes, validate
 from ...files.text import read_json
 from ...files.versions import TRAINING_RECORD_VERSION, check_version
-from ...files.writing import write_json
+from ...files.writing import only_writer, write_json
 from ...notices import logger
 from ..dataset.examples import read_manifest, split_path
 from ..generation.backend import process_peak_memory

@@ -3,8 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from synreason.files.cells import read_sets
-from synreason.files.notation import decode_messages
+from synreason.files.cells import decode_messages, read_sets
 
 AWKWARD = 'It\'s "None", \\n\n} {array(·\xa0\u2009\U000e0001\t'
 MESSAGES = [

@@ -2,8 +2,7 @@ import pytest
 
 import synreason
 from synreason import Scorer
-from synreason.files.assignments import read_assignment, read_option
-from synreason.files.resuming import changed_settings
+from synreason.files.settings import changed_settings, read_assignment, read_option
 
 
 class Before(synreason.Reward):

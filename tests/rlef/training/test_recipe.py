@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from synreason import ConfigError, Scorer
-from synreason.files.assignments import read_assignment
+from synreason.files.settings import read_assignment
 from synreason.rlef.training.recipe import load_recipe, recipe_names
 
 
