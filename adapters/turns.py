@@ -2,8 +2,8 @@
 
 import re
 
-from ..parsers.answers.endings import until_end
 from ..parsers.answers.reasoning import open_marker
+from ..parsers.answers.tags import until_end
 
 # How chat templates open the assistant's turn, for where the model's own isn't known.
 ANY_HEADER = re.compile(

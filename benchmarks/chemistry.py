@@ -18,10 +18,9 @@ from pathlib import Path
 
 from synreason import Formula, FormulaError, Scorer, normalize
 from synreason.chemistry.charge import can_be_neutral
-from synreason.chemistry.doped import for_the_host, host_of
-from synreason.chemistry.equation import Equation, balance
-from synreason.chemistry.reaction import balance_fault
-from synreason.chemistry.sources import foreign_elements, missing_elements
+from synreason.chemistry.equation import Equation, balance, balance_fault
+from synreason.chemistry.formula import host_of
+from synreason.chemistry.sources import for_the_host, foreign_elements, missing_elements
 from synreason.cli.output import print_table
 from synreason.errors import InputError
 from synreason.files.reading import read_rows

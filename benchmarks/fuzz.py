@@ -13,7 +13,7 @@ import atheris
 
 with atheris.instrument_imports(include=["synreason"]):
     import synreason
-    from synreason.parsers.answers.endings import until_end
+    from synreason.parsers.answers.tags import until_end
 
 CASES = Path(__file__).parents[1] / "tests" / "cases"
 # fmt: off

@@ -19,11 +19,11 @@ import numpy as np
 from scipy.stats import spearmanr
 
 from synreason import Formula, Scorer, normalize
-from synreason.chemistry.doped import for_the_host, host_of
 from synreason.chemistry.energetics import ReactionEnergy
 from synreason.chemistry.equation import Route, balance
+from synreason.chemistry.formula import host_of
 from synreason.chemistry.phases import shares_of
-from synreason.chemistry.sources import VOLATILE_ELEMENTS
+from synreason.chemistry.sources import VOLATILE_ELEMENTS, for_the_host
 from synreason.cli.output import print_table
 from synreason.files.reading import read_rows
 from synreason.rewards.thermodynamics import Thermodynamics

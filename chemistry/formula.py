@@ -1,17 +1,105 @@
-"""`Formula`: one definite substance, and what makes two of them the same precursor."""
+"""The formula unit: one set of amounts for a substance that is written in several multiples."""
 
 import re
 from collections.abc import Mapping
 from decimal import Decimal
 from fractions import Fraction
+from math import gcd
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Self
 
 from ..errors import SynreasonError
-from .elements import SYMBOLS
-from .slips import find_slip
-from .typos import find_typo
-from .units import Amount, exact, unit_of
+from .elements import NAMES, NONMETALS, SYMBOLS
+from .slips import find_slip, find_typo
+
+Amount = int | Fraction
+Amounts = Mapping[str, Amount]
+
+_ORDER = list(NAMES)
+_ODD_ELECTRONS = frozenset(_ORDER[::2])
+# These bond to themselves, so a multiple is another molecule: C2H2 and C6H6, SiH2 and Si5H10.
+_CHAIN_FORMERS = NONMETALS | {"B", "Si", "Ge"}
+# The d and f blocks, whose salts may hold unpaired electrons.
+_OPEN_SHELLS = frozenset(_ORDER[21:29] + _ORDER[39:47] + _ORDER[57:80] + _ORDER[89:])
+
+
+def _pairs(**amounts: int) -> frozenset[tuple[str, Amount]]:
+    return frozenset(amounts.items())
+
+
+# Molecules that are also written as their formula unit. Reducing every molecule instead would
+# merge acetic acid with glucose, and O3 with O2.
+_MULTIPLES: dict[frozenset[tuple[str, Amount]], Amounts] = {
+    _pairs(S=8): {"S": 1},
+    _pairs(Se=8): {"Se": 1},
+    _pairs(P=4): {"P": 1},
+    _pairs(As=4): {"As": 1},
+    _pairs(P=4, O=10): {"P": 2, "O": 5},
+    _pairs(P=4, O=6): {"P": 2, "O": 3},
+    _pairs(P=4, S=10): {"P": 2, "S": 5},
+    _pairs(As=2, S=2): {"As": 1, "S": 1},
+    _pairs(Sb=2, O=4): {"Sb": 1, "O": 2},
+}
+# Ceramists write oxides per cation: LiO0.5, BiO1.5, NbO2.5.
+_MULTIPLES.update(
+    (frozenset({(symbol, 1), ("O", Fraction(oxygen, 2))}), {symbol: 2, "O": oxygen})
+    for oxygen, symbols in (
+        (1, "Li Na K Rb Cs Ag Tl Cu"),
+        (3, "B Al Ga In Sc Y La Ce Pr Nd Sm Eu Gd Tb Dy Ho Er Tm Yb Lu Bi Sb As"),
+        (3, "Ti V Cr Mn Fe Co Ni Rh Tl"),
+        (5, "P V Nb Ta Sb As"),
+    )
+    for symbol in symbols.split()
+)
+
+
+def exact(amount: Amount) -> Amount:
+    """The amount as an `int` when it is whole."""
+    return amount.numerator if amount.denominator == 1 else amount
+
+
+def scaled(amounts: Amounts, factor: Amount) -> Amounts:
+    return {symbol: exact(amount * factor) for symbol, amount in amounts.items()}
+
+
+def unit_of(amounts: Amounts) -> Amounts:
+    """VO2's amounts for V2O4, and CaSO4·0.5H2O's for 2CaSO4·H2O."""
+    metals = len(amounts.keys() - _CHAIN_FORMERS)
+    if "H" in amounts and metals <= 1 and _has_half_a_molecule(amounts, metals):
+        amounts = scaled(amounts, 2)
+    is_salt = (metals == 1 and len(amounts) > 1) or (metals and "H" in amounts and "O" in amounts)
+    if is_salt and (units := _salt_units(amounts)) > 1:
+        amounts = scaled(amounts, Fraction(1, units))
+    return _MULTIPLES.get(frozenset(amounts.items()), amounts) if len(amounts) <= 2 else amounts
+
+
+def _has_half_a_molecule(amounts: Amounts, metals: int) -> bool:
+    """As in H3PO4·0.5H2O. A salt's water is left a fraction, so all its hydrates share a unit."""
+    halves = {symbol for symbol, amount in amounts.items() if amount.denominator != 1}
+    if any(amounts[symbol].denominator != 2 for symbol in halves):
+        return False
+    return bool(halves - {"H", "O"} if metals else halves)
+
+
+def _salt_units(amounts: Amounts) -> int:
+    """How many whole units of the salt there are, whatever its water."""
+    # Water cancels out of this.
+    oxide_charge = 2 * amounts.get("O", 0) - amounts.get("H", 0)
+    core = {symbol: amount for symbol, amount in amounts.items() if symbol not in ("H", "O")}
+    if any(amount.denominator != 1 for amount in (oxide_charge, *core.values())):
+        return 1
+    units = gcd(int(oxide_charge), *map(int, core.values()))
+    if units % 2:
+        return units
+    if oxide_charge // units % 2:
+        # Half of La2O3·3H2O is a hydroxide, and half of Ca2P2O7·H2O an acid salt.
+        is_whole = "C" in core
+    else:
+        # Half of Na2O2 or of K2C2O4 is a radical.
+        odd = sum(amount for symbol, amount in core.items() if symbol in _ODD_ELECTRONS)
+        is_whole = odd // units % 2 == 0 or not _OPEN_SHELLS.isdisjoint(core)
+    return units if is_whole else units // 2
+
 
 if TYPE_CHECKING:
     from pymatgen.core.composition import Composition
@@ -201,3 +289,44 @@ class Formula:
 
     def __repr__(self) -> str:
         return f"<Formula {self._spelling}>"
+
+
+# The share of the host's atoms that stands in for a dopant's unstated amount.
+_TRACE = Fraction(1, 1000)
+
+
+class Doped(Formula):
+    """`dopants` are amounts by symbol, None where unstated. `elements` then holds a trace.
+
+    It equals only the same host with the same dopants, in whichever order.
+    """
+
+    __slots__ = ("dopants", "host")
+
+    def __init__(self, host: Formula, dopants: Mapping[str, Amount | None]) -> None:
+        self.host, self.dopants = host, dict(dopants)
+        amounts = dict(host.elements)
+        trace = _TRACE * sum(amounts.values())
+        for symbol, amount in dopants.items():
+            amounts[symbol] = exact(Fraction(amounts.get(symbol, 0) + (amount or trace)))
+        listed = ",".join((spell_amount(n) if n else "") + s for s, n in dopants.items())
+        self._fill(amounts, f"{host}:{listed}", host.water, host.unknown_water, None)
+
+    @property
+    def anhydrous(self) -> "Doped":
+        return Doped(self.host.anhydrous, self.dopants)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Doped) and (self.host, self.dopants) == (other.host, other.dopants)
+
+    def __hash__(self) -> int:
+        if self._hash is None:
+            self._hash = hash((self.host, frozenset(self.dopants.items())))
+        return self._hash
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Doped, (self.host, self.dopants)
+
+
+def host_of(target: Formula) -> Formula:
+    return target.host if isinstance(target, Doped) else target

@@ -8,7 +8,7 @@ from functools import lru_cache
 from math import gcd, lcm
 from typing import NamedTuple
 
-from .units import Amount
+from .formula import Amount
 
 _ATOMS = re.compile(r"([A-Z][a-z]?)(\d+)")
 _TRACE = 1e-9

@@ -1,6 +1,7 @@
-"""Whether a formula is a compound that someone could buy or has used, rather than an invention.
+"""Families of compounds that are sold, or made as a step of a synthesis. Model-written.
 
-Charge balance can't tell: it passes BaC7, BaUPuTi and TiO2.001.
+In a formula, `{Ca,Sr}` stands for each of its members in turn, and a member in small letters for
+the group of that name. Water is left out, so a hydroxide is listed as its oxide, or the reverse.
 """
 
 import re
@@ -11,9 +12,159 @@ from functools import cache, lru_cache
 from math import gcd
 
 from .charge import can_be_neutral
-from .formula import Formula, formula_unit
-from .reagents_table import COPRECIPITATING, DRY, GROUPS, MOST_WATER, SALTS, USUAL_MOST_WATER
-from .units import Amount
+from .formula import Amount, Formula, formula_unit
+
+GROUPS = {
+    "alkali": "Li,Na,K,Rb,Cs",
+    "earth": "Ca,Sr,Ba",
+    "rare": "Sc,Y,La,Ce,Pr,Nd,Sm,Eu,Gd,Tb,Dy,Ho,Er,Tm,Yb,Lu",
+    "late": "Mg,Mn,Fe,Co,Ni,Zn",
+    "early": "Ti,Zr,Hf,V,Nb,Ta",
+    # The cations that form salts with nearly any acid, by charge.
+    "mono": "alkali,NH4,Ag,Tl",
+    "di": "earth,late,Be,Cu,Cd,Pb",
+    "tri": "rare,Al,Ga,In,Cr,Fe,Bi",
+    "halogen": "F,Cl,Br,I",
+    "chalcogen": "S,Se,Te",
+    "pnictogen": "P,As,Sb",
+    "alkyl": "CH3,C2H5,C3H7,C4H9",
+}
+
+# These may hold water.
+SALTS = {
+    "oxides and hydroxides": """
+        {mono}OH {mono,Cu}2O {di,Sn,Hg,Pd,Pt,Ag,Eu,Ti,V,Nb,Si,Ge}O
+        {tri,B,Ti,V,Mn,Co,Ni,Rh,Ir,Au,As,Sb,Tl,P,Pu,Am}2O3 {tri,B,Mn,Co,Ni,Rh,Ru,Ir,Au,V,As}OOH
+        {Si,Ge,Sn,Pb,Ti,Zr,Hf,V,Nb,Cr,Mo,W,Mn,Tc,Re,Ru,Os,Rh,Ir,Pt,Pd,Ce,Pr,Tb,S,Se,Te}O2
+        {Th,U,Np,Pu,Am}O2 {P,As,Sb,V,Nb,Ta,I,Np}2O5 {P,As,Sb,V,Nb,Ta,I}O2OH {Cr,Mo,W,Re,U,S,Se,Te}O3
+        {Re,Tc,Mn}2O7 {Ru,Os,U}O4 {Mn,Fe,Co,Pb}3O4 Pr6O11 Tb4O7 Tb7O12 U3O8 Sb2O4 Bi2O4 V6O13 Ti3O5
+        Ti4O7 W18O49 {alkali}2O2 {Na,K,Rb,Cs}O2 {earth,Mg,Zn,Cd}O2 H{Cl,I,Re}O4 H3PO2 H3PO3
+    """,
+    "carbonates": """
+        {mono}2CO3 {alkali,NH4}HCO3 {di,Eu}CO3 {rare,Bi}2(CO3)3 {rare,Bi}2O2CO3 {rare}OHCO3
+        {Cu,Co,Ni,Zn,Mg}2CO3(OH)2 {Cu,Pb}3(CO3)2(OH)2 {Zn,Co,Ni}5(CO3)2(OH)6 {Ni,Zn}3CO3(OH)4
+        Mg5(CO3)4(OH)2 Mg4(CO3)3(OH)2 {Zr,Ce,Th}(CO3)2 {ZrO,UO2}CO3 CaMg(CO3)2 NH4AlCO3(OH)2
+        {earth,Mg}(HCO3)2
+    """,
+    "nitrates and nitrites": """
+        {mono,Hg}NO3 {di,Pd,Pt,Hg,Sn,ZrO,HfO,TiO,UO2}(NO3)2 {tri,Rh,Ru,Tl}(NO3)3 BiONO3 VO(NO3)3
+        {Zr,Hf,Ti,Ce,Th,Pu}(NO3)4 (NH4)2Ce(NO3)6 RuNO(NO3)3 Bi5O(OH)9(NO3)4 {alkali,Ag}NO2
+        {earth}(NO2)2 {Pt,Pd}(NH3)4(NO3)2 {Pt,Pd}(NH3)2(NO2)2
+    """,
+    "carboxylates": """
+        {mono,Cu}CH3COO {di,Pd,Sn,Hg,ZrO,UO2}(CH3COO)2 {tri,Mn,Sb,Rh}(CH3COO)3
+        {Zr,Pb,Sn,Si}(CH3COO)4 {Al,Fe}OH(CH3COO)2 Cr3(CH3COO)7(OH)2 {mono}2C2O4 {di,Sn,VO,TiO}C2O4
+        {rare,Fe,Bi,Al,Cr}2(C2O4)3 {Zr,Ce,Th}(C2O4)2 {NH4,K}2TiO(C2O4)2 {earth}TiO(C2O4)2
+        NH4NbO(C2O4)2 {Nb,Ta}(HC2O4)5 {Nb,Ta}2(C2O4)5 {NH4,K}3Fe(C2O4)3 {alkali,NH4}HCOO {di}(HCOO)2
+        {rare,Al}(HCOO)3 {alkali,NH4}3C6H5O7 {di}3(C6H5O7)2 {Fe,Bi,Al,La,Y}C6H5O7 {alkali,Ag}CF3COO
+        {di}(CF3COO)2 {rare}(CF3COO)3 {earth,late,Cu}(C2H5COO)2 {Ca,Mg,Fe,Zn}(C3H5O3)2
+        {earth,late,Cu,Sn,Pb}(C7H15COO)2 {rare,Bi,Fe}(C7H15COO)3 {Mg,Ca,Zn}(C17H35COO)2
+        {Na,K}2C4H4O6 KNaC4H4O6
+    """,
+    "acetylacetonates": """
+        {alkali,Ag}C5H7O2 {di,Pd,Pt,VO,TiO,MoO2}(C5H7O2)2 {Zr,Hf}(C5H7O2)4
+        {rare,Al,Ga,In,V,Cr,Mn,Fe,Co,Ru,Rh,Ir}(C5H7O2)3 Ti(OC3H7)2(C5H7O2)2
+    """,
+    "halides": """
+        {mono,H,Hg}{halogen} {Cu,Au,In}{Cl,Br,I} {di,Sn,Ge,Hg,Pd,Eu,Sm,Yb,Cr,V}{halogen}2
+        {tri,Sb,As,B,P,Ti,V}{halogen}3 {Mn,Co}F3 AgF2 {Ru,Rh,Ir,Os,Au,Tl,Re,Mo,U}{Cl,Br}3
+        Pt{Cl,Br,I}2 {Si,Ge,Sn,Ti,Zr,Hf,Te,Se,Th,U}{halogen}4 {Ce,Tb,V,Pb}F4 {V,Pt,Ir,W,Nb}Cl4
+        {Nb,Ta}{halogen}5 {Sb,P,Mo,Re}{F,Cl}5 {W,Mo,S,U}F6 W{Cl,Br}6 {rare,Bi}O{halogen}
+        {Fe,Sb,V}OCl {Zr,Hf,Ti,V,S,Se}OCl2 {V,Nb,P}O{F,Cl}3 {Mo,W,U}O2Cl2 WOCl4 {Nb,Ta}O2F TiOF2
+        S2Cl2 {NH4,Na,K}HF2 {H,NH4,Na,K}2{Si,Ti,Zr,Ge}F6 {NH4,Li,Na,K}3AlF6 K2{Nb,Ta}F7 K2MnF6
+        {H,NH4,Na,K}2{Pt,Ir,Pd}Cl6 {H,NH4,Na,K}2{Pt,Pd}Cl4 {H,Na,K}AuCl4 {Pt,Pd}(NH3)4Cl2
+        {H,NH4,Li,Na,K}{BF4,PF6} {CH3NH3,CH(NH2)2}{Cl,Br,I} {alkali,NH4}{ClO3,ClO4,BrO3,IO3,IO4}
+        {di}(ClO4)2 {earth}(ClO3)2 {Li,Na,K}ClO{1,2} SCl2 Mo{Cl,Br,I}2 MoI3 PtI4 NH3OHCl
+    """,
+    "salts of sulfur, selenium and tellurium": """
+        {mono}2SO4 {alkali,NH4}HSO4 {di,Sn,Hg,Pd,VO,TiO,ZrO,UO2}SO4 {tri,Sb,Ti,V,Rh}2(SO4)3
+        {Ti,Zr,Hf,Ce,Sn,Th}(SO4)2 {NH4,K,Na}{Al,Fe,Cr}(SO4)2 (NH4)2{Fe,Ni,Co}(SO4)2 {rare}2O2S
+        {alkali,NH4}2{SO3,S2O3,S2O8,SeO3,SeO4,TeO3,TeO4} {earth,Zn,Cu,Pb}{S,Se,Te}O3 {Na,K,NH4}HS
+        {alkali}2S2O7 {earth,Zn,Cu}{Se,Te}O4 {rare}2O2SO4 {Na,K,NH4}2S {Na,K,NH4}SCN
+        {NH4,K}2{Mo,W}S4
+    """,
+    "phosphates and arsenates": """
+        {alkali,NH4,Ag}3PO4 {alkali,NH4}2HPO4 {alkali,NH4}H2PO4 {alkali,NH4}PO3 {alkali}4P2O7
+        Na5P3O10 {Na,NH4}H2PO2 {di}3(PO4)2 {di}HPO4 {di,Sn,VO}2P2O7 {di}(PO3)2 {tri,B,Mn,V,VO}PO4
+        {Al,La,Y,Fe}(PO3)3 {Ti,Zr,Hf,Si,Sn}P2O7 NH4{late}PO4 Li{Mn,Fe,Co,Ni}PO4 Ca4P2O9
+        {earth}5(PO4)3{OH,F,Cl} Ca10(PO4)6{(OH)2,F2} {alkali,NH4}H2AsO4 {alkali,NH4}2HAsO4
+        {Na,K}3AsO4 NaAsO2 {Bi,Fe,Al}AsO4
+    """,
+    "borates, silicates and aluminates": """
+        {alkali}BO2 {alkali,NH4}2B4O7 Li3BO3 LiB3O5 {NH4,K}B5O8 {earth,Zn}B2O4 {earth}B4O7
+        {rare,Fe}BO3 {alkali}2{Si,Ge}O3 {Li,Na}4{Si,Ge}O4 {Li,Na,K}2Si2O5 {earth,Mg,Mn,Pb}SiO3
+        {earth,late}2SiO4 {Ca,Sr}3SiO5 {Zr,Hf}SiO4 {rare}2{SiO5,Si2O7} Al2SiO5 Al6Si2O13
+        Al2Si2O5(OH)4 Mg3Si4O10(OH)2 {Li,Na,K}AlO2 Li5AlO4 Ca3Al2O6 {Li,Na,K}Al{SiO4,Si2O6,Si3O8}
+    """,
+    "salts of metal acids": """
+        {alkali,NH4,Ag}VO3 {alkali}3VO4 {alkali,NH4,Ag}2{Cr,Mo,W}O4 {alkali,NH4}2{Cr,Mo,W}2O7
+        (NH4)6Mo7O24 (NH4)10W12O41 (NH4)6W12O39 H3P{Mo,W}12O40 {alkali}MnO4 {alkali,NH4,Ag}ReO4
+        {Li,Na,K}2SnO3 {Na,K}{Sb,Bi}O3 K{Ru,Tc}O4 {K,Na}2{Ru,Os}O4 {di}{Cr,Mo,W}O4
+        {K,Na}{3,4}Fe(CN)6 {Na,K,Cu,Ag}CN {Ni,Zn}(CN)2
+    """,
+}
+
+# In molecules. Ba(OH)2·8H2O is BaO with nine, and Al2(SO4)3 has 18.
+USUAL_MOST_WATER = 12
+MOST_WATER = {
+    "oxides and hydroxides": 9,
+    "salts of sulfur, selenium and tellurium": 18,
+    "salts of metal acids": 30,
+}
+
+DRY = {
+    "elements": """
+        {alkali,di,tri,early,halogen,chalcogen,pnictogen,H,B,C,N,O,Si,Ge,Sn,Tl,Hg,Mo,W,Tc,Re,Ru,Os}
+        {Rh,Ir,Pd,Pt,Ag,Au,Th,U,Np,Pu,Am,He,Ne,Ar,Kr,Xe} {halogen,H,N,O}2 O3 C60
+    """,
+    "gases, solvents, fuels and other organics": """
+        H2O H2O2 CO CO2 NH3 NO NO2 N2O HNO3 N2H4 N2H4H2O NH2OH CH4 C2H2 C2H4 C2H6 C3H8 C6H6 C7H8
+        C6H14 {alkyl}OH C2H4(OH)2 C3H6(OH)2 C3H5(OH)3 C4H10O3 CH3COCH3 C5H8O2 C2H4O HCHO HCOOH
+        CH3COOH C2H5COOH H2C2O4 H2C2O4(H2O)2 H2CO3 C6H8O7 C6H8O7H2O C6H8O6 C4H6O6 C4H6O5 C3H6O3
+        C4H6O4 C4H4O4 C6H10O4 C17H33COOH C17H35COOH C6H12O6 C12H22O11 C6H10O5 CO(NH2)2 CO(N2H3)2
+        NH2CH2COOH C3H7NO2 C10H16N2O8 C6H12N4 C3H6N6 CH2N2 C2H4N4 C3N4 C2H4(NH2)2 C2H7NO C4H11NO2
+        C6H15NO3 C3H7NO C3H5NO C6H9NO CH3CN CH3NH2 C18H37N CS(NH2)2 CH3CSNH2 C3H7NO2S C2H6SO CS2
+        H2{chalcogen} C2F4 CF4 CCl4 NF3 XeF2 CF3COOH C19H42BrN
+    """,
+    "alkoxides and organometallics": """
+        {Li,Na,K}O{alkyl} {earth,Mg}(O{alkyl})2 {Al,B,Ga,In,Sb,Fe,Y,La,VO,PO,P}(O{alkyl})3
+        {Si,Ge,Sn,Ti,Zr,Hf}(O{alkyl})4 {Nb,Ta}(O{alkyl})5 W(OC2H5)6 {Cr,Mo,W}(CO)6 Fe(CO)5 Ni(CO)4
+        {Mn,Re}2(CO)10 Co2(CO)8 Ru3(CO)12 {Fe,Co,Ni}(C5H5)2 {Al,Ga,In}(CH3)3 Zn(C2H5)2
+    """,
+    "hydrides, nitrides and carbides": """
+        {alkali}H {earth,Mg,Ti,Zr,Hf,rare}H2 {rare,Al,P,As}H3 {Si,Ge}H4 B2H6 NH3BH3
+        {Li,Na,K}{B,Al}H4 {Mg,Ca}(BH4)2 {alkali}NH2 {earth,Mg}(NH2)2 Li2NH {alkali}N3 Ba(N3)2
+        {Li,Cu}3N {earth,Mg,Be,Zn}3N2 {earth}2N {rare,early,B,Al,Ga,In,Cr,U}N {Si,Ge}3N4
+        {Cr,Mo,W,Fe}2N {Fe,Mn}4N Fe3N Ta3N5 P3N5 TaON Si2N2O Si(NH)2 {earth,Mg}SiN2 CaCN2
+        {early,Si,W,Mo,U}C {Mo,W}2C B4C Al4C3 Cr3C2 Fe3C {earth}C2 Ti2AlC Ti3{Al,Si}C2
+    """,
+    "chalcogenides": """
+        {alkali,Cu,Ag,Tl}2{chalcogen} {di,Hg,Sn,Ge,Ga,In,Eu,Sm,Yb,Cr,Pd}{chalcogen}
+        {rare,Al,Ga,In,Cr,As,Sb,Bi,B}2{chalcogen}3
+        {early,Si,Ge,Sn,Mo,W,Re,Fe,Co,Ni,Pt,Ru,U}{chalcogen}2 {P,Sb,As}2{S,Se}5 P2S3 P4S3 AsS Ni3S2
+        Co9S8 Co3S4 MoS3 {Na,K}2{S,Se}{2,3,4} SeS2 {Li,Na}3PS4 Au2S Au2S3 {Ti,Nb,Ta}S3
+    """,
+    "pnictides, borides, silicides and master alloys": """
+        {rare,Al,Ga,In,Mn,Fe,Co,Ni,Cr}{pnictogen} {Li,Na,K,Cu}3{pnictogen} {Fe,Co,Ni,Mn}2{P,As,B}
+        {earth,Mg,Zn,Cd}3{P,As}2 {earth,Na,K,Ru}As {Fe,Ni}3P Sn4P3 BP {early,Mg,Al,Cr}B2
+        {earth,rare}B6 {Fe,Co,Ni,Cr,Mo,W}B {Mo,W,Ti,Zr,Cr,Fe,Ca,Sr,Ba,Nb,Ta}Si2 {Fe,Mn,Co,Ca}Si
+        Mg2{Si,Ge,Sn,Ni} {Ti,Ni,Fe,Li}Al LaNi5 MgNi2
+    """,
+    "intermediate oxides": """
+        {earth,Pb}{Ti,Zr,Hf,Sn}O3 {earth}{Mn,Ru}O3 {Sr,Ba}{Ce,Fe,Co}O3 {late,Cd}TiO3
+        {earth,Mg,Zn}2{Ti,Sn,Ge}O4 BaTi2O5 BaTi4O9 Bi4Ti3O12 {Li,Na,K}2{Ti,Zr}O3 Li2{Mn,Co,Ru}O3
+        Li4Ti5O12 {Na,K}2Ti3O7 {Na,K}2Ti6O13 Al2TiO5 ZrTiO4 TiNb2O7 {rare}2{Ti,Zr,Sn}2O7
+        {alkali,Ag}{Nb,Ta}O3 Li3{Nb,Ta}O4 {earth,late,Cu,Pb}{Nb,Ta}2O6 {rare,Bi,Fe,In,Cr}{V,Nb,Ta}O4
+        {earth}3(VO4)2 {earth}2{V,Nb,Ta}2O7 {earth,late,Cu}{Al,Ga,Cr,Fe}2O4 {Sr,Ba}Fe12O19
+        {Li,Na}{Co,Ni,Mn,Fe,Cr}O2 LiMn2O4 {rare}{Al,Cr,Mn,Fe,Co}O3 La{Ga,Ni}O3 BiFeO3
+        {Y,Gd,Lu}3{Al,Ga,Fe}5O12 Bi2{Mo,W}O6 {rare,Al,Bi}2({Mo,W}O4)3 {earth}CuO2 {Ca,Sr}2CuO3
+        {La,Nd}2CuO4 Li2CuO2 Y2Cu2O5 Y2BaCuO5 YBa2Cu3O7
+    """,
+}
+
+# Their hydroxides, carbonates and oxalates precipitate together, in any proportions.
+COPRECIPITATING = frozenset({"Mg", "Mn", "Fe", "Co", "Ni", "Cu", "Zn"})
+
 
 _CHOICE = re.compile(r"\{(.*?)\}")
 _BRACKET = re.compile(r"\(([^()]*)\)(\d*)")

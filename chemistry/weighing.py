@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..errors import InputError
+from .by_products import OXYGEN
 from .equation import Equation
 from .formula import Formula
-from .gases import OXYGEN
 
 _LARGEST_BATCH = 1e12
 _AMMONIA_WATER = Formula({"N": 1, "H": 5, "O": 1})

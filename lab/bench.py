@@ -13,7 +13,7 @@ from ..chemistry.sources import missing_elements
 from ..chemistry.weighing import Reagent
 from ..errors import InputError
 from ..files.text import excerpt
-from ..parsers.formulas.materials import Reader
+from ..parsers.formulas.targets import Reader
 from .reagent_labels import read_reagent
 
 # A number for each precursor that is named.

@@ -9,8 +9,8 @@ from dataclasses import replace
 
 from ..chemistry.formula import Formula, FormulaError
 from ..chemistry.weighing import Reagent
-from ..parsers.formulas.materials import Reader
 from ..parsers.formulas.spelling import to_plain_text
+from ..parsers.formulas.targets import Reader
 from ..parsers.limits import MAX_FORMULA_LENGTH
 
 _NUMBER = r"\d+(?:[.,]\d+)?"

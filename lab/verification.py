@@ -9,8 +9,7 @@ from ..chemistry.elements import SYMBOLS
 from ..chemistry.energetics import ReactionEnergy
 from ..chemistry.equation import Equation, UnbalancedError, solve
 from ..chemistry.formula import Formula, FormulaError
-from ..chemistry.kinship import supplies
-from ..chemistry.sources import VOLATILE_ELEMENTS
+from ..chemistry.sources import VOLATILE_ELEMENTS, supplies
 from ..chemistry.weighing import Batch, Portion, Reagent, Reagents, weigh
 from ..errors import InputError, PluginError
 from ..files.versions import VERIFICATION_VERSION

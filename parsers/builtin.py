@@ -3,9 +3,8 @@
 from collections.abc import Callable
 
 from ..component import hookimpl
-from .answers.fenced import Fenced
+from .answers.fenced import Fenced, WithConditions
 from .answers.lenient import Lenient
-from .answers.recipes import WithConditions
 from .base import Normalizer, Parser
 from .formulas.abbreviations import Abbreviations
 from .formulas.names import Names

@@ -10,8 +10,8 @@ from ..notices import Notices
 from . import limits
 from .base import Normalizer
 from .formulas.abbreviations import Abbreviations
+from .formulas.grammar import read_formula
 from .formulas.names import Names
-from .formulas.reader import read_formula
 from .formulas.spelling import Spelling
 from .formulas.targets import TargetReading, read_target
 

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
-from ..chemistry.equation import Equation, Route
+from ..chemistry.equation import Equation, Route, balance_fault
 from ..chemistry.formula import Formula
-from ..chemistry.reaction import balance_fault
 from ..component import Component
 from ..parsers.formulas.targets import TargetReading
 from .attempt import Attempt, Candidate

@@ -7,18 +7,18 @@ from pydantic import AfterValidator, NonNegativeInt
 
 from ..chemistry.charge import can_be_neutral, charge_fault
 from ..chemistry.elements import SYMBOLS
+from ..chemistry.equation import balance_fault
 from ..chemistry.formula import Formula
-from ..chemistry.kinship import holds_target, supplies
 from ..chemistry.oxidation_states import reported_states
-from ..chemistry.proportions import NO_PROPORTIONS
-from ..chemistry.reaction import balance_fault
+from ..chemistry.proportions import NO_PROPORTIONS, load_solver
 from ..chemistry.sources import (
     AMBIENT_ELEMENTS,
     VOLATILE_ELEMENTS,
     foreign_elements,
+    holds_target,
     missing_elements,
+    supplies,
 )
-from ..chemistry.stoichiometry import load_solver
 from .attempt import Attempt
 from .base import Check, Synthesis, Verdict
 from .traits import holds_invention

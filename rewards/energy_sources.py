@@ -19,7 +19,7 @@ from ..component import Component
 from ..errors import InputError, PluginError
 from ..files.reading import read_rows
 from ..files.text import excerpt
-from ..parsers.formulas.reader import read_formula
+from ..parsers.formulas.grammar import read_formula
 from ..parsers.formulas.spelling import Spelling
 
 _KJ_PER_MOL_IN_EV = 96.485

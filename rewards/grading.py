@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from ..chemistry.elements import HALOGENS, NONMETALS
+from ..chemistry.equation import balance_fault
 from ..chemistry.formula import Formula
-from ..chemistry.kinship import holds_target, kinship, supplies
 from ..chemistry.oxidation_states import lowest_usual_state
-from ..chemistry.reaction import balance_fault
-from ..chemistry.sources import AMBIENT_ELEMENTS
+from ..chemistry.sources import AMBIENT_ELEMENTS, holds_target, kinship, supplies
 from .checks import NonDegenerate
 from .traits import VOLATILE, WATER, References, Traits, bits, is_invented, symbols_of, traits
 

@@ -4,9 +4,8 @@ from collections.abc import Iterable
 
 from ..chemistry.elements import NAMES
 from ..chemistry.formula import Formula
-from ..chemistry.kinship import kinship
 from ..chemistry.reagents import is_coprecipitate, is_hydrate_of, is_reagent
-from ..chemistry.sources import VOLATILE_ELEMENTS
+from ..chemistry.sources import VOLATILE_ELEMENTS, kinship
 
 References = tuple[frozenset[Formula], ...]
 

@@ -8,8 +8,8 @@ from fractions import Fraction
 from hypothesis import strategies as st
 
 from ..chemistry.formula import Formula
-from ..parsers.answers.endings import until_end
 from ..parsers.answers.reasoning import CLOSING_TAG, OPENING_TAG
+from ..parsers.answers.tags import until_end
 from .substances import CATIONS, SALTS
 
 Sets = list[list[str]]

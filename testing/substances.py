@@ -10,8 +10,7 @@ from typing import NamedTuple
 from hypothesis import strategies as st
 
 from ..chemistry.elements import NAMES
-from ..chemistry.formula import Formula, is_mistakable, spell_amount, spell_in_full
-from ..chemistry.units import Amount
+from ..chemistry.formula import Amount, Formula, is_mistakable, spell_amount, spell_in_full
 
 # Polyatomic ions, by their spelling.
 GROUPS: Mapping[str, Mapping[str, int]] = {

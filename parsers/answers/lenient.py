@@ -1,19 +1,28 @@
 """The `lenient` parser: the fenced list, and the other shapes that models write."""
 
+import re
 from dataclasses import replace
-from itertools import chain
+from itertools import accumulate, chain
+from typing import NamedTuple
 
 from .. import limits
 from ..base import Parser
-from .answer import Answer, Status, trailing_text
-from .fenced import read_fenced
+from .answer import END_OF_TURN, Answer, Span, Spans, Status, break_of, trailing_text
+from .fenced import Block, code_blocks, read_fenced
 from .literal import TooDeepError
-from .loose import read_loose
-from .punctuation import has_curly_quote, straightened
-from .rewriting import Rewritten
-from .series import read_series
-from .slips import mending
-from .spans import Spans
+from .phrases import is_firings
+from .rewriting import Edit, Rewritten, has_curly_quote, mending, straightened
+from .shapes import (
+    REVISION,
+    Found,
+    find_literal,
+    find_outline,
+    find_table,
+    item_marker,
+    item_number,
+)
+from .tags import TAG, read_tag
+from .tool_calls import bare_calls
 
 _OPENING_TAG = "<answer>"
 _CLOSING_TAG = "</answer>"
@@ -94,3 +103,220 @@ def _mend(text: str, start: int) -> Answer | None:
     trailing = trailing_text(text[end:].lstrip("`"), 0) if fence else answer.trailing
     spans = Spans(text, answer.sets, block.written_spans(answer.spans))
     return Answer(answer.sets, None if fence else Status.TRUNCATED, False, trailing, (), spans)
+
+
+_MARGIN = 10  # lines
+_MOST_TAGS = 200
+_UNSEEN = re.compile(rf"{END_OF_TURN.pattern}|[\u200b-\u200d\u2060\ufeff]++")
+# CJK punctuation brings its own space.
+_CJK_STOPS = (
+    (re.compile(r"(?:(?<=^\d)|(?<=^\d\d))、|。++", re.MULTILINE), ". "),
+    (re.compile(r"(?<=[\w*）)])："), ": "),
+    (re.compile(r"(?<=[\w)])（(?=[^（）\n]{0,40}[\u3040-\u9fff])"), " ("),
+)
+_FENCE = re.compile("```")
+_LINE_BREAK = re.compile(r"\r\n?|[\v\f\x1c-\x1e\x85\u2028\u2029]|; (?=\d\d?[.)] )")
+# What closes the markup around a list, or its sentence.
+_CLOSING_MARKS = re.compile(r"(?>\s*+(?:[$*`~}.。](?![^\s$*`~}.\\<])|\\[)\]])){0,20}+")
+
+
+def read_loose(text: str, start: int, target: str | None) -> Answer | None:
+    """The shape after `start` that ends last, within the window at the end of the text."""
+    end = len(text.rstrip())
+    begin = max(start, end - limits.MAX_LOOSE_LENGTH)
+    window = _tidied(text[begin:end], begin)
+    all_lines = window.text.removesuffix("\n").split("\n")
+    lines = all_lines[-limits.MAX_LOOSE_LINES :]
+    if skipped := sum(len(line) + 1 for line in all_lines[: -len(lines)]):
+        window.apply([(0, skipped, "")])
+    is_cut = begin > start or skipped > 0
+
+    literal = find_literal(window.text, target)
+    # Only what follows a list of lists can replace it.
+    after = window.text.count("\n", 0, literal.end) + 1 if literal and not literal.is_flat else 0
+    outside = [""] * after + lines[after:]
+    starts = list(accumulate((len(line) + 1 for line in lines), initial=0))
+    shapes = (find_outline(outside, starts, target), find_table(outside, starts, target))
+    found = max(filter(None, shapes), key=_strength, default=None)
+
+    problem = None
+    if literal and not (found and (found.has_several or literal.is_flat)):
+        if is_cut and literal.is_flat:
+            return Answer(problem=Status.OVER_LIMIT)
+        sets, spans, end = literal.sets, literal.spans, window.written_end(literal.end)
+        if not literal.is_closed:
+            problem, end = Status.TRUNCATED, break_of(text, window.written_end(literal.start + 1))
+    elif found is None:
+        return None
+    elif is_cut and found.first_line < _MARGIN and not found.shows_its_start:
+        # The list may have begun before the window, and then every rank would be too good.
+        return Answer(problem=Status.OVER_LIMIT)
+    else:
+        sets, spans, end = found.sets, found.spans, window.written_end(found.end)
+    written = Spans(text, sets, window.written_spans(spans))
+    return Answer(sets, problem, trailing=_trailing(text, end), spans=written)
+
+
+def _strength(shape: Found) -> tuple[bool, int]:
+    return shape.has_several, shape.last_line
+
+
+def _tidied(text: str, offset: int) -> Rewritten:
+    window = Rewritten(text, offset)
+    window.replace(_UNSEEN, "")
+    tags = list(TAG.finditer(window.text))[-_MOST_TAGS:]
+    window.apply((*tag.span(), "\n") for tag in tags if _wraps_the_answer(tag))
+    if not text.isascii():
+        for pattern, replacement in _CJK_STOPS:
+            window.replace(pattern, replacement)
+        window.text = straightened(window.text)
+    for edits in (bare_calls, unboxing, mending):
+        window.apply(edits(window.text))
+    window.replace(_FENCE, " ")
+    window.replace(_LINE_BREAK, "\n")
+    return window
+
+
+def _wraps_the_answer(tag: re.Match[str]) -> bool:
+    """Whether it is one such as <output>. The same word in a list's brackets is a set."""
+    before = tag.string[max(0, tag.start() - 20) : tag.start()].rstrip(" ")
+    is_item = tag[0].startswith("[") and (before.endswith((",", "[")) or tag[0].startswith("[["))
+    return not is_item and read_tag(tag[0]).names_answer
+
+
+def _trailing(text: str, end: int) -> str:
+    for block in code_blocks(text) or ():
+        if block.start <= end <= block.end and block.after is not None:
+            return trailing_text(text, block.after)
+    marks = _CLOSING_MARKS.match(text, end)
+    return trailing_text(text, marks.end() if marks else end)
+
+
+_LIST = re.compile(r"\s*+(?:\w++\s*+=\s*+)?(\[.*\])\s*+", re.DOTALL)
+_MOST_BLOCKS = 200
+# How far before a block its number is looked for.
+_LEAD_IN_LENGTH, _LEAD_IN_LINES = 1_500, 12
+
+
+class _Step(NamedTuple):
+    entries: list[str]
+    span: Span
+    # A list of lists is a whole answer, unless its number says otherwise.
+    is_whole: bool
+    number: int | None
+    is_revision: bool
+
+
+def read_series(text: str, target: str | None) -> tuple[Answer, int] | None:
+    """The last run of two or more such blocks, and where its last block ends."""
+    blocks = code_blocks(text) or []
+    steps: list[_Step] = []
+    last = None
+    budget = limits.MAX_TAGGED_LENGTH
+    for index in reversed(range(len(blocks)) if len(blocks) > 1 else ()):
+        block = blocks[index]
+        budget -= block.end - block.start
+        if budget < 0 or len(blocks) - index > _MOST_BLOCKS:
+            return (Answer(problem=Status.OVER_LIMIT), len(text)) if len(steps) > 1 else None
+        sets, spans, is_flat = _sets_in(text, block, target)
+        if not sets:
+            continue
+        lead_in = _lead_in(text, blocks[index - 1].end if index else 0, block.start)
+        step = _Step(sets[0], spans[0], not is_flat, *lead_in)
+        if len(sets) > 1 or (steps and not _follows(step, steps[-1])):
+            break
+        steps.append(step)
+        last = last or block
+    if last is None or len(steps) < 2:
+        return None
+    steps.reverse()
+    is_cut = blocks[-1].after is None and bool(text[blocks[-1].start :].strip())
+    end = len(text) if is_cut else last.after or len(text)
+    sets, spans = [step.entries for step in steps], [step.span for step in steps]
+    problem = Status.TRUNCATED if is_cut else None
+    if last.after is None:
+        end = spans[-1][1]
+    return Answer(sets, problem, False, trailing_text(text, end), (), Spans(text, sets, spans)), end
+
+
+def _sets_in(
+    text: str, block: Block, target: str | None
+) -> tuple[list[list[str]], list[Span], bool]:
+    code, at = straightened(text[block.start : block.end]), block.start
+    if literal := find_literal(code, target):
+        return literal.sets, [(at + a, at + b) for a, b in literal.spans], literal.is_flat
+    # A set that can't be read keeps its place.
+    if (other := _LIST.fullmatch(code)) and not is_firings(other[1]):
+        entries = [entry.strip(" \t\n\"'") for entry in other[1][1:-1].split(",")]
+        return [[*filter(None, entries)]], [(at + other.start(1), at + other.end(1))], True
+    return [], [], True
+
+
+def _lead_in(text: str, start: int, end: int) -> tuple[int | None, bool]:
+    """The number of the item that a block stands in, and whether it is announced as a revision."""
+    before = text[max(start, end - _LEAD_IN_LENGTH) : end].rpartition("```")[0]
+    lines = straightened(before).strip().splitlines()[-_LEAD_IN_LINES:]
+    numbers = (number for line in reversed(lines) if (number := item_number(line)) is not None)
+    return next(numbers, None), bool(lines and REVISION.search(lines[-1]))
+
+
+def _follows(earlier: _Step, later: _Step) -> bool:
+    counts_up = later.number is not None and (earlier.number or later.number) < later.number
+    if earlier.is_whole or later.is_whole:
+        return counts_up and not later.is_revision
+    starts_anew = later.number is not None and later.number <= 1 and earlier.number != 1
+    return counts_up or not (later.is_revision or starts_anew)
+
+
+_BOX = re.compile(
+    r"\\(?:boxed|fbox) ?\{((?>[^{}]++|\{(?>[^{}]++|\{(?>[^{}]++|\{[^{}]*+\})*+\})*+\})*+)\}"
+)
+_LAYOUT = re.compile(
+    r"\\(?:begin|end)\{\w+\*?\}(?:\{[lcr]+\})?|&(?!\w+;)|\\(?:left|right)(?![a-z])"
+)
+_WORDS = re.compile(r"\\text\{([^{}]*(?:, |\band )[^{}]*)\}")
+_SEVERAL = re.compile(r"[+,]|\band\b")
+_SAME_SET = re.compile(r"[\s$]*+(?:[+,]|,? ?and|with)[\s$]*+")
+_HEADING = "\nAnswer:\n"
+
+
+def unboxing(text: str) -> list[Edit]:
+    """Boxes in a row are ranked sets, and replace what came before. So does one after "better"."""
+    edits: list[Edit] = []
+    position = 0
+    was_single = False
+    for box in _BOX.finditer(text):
+        between = text[position : box.start()]
+        earlier, newline, sentence = between.rpartition("\n")
+        starts_line = bool(newline) or not position
+        line_end = text.find("\n", box.end(), box.end() + 1_000)
+        content = _content(box[1])
+        is_single = not _SEVERAL.search(content)
+        after = text[box.end() : line_end if line_end >= 0 else box.end() + 1_000]
+        if _is_part_of_a_set(sentence, after, is_single):
+            cut, lead, tail = box.start(), "", ""
+        elif starts_line and (marker := item_marker(sentence)):
+            cut, lead, tail = box.start() - len(sentence) + len(marker), "", "\n"
+        elif is_single and was_single and _SAME_SET.fullmatch(between):
+            edits[-1] = (position - 1, position, "")
+            cut, lead, tail = position, " + ", "\n"
+        else:
+            begins = not position or REVISION.search(between)
+            cut, lead, tail = position + len(earlier), _HEADING if begins else "\n", "\n"
+        edits.append((cut, box.start(1), lead))
+        if content != box[1]:
+            edits.append((*box.span(1), content))
+        edits.append((box.end(1), box.end(), tail))
+        position, was_single = box.end(), is_single
+    return edits
+
+
+def _is_part_of_a_set(before: str, after: str, is_single: bool) -> bool:
+    """Whether the box is a table's cell, or one formula of a set or a reaction."""
+    return "|" in before or (is_single and ("+" in before or "+" in after))
+
+
+def _content(box: str) -> str:
+    text = _WORDS.sub(r" \1 ", _LAYOUT.sub("", box)).replace("\\\\", "\n").strip()
+    parts = text.split(";")
+    return "\n".join(map(str.strip, parts)) if all("+" in part for part in parts) else text

@@ -2,10 +2,13 @@
 
 import re
 from contextlib import suppress
+from itertools import pairwise
 
+from ...chemistry.elements import NAMES
 from ...chemistry.formula import FormulaError
-from ..formulas.reader import read_formula
+from ..formulas.grammar import read_formula
 from ..formulas.spelling import to_plain_text
+from .answer import Span
 
 _EMPHASIS = re.compile(r"\*\*|__|`|\$|\\[()\[\]]|\\(?:quad|qquad)")
 _TEX_SPACE = re.compile(r"\\[,; ]")
@@ -125,3 +128,78 @@ def _cut(text: str) -> list[str]:
             entries.append(text[start : mark.start()])
             start = mark.end()
     return [*entries, text[start:]]
+
+
+# What may part one reaction's products from the next one's sources, the surest first.
+_BREAKS = [
+    re.compile(pattern)
+    for pattern in (
+        r"[;,.]? (?=\(?\d\d?[.)] )",
+        r"[;；] ?|\\\\",
+        r"(?<=[\w)$*`])\. ",
+        r",? (?:or|and) ",
+        r"[,，] ",
+    )
+]
+_BRACKETED = re.compile(r"\([^()]{3,}\)")
+_LINK = re.compile(r"(?i) *+(?:or|and|alternatively|also),? ")
+_NEXT_STEP = re.compile(r"(?i)\bthen\b|followed by")
+_LONGEST_BETWEEN = 300
+
+
+def split_reactions(line: str) -> list[Span]:
+    """One part for each reaction. A chain of arrows, or a later step, stays with its start."""
+    if line.lstrip().startswith("|"):
+        return [(0, len(line))]
+    parts = []
+    start = 0
+    for first, second in pairwise(ARROW.finditer(line)):
+        between = line[first.end() : second.start()]
+        if 6 < len(between) < _LONGEST_BETWEEN and (cut := _last_break(between)):
+            parts.append((start, first.end() + cut.start()))
+            start = first.end() + cut.end()
+            start = link.end() if (link := _LINK.match(line, start)) else start
+    return [*parts, (start, len(line))]
+
+
+def _last_break(between: str) -> re.Match[str] | None:
+    if _NEXT_STEP.search(between):
+        return None
+    outside = _BRACKETED.sub(lambda note: "x" * len(note[0]), between)
+    return next((found[-1] for each in _BREAKS if (found := list(each.finditer(outside)))), None)
+
+
+# A comment, a string or a bare value. What a colon follows is a key.
+_VALUE = re.compile(
+    r"""(?:\#|//)[^\n]*+|(?:"([^"\n]*+)"?|'([^'\n]*+)'?|([^\s\[\](){},:"'\#]++))(\s*+:)?"""
+)
+_CONDITION = re.compile(
+    r"^[~≈<>]?[\d.\s–-]++$|(?<![\w.)])\d[\d.]*+\s?(?:[°º]\s?[CFK]?|℃|%|[CK](?![\w(])"
+    r"|(?:h|hrs?|hours?|min\w*|days?|deg\w*|atm|bar|[kMG]?Pa|rpm)\b)"
+    r"|(?i:\b(?:air|argon|nitrogen|oxygen|hydrogen|inert|vacuum|ambient|reducing|oxidi[sz]ing"
+    r"|solid.state|sol.gel|(?:calcin|sinter|anneal|quench|grind|mill|hydrotherm)[a-z]*+)\b)"
+)
+# These may be the atmosphere, or precursors.
+_GAS = re.compile(r"(?<![A-Za-z)])(?:[OHN][2₂]|Ar|He|CO[2₂]?|NH[3₃])(?![\w(])")
+_FORMULA_START = re.compile(r"(?<![A-Za-z])[A-Z][a-z]?[A-Z\d(₀-₉]")
+_STARTS_WITH_FORMULA = re.compile(rf"""[\s\[("']*+(?!{_GAS.pattern}){_FORMULA_START.pattern}""")
+_ELEMENTS = frozenset({*NAMES, *NAMES.values()})
+# No list of conditions is longer, and a longer one isn't worth the time.
+_LONGEST = 4_000
+
+
+def is_firings(source: str) -> bool:
+    """Whether a list, as written, gives a condition and names no precursor."""
+    if len(source) > _LONGEST or _STARTS_WITH_FORMULA.match(source):
+        return False
+    has_condition = False
+    for match in _VALUE.finditer(source):
+        value = match[1] or match[2] or match[3]
+        if value and not match[4]:
+            rest, conditions = _CONDITION.subn("", value)
+            rest = _GAS.sub("", rest).strip()
+            is_whole = rest == value and (rest in _ELEMENTS or is_substance(rest))
+            if is_whole or _FORMULA_START.search(rest):
+                return False
+            has_condition = has_condition or bool(conditions)
+    return has_condition

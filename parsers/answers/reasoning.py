@@ -1,13 +1,13 @@
 """Separates a model's reasoning from its answer."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 
-from .endings import has_bracketed_token
-from .mentions import end_of_last, is_mention, stays_open
-from .tags import TAG, read_tag
+from ..limits import MAX_CLOSING_DISTANCE
+from .tags import BRACKETS, TAG, Tag, has_bracketed_token, read_tag
 from .tool_calls import has_tool_call, without_tool_calls
-from .unlisted import closing_pair, last_opening, opening_pair
 
 OPENING_TAG = "<think>"
 CLOSING_TAG = "</think>"
@@ -187,3 +187,164 @@ def _end_of_last(text: str, markers: Sequence[str]) -> int:
         if may_occur:
             end = end_of_last(text, marker, end) or end
     return end
+
+
+# Past this many of one marker, the rest are taken at their word.
+MOST_MARKERS = 200
+
+_QUOTES = frozenset({"``", '""', "''", "“”", "‘’", "「」", "«»", "()", "**"})
+# Not the end of a code block, a quotation or bold text, with another right after the marker.
+_OPENS_A_QUOTE = re.compile(r"""(?:(?:\A|[\s(\[:,>\x80-\uffff])(?:[`*]{1,2}|["'])|[“‘「«(])\Z""")
+_SENTENCE_BEFORE = re.compile(r"[a-z] ")
+_SENTENCE_AFTER = re.compile(r"[,.;:)\"'`](?:\s|$)| [a-z]")
+_TURN_STARTS = (">", "assistant")
+
+
+def is_mention(text: str, start: int, end: int) -> bool:
+    """Whether the marker there stands in quotes, or in the middle of a sentence."""
+    if not start:
+        return False
+    if text[start - 1] + text[end : end + 1] in _QUOTES:
+        return _OPENS_A_QUOTE.search(text, max(0, start - 3), start) is not None
+    return bool(_SENTENCE_BEFORE.match(text, start - 2) and _SENTENCE_AFTER.match(text, end))
+
+
+def end_of_last(text: str, marker: str, start: int = 0) -> int:
+    """Where the last use of the marker ends, or 0."""
+    # One character is found far more quickly than several.
+    start = text.find(marker[0], start)
+    at = text.rfind(marker, start) if start >= 0 else -1
+    for _ in range(MOST_MARKERS):
+        if at < 0 or not is_mention(text, at, at + len(marker)):
+            break
+        at = text.rfind(marker, start, at)
+    return at + len(marker) if at >= 0 else 0
+
+
+def stays_open(text: str, opening: str, closing: str, is_opened: bool) -> bool:
+    """Whether the last closing marker ends only an inner block. `is_opened`: by the template."""
+    first = text.find(opening)
+    if first < 0:
+        return False
+    # Reasoning of the reply's own would begin on a new line, or after a header.
+    before = text[max(0, first - 100) : first].rpartition("\n")[2].strip()
+    depth = int(is_opened and bool(before) and not before.endswith(_TURN_STARTS))
+    if not depth and text.find(opening, first + 1) < 0:
+        return False
+    both = re.finditer(f"({re.escape(closing)})|{re.escape(opening)}", text)
+    markers = list(islice(both, MOST_MARKERS))
+    for marker in markers:
+        mentioned = is_mention(text, *marker.span())
+        if marker[1]:
+            depth -= depth > mentioned
+        elif not mentioned:
+            before = text[max(0, marker.start() - 100) : marker.start()].rstrip()
+            # A doubled marker opens nothing new, nor does the turn after a call from the reasoning.
+            depth = max(depth, 1) if before.endswith((*_TURN_STARTS, opening)) else depth + 1
+    return depth > 0 and len(markers) < MOST_MARKERS
+
+
+# Different tags in one reply, and tags in the chat header before it.
+_MOST_TAGS = 200
+_MOST_HEADERS = 6
+_BEFORE_TAG = re.compile(r"[\s\ufeff\u200b]{0,100}+(?:(?i:assistant|model):?\s{0,100}+)?")
+_CHAT_HEADER = re.compile(
+    r"s|bos|text|turn|im|sentence|header|.*(?:assistant|model|bot|role|id|token)"
+)
+# Any name of up to three letters is taken for HTML too.
+_MARKUP = re.compile(
+    r".{0,3}|html|head|body|main|title|header|section|article|details|summary|blockquote|center"
+    r"|table|code|span|font|mark|small|strong|markdown|json|python|message|content|text|channel"
+    r"|user|system|.*(?:tool|function|action).*"
+)
+_PLAIN_TAG = re.compile(r"<[a-z_:-]++>")
+_PROSE = re.compile(r"\s{0,100}+(?:(?>[^\W\d_]|['’,.]){1,20}+ ){2}[^\W\d_]")
+
+
+def opening_pair(text: str, start: int = 0) -> tuple[str, str | None] | None:
+    """The tag that opens reasoning right there, and the one that ends it if any does."""
+    for _ in range(_MOST_HEADERS):
+        before = _BEFORE_TAG.match(text, start)
+        found = TAG.match(text, before.end() if before else start)
+        if not found:
+            return None
+        tag, start = read_tag(found[0]), found.end()
+        if tag.names_reasoning and not tag.closes:
+            return found[0], _closing(text, found, tag)
+        if not _CHAT_HEADER.fullmatch(tag.name):
+            return _by_its_use(text, found, tag)
+    return None
+
+
+def closing_pair(text: str) -> tuple[str, str] | None:
+    """Of reasoning that the text ends but doesn't open: its opening tag, and its end.
+
+    Where the text holds no opening tag at all, the end stands for both.
+    """
+    if not (written := _written(text, 0)):
+        return None
+    tags = {each: tag for each, tag in _read(written).items() if tag.names_reasoning}
+    depths: Counter[str] = Counter()
+    for found in (each for each in written if each[0] in tags):
+        name, closes = tags[found[0]]
+        if closes and depths[name]:
+            depths[name] -= 1
+        elif not is_mention(text, *found.span()):
+            if closes:
+                opening = next((each for each in tags if tags[each] == (name, False)), found[0])
+                return opening, found[0]
+            depths[name] += 1
+    return None
+
+
+def last_opening(prompt: str) -> str:
+    """The tag that opens reasoning at the very end of a prompt, if one does."""
+    for found in TAG.finditer(prompt, max(0, len(prompt) - 200)):
+        tag = read_tag(found[0])
+        if found.end() == len(prompt) and tag.names_reasoning and not tag.closes:
+            return found[0]
+    return ""
+
+
+def _by_its_use(text: str, found: re.Match[str], tag: Tag) -> tuple[str, str | None] | None:
+    """A tag whose name tells nothing opens reasoning if it sets prose apart from the reply."""
+    is_known = tag.closes or tag.names_answer or _MARKUP.fullmatch(tag.name) or "think" in tag.name
+    if is_known or not _PROSE.match(text, found.end()):
+        return None
+    closing = _closing(text, found, tag)
+    if closing is None:
+        # Other brackets also make headings, which nothing closes.
+        is_cut = _PLAIN_TAG.fullmatch(found[0]) and not text.rstrip().endswith("```")
+        return (found[0], None) if is_cut else None
+    holds_sets = text.rstrip().endswith(closing) or text.count(closing) > 1
+    return None if holds_sets else (found[0], closing)
+
+
+def _closing(text: str, opening: re.Match[str], tag: Tag) -> str | None:
+    tags = _read(_written(text, opening.end()))
+    if own := next((each for each, other in tags.items() if other == (tag.name, True)), None):
+        return own
+    # Headings and special tokens last until the answer's. XML must be closed.
+    if not tag.names_reasoning or (opening[0][0] == "<" and opening[0][1] not in "|｜"):
+        return None
+    alike = (each for each in tags if each[0] == opening[0][0] and each != "<answer>")
+    return next((each for each in alike if _begins_the_answer(tags[each])), None)
+
+
+def _begins_the_answer(tag: Tag) -> bool:
+    return not tag.name if tag.closes else tag.names_answer
+
+
+def _read(written: list[re.Match[str]]) -> dict[str, Tag]:
+    """The different tags among them, from the last."""
+    different = dict.fromkeys(found[0] for found in reversed(written))
+    return {each: read_tag(each) for each in list(different)[:_MOST_TAGS]}
+
+
+def _written(text: str, start: int) -> list[re.Match[str]]:
+    """The tags from there on, if they are near the end of the text."""
+    start = max(start, len(text) - MAX_CLOSING_DISTANCE)
+    # Much quicker than the pattern is at passing over prose.
+    brackets = "<[" if text.isascii() else BRACKETS
+    starts = [at for bracket in brackets if (at := text.find(bracket, start)) >= 0]
+    return list(TAG.finditer(text, min(starts))) if starts else []

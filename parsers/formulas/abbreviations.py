@@ -5,8 +5,7 @@ from contextlib import suppress
 
 from ...chemistry.formula import FormulaError
 from ..base import Normalizer
-from .adducts import unify_separators
-from .ordinary import is_ordinary
+from .grammar import is_ordinary, unify_separators
 
 _ACRONYMS = {
     "TEOS": "Si(OC2H5)4",

@@ -6,10 +6,10 @@ from fractions import Fraction
 
 from ...chemistry.formula import Formula, FormulaError, is_mistakable
 from ..base import Normalizer
-from .ligand_words import write_out_words
+from . import vocabulary as words
+from .grammar import is_ordinary, read_formula
 from .nomenclature import Meaning, read_name, split_water
-from .ordinary import is_ordinary
-from .reader import read_formula
+from .vocabulary import TRIVIAL_NAMES
 
 # No formula has two small letters in a row: "Tin" is a name, "TiN" is not.
 _MAYBE_NAME = re.compile(r"[a-z]{2}| [(\[]|^[A-Z][A-Z ()]{4,}$")
@@ -114,3 +114,32 @@ def _formula_or_none(text: str) -> Formula | None:
         return read_formula(text)
     except FormulaError:
         return None
+
+
+_NEUTRAL = ("urea", "thiourea", "pyridine", "ethylenediamine", "acetonitrile", "hydrazine")
+_LIGANDS = {word: words.Ion(TRIVIAL_NAMES[word], 0) for word in _NEUTRAL} | words.ANIONS
+_WORD = "|".join(sorted(filter(str.isalpha, _LIGANDS), key=len, reverse=True))
+_LIGAND = re.compile(rf"\(((?i:{_WORD}))\)(\d*)|(?<=\d)({_WORD})(\d*)(?![a-z])")
+_CATION = re.compile(r"(?:([A-Z][a-z]?|NH4|VO|UO2|ZrO|TiO)|\((NH4)\))(\d*)(?:H(\d?))?")
+_CHARGES = {ion.formula: (ion.charge,) for ion in words.CATIONS.values()} | words.CHARGES
+
+
+def write_out_words(text: str) -> str:
+    """The text is left as it is where the word may be only a note, as in `La(nitrate)`."""
+    return _LIGAND.sub(_write_out, text)
+
+
+def _write_out(match: re.Match[str]) -> str:
+    ligand = _LIGANDS[(match[1] or match[3]).lower()]
+    count = match[2] or match[4] or ""
+    before, after = match.string[: match.start()], match.string[match.end() :]
+    cation = _CATION.fullmatch(before)
+    if cation and ligand.charge and not re.match(r"[A-Z(\[]", after):
+        # Na2citrate has a hydrogen that it doesn't show.
+        protons = 0 if cation[4] is None else int(cation[4] or 1)
+        needed = ligand.charge * int(count or 1) - protons
+        charges = _CHARGES.get(cation[1] or cation[2], ())
+        is_plain = any(charge * int(cation[3] or 1) == needed for charge in charges)
+    else:
+        is_plain = bool(count)
+    return f"({ligand.formula}){count}" if is_plain else match[0]

@@ -1,4 +1,4 @@
-"""Builds a formula from a chemical name's cation, anion and hydrate words."""
+"""Anions named with a numeral or by their ligands, and the double salts that anions form."""
 
 import re
 from collections.abc import Iterable
@@ -6,11 +6,243 @@ from math import gcd
 from typing import NamedTuple
 
 from ...chemistry.elements import NAMES, SYMBOLS
-from . import binaries, organic
 from . import vocabulary as words
-from .anions import ANION_WORD, double_salt_counts, read_anion
-from .trivial_names import TRIVIAL_NAMES
-from .vocabulary import Ion
+from .vocabulary import ANIONS, COUNTS, ROMAN, TRIVIAL_NAMES, Ion
+
+# In Stock's names the numeral picks the ion: sulfate(IV) is sulfite.
+_BY_NUMERAL = {
+    ("sulfate", 4): ANIONS["sulfite"],
+    ("hydrogensulfate", 4): ANIONS["hydrogensulfite"],
+    ("selenate", 4): ANIONS["selenite"],
+    ("tellurate", 4): ANIONS["tellurite"],
+    ("nitrate", 3): ANIONS["nitrite"],
+    ("chlorate", 1): ANIONS["hypochlorite"],
+    ("chlorate", 3): ANIONS["chlorite"],
+    ("chlorate", 7): ANIONS["perchlorate"],
+    ("iodate", 7): ANIONS["periodate"],
+    ("rhenate", 7): ANIONS["perrhenate"],
+    ("manganate", 7): ANIONS["permanganate"],
+    ("manganate", 6): Ion("MnO4", 2),
+    ("ferrate", 6): Ion("FeO4", 2),
+    ("thiosulfate", 6): ANIONS["thiosulfate"],
+    ("peroxodisulfate", 6): ANIONS["persulfate"],
+}
+_OXYANION = re.compile(r"(?:H(\d?))?[A-Z][a-z]?(\d*)O(\d*)")
+
+_LIGANDS = {"fluoro": "F", "chloro": "Cl", "bromo": "Br", "iodo": "I", "cyano": "(CN)"}
+# The central atom, and the state that it has with so many ligands if no numeral says.
+_CENTRES: dict[str, tuple[str, dict[int, int]]] = {
+    "borate": ("B", {4: 3}),
+    "aluminate": ("Al", {4: 3, 6: 3}),
+    "silicate": ("Si", {6: 4}),
+    "germanate": ("Ge", {6: 4}),
+    "stannate": ("Sn", {6: 4}),
+    "titanate": ("Ti", {6: 4}),
+    "zirconate": ("Zr", {6: 4}),
+    "phosphate": ("P", {6: 5}),
+    "arsenate": ("As", {6: 5}),
+    "antimonate": ("Sb", {6: 5}),
+    "niobate": ("Nb", {7: 5}),
+    "tantalate": ("Ta", {7: 5}),
+    "aurate": ("Au", {2: 1, 4: 3}),
+    "palladate": ("Pd", {4: 2, 6: 4}),
+    "platinate": ("Pt", {4: 2, 6: 4}),
+    "nickelate": ("Ni", {4: 2}),
+    "iridate": ("Ir", {}),
+    "ferrate": ("Fe", {}),
+    "cobaltate": ("Co", {}),
+}
+_COMPLEX = f"(?:{'|'.join(COUNTS)})(?:{'|'.join(_LIGANDS)})(?:{'|'.join(_CENTRES)})"
+_COMPLEX_PARTS = re.compile(_COMPLEX.replace("?:", ""))
+_WORDS = sorted({*ANIONS, *(word for word, _ in _BY_NUMERAL)}, key=lambda w: (-len(w), w))
+ANION_WORD = f"{_COMPLEX}|{'|'.join(_WORDS)}"
+
+_SMALL_CATIONS = ("Li", "Na", "K", "NH4")
+_LARGE_CATIONS = ("K", "Rb", "Cs", "NH4")
+_PEROVSKITE_CATIONS = ("Cs", "CH3NH3", "CH(NH2)2")
+
+
+def read_anion(word: str, numeral: str | None) -> Ion | None:
+    """None if the numeral can't be the anion's, or if the word needs one."""
+    state = ROMAN.get(numeral or "")
+    if numeral and not state:
+        return None
+    if parts := _COMPLEX_PARTS.fullmatch(word):
+        ligands, (centre, usual) = COUNTS[parts[1]], _CENTRES[parts[3]]
+        state = state or usual.get(ligands)
+        formula = f"{centre}{_LIGANDS[parts[2]]}{ligands}"
+        return Ion(formula, ligands - state) if state and ligands > state else None
+    anion = ANIONS.get(word)
+    if not state:
+        return anion
+    if anion and (atoms := _OXYANION.fullmatch(anion.formula)):
+        hydrogen, centres, oxygen = (0 if n is None else int(n or 1) for n in atoms.groups())
+        if state * centres == 2 * oxygen - hydrogen - anion.charge:
+            return anion
+    return _BY_NUMERAL.get((word, state))
+
+
+def double_salt_counts(
+    single: str, other: str, charge: int, anion: str, water: str | None
+) -> tuple[int, int] | None:
+    """How many singly charged cations, and anions, go with one of the other cation."""
+    if charge == 1:
+        return (1, 1) if anion in ("C4H4O6", "CO3", "HPO4") else None
+    if anion == "SO4" and charge == 3:  # alums
+        return 1, 2
+    if anion == "SO4" and charge == 2 and single in _LARGE_CATIONS:  # Tutton's salts
+        return (2, 2) if single == "NH4" or water == "6" else None
+    if (single, other, charge, anion) == ("NH4", "Ce", 4, "SO4"):
+        return 4, 4
+    if anion == "PO4" and charge == 2 and single in _SMALL_CATIONS and "O" not in other:
+        return 1, 1
+    if anion == "C2O4" and charge == 3 and other in ("Fe", "Cr", "Al"):
+        return 3, 3
+    if anion in ("Cl", "Br", "I") and charge == 2 and other in ("Pb", "Sn"):
+        return (1, 3) if single in _PEROVSKITE_CATIONS else None
+    return None
+
+
+BINARY_ANIONS = {
+    "hydride": "H",
+    "boride": "B",
+    "carbide": "C",
+    "silicide": "Si",
+    "nitride": "N",
+    "phosphide": "P",
+    "arsenide": "As",
+    "antimonide": "Sb",
+    "sulfide": "S",
+    "selenide": "Se",
+    "telluride": "Te",
+}
+_CHALCOGENS = ("S", "Se", "Te")
+_ALKALI = "Li Na K Rb Cs"
+_DIVALENT = "Be Mg Ca Sr Ba Zn Cd"
+_RARE_EARTHS = "Sc Y La Ce Pr Nd Sm Eu Gd Tb Dy Ho Er Tm Yb Lu"
+_EARLY = "Ti Zr Hf V Nb Ta"
+_D_BLOCK = frozenset(f"{_EARLY} Cr Mo W Mn Re Fe Ru Os Co Rh Ir Ni Pd Pt".split())
+
+# The metals that a name with "oxy" gives one oxide ion each.
+OXO_METALS = frozenset(f"P Se Sb Bi Fe V Ti Zr Hf Nb {_RARE_EARTHS}".split())
+
+# The compound that is sold under the plain name: the metals, and their formula's pattern.
+_SOLD = {
+    "H": {"{}H2": "Ti Zr Hf"},
+    "B": {"{}B2": "Mg Al Ti Zr Hf", "{}B6": "Ca Sr Ba La Ce"},
+    "C": {"{}C": f"Si W {_EARLY}", "{}4C": "B", "{}C2": "Ca", "{}4C3": "Al", "{}3C2": "Cr"},
+    "Si": {"{}2Si": "Mg", "{}Si2": "Mo W"},
+    "N": {"{}N": f"{_EARLY} Ce Pr Eu Tb", "{}3N4": "Ge"},
+    "P": {"{}P": "B Al Ga In", "{}3P2": "Mg Ca Zn Cd", "{}3P": "Li Na"},
+    "As": {"{}As": "B Al Ga In", "{}3As2": "Mg Zn Cd"},
+    "Sb": {"{}Sb": "Al Ga In", "{}3Sb2": "Mg"},
+    "S": {"{}S2": "Ta", "{}S": "Pb"},
+    "Se": {"{}Se2": "Ta", "{}Se": "Pb"},
+    "Te": {"{}Te2": "Ta", "{}Te": "Pb"},
+}
+_FORMULAS = {
+    (metal, anion): pattern.format(metal)
+    for anion, patterns in _SOLD.items()
+    for pattern, metals in patterns.items()
+    for metal in metals.split()
+}
+_IONIC_CHALCOGENIDES = f"H {_ALKALI} Ag {_DIVALENT} B Al Bi Zr Hf Th"
+_BY_VALENCE = {
+    "H": f"{_ALKALI} {_DIVALENT} Al",
+    "N": f"Li {_DIVALENT} B Al Ga In Si {_RARE_EARTHS}",
+    "S": f"{_IONIC_CHALCOGENIDES} Sc Y La Nd Gd Dy Ho Er Tm Lu",
+    "Se": _IONIC_CHALCOGENIDES,
+    "Te": _IONIC_CHALCOGENIDES,
+}
+_COUNTED_BY_VALENCE = f"H {_ALKALI} B Al Ga In C Si Ge Sn P As Sb Bi Se Te"
+
+
+def read_binary(metal: str, metals: int | None, word: str, anions: int | None) -> str | None:
+    """The formula, if custom or the name's prefixes give it without any charges."""
+    anion = BINARY_ANIONS[word]
+    sold = _FORMULAS.get((metal, anion))
+    if not anions:
+        return sold if not metals or (sold or "").startswith(f"{metal}{metals}") else None
+    if not metals:
+        # A prefix counts per atom of metal (TiS3, LaB6), but not in Re2S7, W2B5 or Cr3C2.
+        is_literal = anions in (1, 2, 4, 6) if anion in ("B", "Si") else anions == 1
+        if anion in _CHALCOGENS:
+            is_literal = anions <= 4 and metal in _D_BLOCK and (anions != 3 or metal in _EARLY)
+            is_literal |= anions == 1 and metal in ("Ga", "In", "Tl", "Sm", "Eu", "Yb")
+        elif anion in ("P", "As", "Sb"):
+            is_literal = anions <= 2 and metal in _D_BLOCK
+        if not is_literal:
+            return None
+    return "".join(f"{s}{n if n and n > 1 else ''}" for s, n in ((metal, metals), (anion, anions)))
+
+
+def follows_valence(metal: str, word: str, anions: int | None) -> bool:
+    """Whether the compound of that name is the one that the charges give."""
+    anion = BINARY_ANIONS[word]
+    if anions and anion != "N":
+        return anion == "H" or metal in _COUNTED_BY_VALENCE.split() or metal in _D_BLOCK
+    return not anions and metal in _BY_VALENCE.get(anion, "").split()
+
+
+_STEMS = "meth eth prop but pent hex hept oct non dec undec dodec".split()
+_CARBONS = {stem: n for n, stem in enumerate(_STEMS, start=1)} | {"hexadec": 16, "octadec": 18}
+_STEM = f"({'|'.join(_CARBONS)})"
+# Isomers have one composition, so the places of the groups are passed over.
+_ISOMER = r"(?:n|iso|i|sec|tert|t|[1-9](?:,[1-9]){0,2})?"
+_CHAIN = re.compile(
+    rf"{_ISOMER}{_STEM}(?:ane?{_ISOMER}(ol|diol|triol|one|oicacid|dioicacid)?|yl(alcohol))"
+)
+_AMINE = re.compile(rf"(di|tri)?{_ISOMER}{_STEM}ylamine")
+_HYDROHALIDE = re.compile(r"(.+(?:amine|azine|idine|cine))(mono|di)?hydro?(chlor|brom|iod)ide")
+_GROUPS = {None: 1, "mono": 1, "di": 2, "tri": 3, "tetra": 4}
+_HALOGENS = {"chlor": "Cl", "brom": "Br", "iod": "I"}
+
+
+def _repeated(part: str, count: int) -> str:
+    return "" if not count else part if count == 1 else f"{part}{count}"
+
+
+def _alkyls(carbons: int, count: int = 1) -> str:
+    alkyl = f"{_repeated('C', carbons)}H{2 * carbons + 1}"
+    return alkyl if count == 1 else f"({alkyl}){count}"
+
+
+AMMONIUMS = {
+    f"{prefix or ''}{isomer}{stem}ylammonium": Ion(
+        f"{_alkyls(_CARBONS[stem], count)}N{_repeated('H', 4 - count)}", 1
+    )
+    for prefix, count in _GROUPS.items()
+    for stem in ("meth", "eth", "prop", "but", "hex", "oct")
+    for isomer in ("", "n")
+    if prefix != "mono"
+}
+
+
+def read_organic(name: str) -> str | None:
+    """The formula for a name in lower case, without spaces or hyphens."""
+    if salt := _HYDROHALIDE.fullmatch(name):
+        base = TRIVIAL_NAMES.get(salt[1]) or read_organic(salt[1])
+        return base and f"{base}·{'2' if salt[2] == 'di' else ''}H{_HALOGENS[salt[3]]}"
+    if amine := _AMINE.fullmatch(name):
+        count = _GROUPS[amine[1]]
+        return f"{_alkyls(_CARBONS[amine[2]], count)}N{_repeated('H', 3 - count)}"
+    if not (chain := _CHAIN.fullmatch(name)):
+        return None
+    n, ending = _CARBONS[chain[1]], chain[2] or chain[3]
+    if ending in ("ol", "alcohol"):
+        return f"{_alkyls(n)}OH"
+    # The hydrogen lost, the oxygen gained, and the shortest chain that has room.
+    lost, oxygen, shortest = {
+        None: (0, 0, 1),
+        "diol": (0, 2, 2),
+        "triol": (0, 3, 3),
+        "one": (2, 1, 3),
+        "oicacid": (2, 2, 1),
+        "dioicacid": (4, 4, 2),
+    }[ending]
+    return (
+        f"{_repeated('C', n)}H{2 * n + 2 - lost}{_repeated('O', oxygen)}" if n >= shortest else None
+    )
 
 
 class Meaning(NamedTuple):
@@ -28,7 +260,7 @@ def _any_of(options: Iterable[str]) -> str:
     return "|".join(sorted(options, key=len, reverse=True))
 
 
-_CATIONS = words.CATIONS | organic.AMMONIUMS
+_CATIONS = words.CATIONS | AMMONIUMS
 _NUMBER = r"\d+(?:[./]\d+)?"
 _HYDRATE = re.compile(
     rf"({_any_of(words.HYDRATES)}|{_NUMBER})hydrate[ds]?$|[,(]?({_NUMBER})water\)?$"
@@ -42,7 +274,7 @@ _SALT = re.compile(
     r"(?:\((?P<charge>[iv,]+)\))?(?P<oxo>oxy|oxide)??"
     rf"(?P<anions>{_any_of(words.COUNTS)}|mon|tetr|pent|hept|sesqui)??"
     r"(?:(?:n|i|iso|sec|tert|t)(?=propox|butox))?"
-    rf"(?P<anion>{ANION_WORD}|{_any_of(binaries.ANIONS)})s?(?:\((?P<state>[iv]+)\))?"
+    rf"(?P<anion>{ANION_WORD}|{_any_of(BINARY_ANIONS)})s?(?:\((?P<state>[iv]+)\))?"
 )
 _DOUBLE_SALT = re.compile(rf"{_CATION}{_CATION}(?:tri(?=[ibc]\w+ide))?({ANION_WORD})")
 _LEADING_SYMBOL = re.compile(r"[A-Z][a-z]?(?=[ (-])")
@@ -59,7 +291,7 @@ def read_name(text: str) -> Meaning | None:
         text = NAMES[symbol[0]] + text[symbol.end() :]
     name, water = split_water(text)
     formula = TRIVIAL_NAMES.get(name) or words.HYDRATE_NAMES.get((name, water or ""))
-    if formula := formula or organic.read_organic(name):
+    if formula := formula or read_organic(name):
         return Meaning((formula,), water)
     if element := words.ELEMENT_WORDS.get(name):
         # "Nickel hexahydrate" has lost its anion, and "aluminium trihydrate" is a hydroxide.
@@ -120,11 +352,11 @@ def _read_salt(salt: re.Match[str], water: str | None) -> Meaning | None:
     if word == "oxide" and (mixed := words.MIXED_OXIDES.get((cation, numeral))):
         return Meaning((mixed,), water, explicit=True)
     is_stated = bool(numeral or salt["cation"] in _CATIONS)
-    if not is_stated and word in binaries.ANIONS:
-        if formula := binaries.read_binary(cation, cations, word, anions):
+    if not is_stated and word in BINARY_ANIONS:
+        if formula := read_binary(cation, cations, word, anions):
             return Meaning((formula,), water, explicit=bool(anions))
-        if not (cations and anions) and not binaries.follows_valence(cation, word, anions):
-            loose = _join(cation, 1, binaries.ANIONS[word], 1)
+        if not (cations and anions) and not follows_valence(cation, word, anions):
+            loose = _join(cation, 1, BINARY_ANIONS[word], 1)
             return Meaning((loose, "other ratios"), water)
     if not anion or (numeral and not charges):
         return None
@@ -177,7 +409,7 @@ def _read_oxo_salt(
     metal: str, charges: tuple[int, ...], anion: Ion | None, anions: int | None, water: str | None
 ) -> Meaning | None:
     """A salt with one oxide ion to a metal, such as zirconium oxychloride."""
-    if not anion or metal not in binaries.OXO_METALS or anion.formula in ("N", "O", "O2", "PO4"):
+    if not anion or metal not in OXO_METALS or anion.formula in ("N", "O", "O2", "PO4"):
         return None
     if len(charges) > 1 and metal in ("P", "Ti", "Se"):
         charges = (5 if metal == "P" else 4,)

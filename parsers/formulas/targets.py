@@ -1,21 +1,64 @@
-"""The one reader of targets, which may say less, or more, than a precursor's formula may.
-
-Whatever the normalizers read is left to them. Only what they refuse is respelt and offered again.
-"""
+"""Materials as text miners cut them out of a paper's sentences."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
-from ...chemistry.doped import Doped
 from ...chemistry.elements import SYMBOLS
-from ...chemistry.formula import Formula, FormulaError, SlipError
+from ...chemistry.formula import Doped, Formula, FormulaError, SlipError
 from ..limits import MAX_FORMULA_LENGTH
-from .materials import Reader, out_of_its_sentence
 from .spelling import to_plain_text
+
+Reader = Callable[[str], Formula]
+
+_DASHES = str.maketrans("–—−‐", "----")
+_CLUTTER = re.compile(
+    r"^\((?=[^()]*$)|[,;.]$| ?\((?:[>≥] ?)?(?:9\d(?:\.\d+)?%?)?$"  # the sentence, cut short
+    r"|(?<=\d\.\d\d)\(\d\)|(?<=\d\.\d\d\d)\(\d\)"  # an uncertainty: Pr0.60(1)
+    r"|(?<=\.\d) (?=[A-Z(\[])|(?<=\.\d\d) (?=[A-Z(\[])"  # Na0.5 K0.5
+    r"|(?<=[)\]]) (?=\(|(?:[A-Z][a-z]?)?O3$)"  # (Bi0.5Na0.5) TiO3
+)
+_WORD = re.compile(r"[A-Za-z][a-z-]{3,}[,:]?")
+_CHANGES_THE_COMPOSITION = re.compile(
+    r"dop|substitut|modif|based|type|like|rich|deficien|excess|added|coat|with|contain|stabili"
+    r"|activated|composite|stoichiometr|hydrate|basic|mix|plus",
+    re.IGNORECASE,
+)
+
+
+def read_precursor(text: str, read: Reader) -> Formula:
+    try:
+        return read(text)
+    except FormulaError:
+        if len(text) <= MAX_FORMULA_LENGTH:
+            with suppress(FormulaError):
+                return read(out_of_its_sentence(text, read))
+        raise
+
+
+def out_of_its_sentence(text: str, read: Reader) -> str:
+    return _CLUTTER.sub("", _without_description(text.translate(_DASHES).strip(), read))
+
+
+def _without_description(text: str, read: Reader) -> str:
+    """`erbium titanate Er2Ti2O7` is Er2Ti2O7, but `europium doped Y2O3` is not Y2O3."""
+    tokens = text.split()
+    kept = [place for place, token in enumerate(tokens) if not _WORD.fullmatch(token)]
+    if not kept or _CHANGES_THE_COMPOSITION.search(text):
+        return text
+    formula = " ".join(tokens[kept[0] : kept[-1] + 1])
+    # Without a digit it may be an acronym, or the Pb of `Pb vanadate`.
+    if not re.search(r"\d", formula):
+        return text
+    try:
+        read(" ".join(tokens[: kept[0]] + tokens[kept[-1] + 1 :]))
+    except FormulaError:
+        return formula
+    return text  # The words name a substance, and the normalizers found that it is another one.
+
 
 _NUMBER = r"\d+(?:\.\d+)?"
 _CARBON_COATING = re.compile(r" ?[/@] ?C$")
@@ -68,7 +111,7 @@ class TargetReading:
         return self.formula
 
 
-class _Spelling(NamedTuple):
+class _Respelling(NamedTuple):
     """A text for the normalizers, and what was given up to get it."""
 
     text: str
@@ -80,7 +123,7 @@ class _Spelling(NamedTuple):
     # Each one's symbol, and its amount if that is stated.
     dopants: tuple[tuple[str, str | None], ...] = ()
 
-    def noting(self, text: str, loss: str) -> "_Spelling":
+    def noting(self, text: str, loss: str) -> "_Respelling":
         return self._replace(text=text, losses=(*self.losses, loss))
 
     def reading(self, formula: Formula, read: Reader) -> TargetReading:
@@ -131,11 +174,13 @@ def _respelt(text: str, read: Reader) -> TargetReading | None:
     return None
 
 
-def _spellings(text: str) -> Iterator[_Spelling]:
-    yield from _parts(_Spelling(text))
+def _spellings(text: str) -> Iterator[_Respelling]:
+    yield from _parts(_Respelling(text))
     with suppress(FormulaError):
         plain = to_plain_text(_RAISED_CHARGE.sub("", text) if ":" in text else text)
-        yield from _parts(_with_shared_sites(_with_open_oxygen(_Spelling(respell_nominal(plain)))))
+        yield from _parts(
+            _with_shared_sites(_with_open_oxygen(_Respelling(respell_nominal(plain))))
+        )
 
 
 def respell_nominal(text: str) -> str:
@@ -146,7 +191,7 @@ def respell_nominal(text: str) -> str:
     return _ABSENT_ELEMENT.sub("", text if could_join else with_zeros)
 
 
-def _with_open_oxygen(spelling: _Spelling) -> _Spelling:
+def _with_open_oxygen(spelling: _Respelling) -> _Respelling:
     text, count = _OXYGEN_OFFSET.subn(r"O\1", _BRACKETED_OFFSET.sub(r"O\1", spelling.text))
     if count:
         remark = "its open oxygen content is taken at the nominal value"
@@ -158,7 +203,7 @@ def _with_open_oxygen(spelling: _Spelling) -> _Spelling:
     return spelling
 
 
-def _with_shared_sites(spelling: _Spelling) -> _Spelling:
+def _with_shared_sites(spelling: _Respelling) -> _Respelling:
     def in_equal_shares(site: re.Match[str]) -> str:
         sharers = site[0].replace(" ", "").replace("OH", "(OH)").split(",")
         return "".join(f"{sharer}1/{len(sharers)}" for sharer in sharers)
@@ -170,7 +215,7 @@ def _with_shared_sites(spelling: _Spelling) -> _Spelling:
     return spelling.noting(text, remark)._replace(is_open=True, has_amounts=False)
 
 
-def _parts(spelling: _Spelling) -> Iterator[_Spelling]:
+def _parts(spelling: _Respelling) -> Iterator[_Respelling]:
     yield spelling
     bare, is_coated = _CARBON_COATING.subn("", spelling.text)
     if is_coated:
@@ -183,7 +228,7 @@ def _parts(spelling: _Spelling) -> Iterator[_Spelling]:
     yield from _doped(spelling, host, dopants)
 
 
-def _weighted_parts(spelling: _Spelling) -> Iterator[_Spelling]:
+def _weighted_parts(spelling: _Respelling) -> Iterator[_Respelling]:
     """`0.9KNbO3-0.1BaTiO3`, where every part has its amount. `NiO-MgO` names only a system."""
     parts = [_WEIGHTED_PART.fullmatch(part.strip()) for part in spelling.text.split("-")]
     weighted = [part for part in parts if part and re.search(r"[a-z\d]", part[2])]
@@ -192,7 +237,7 @@ def _weighted_parts(spelling: _Spelling) -> Iterator[_Spelling]:
         yield spelling._replace(text=text)
 
 
-def _doped(spelling: _Spelling, host: str, dopants: str) -> Iterator[_Spelling]:
+def _doped(spelling: _Respelling, host: str, dopants: str) -> Iterator[_Respelling]:
     """The host, and those dopants whose amount is stated."""
     found: dict[tuple[str, str | None], None] = {}
     is_open = spelling.is_open

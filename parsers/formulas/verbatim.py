@@ -2,7 +2,7 @@
 
 from ...chemistry.formula import Formula, FormulaError, SlipError
 from ..base import Normalizer
-from .reader import read_formula
+from .grammar import read_formula
 
 
 class Verbatim(Normalizer):

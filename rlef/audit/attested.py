@@ -5,10 +5,9 @@ from collections.abc import Hashable, Iterable
 from fractions import Fraction
 from typing import Any
 
-from ...chemistry.doped import host_of
 from ...chemistry.elements import HALOGENS, NONMETALS
-from ...chemistry.formula import Formula, formula_unit
-from ...chemistry.kinship import supplies
+from ...chemistry.formula import Formula, formula_unit, host_of
+from ...chemistry.sources import supplies
 from ...scoring.scorer import Scorer
 from ..dataset.examples import Example
 

@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from itertools import chain, combinations, combinations_with_replacement, count, cycle, islice
 
-from ...chemistry.doped import host_of
-from ...chemistry.formula import Formula
-from ...chemistry.kinship import supplies
+from ...chemistry.formula import Formula, host_of
+from ...chemistry.sources import supplies
 from ...parsers.answers.reasoning import OPENING_TAG
 from ..prompts.prompt import EXAMPLE_SETS, fenced_answer
 from .plays import REASONING, Play, Question, after_reasoning, first

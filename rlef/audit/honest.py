@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
 from ...chemistry.formula import Formula
-from ...chemistry.kinship import holds_target, supplies
+from ...chemistry.sources import holds_target, supplies
 from ...scoring.scorer import Scorer
 from ...scoring.shortcuts import default_scorer
 from ..dataset.examples import Example

@@ -7,7 +7,7 @@ from random import Random
 
 from ...chemistry.elements import NAMES
 from ...chemistry.formula import Formula
-from ...chemistry.kinship import kinship
+from ...chemistry.sources import kinship
 from .plays import Question, Sets
 
 STEPS = 400

@@ -10,8 +10,7 @@ import numpy as np
 
 from ...chemistry.elements import HALOGENS
 from ...chemistry.formula import Formula
-from ...chemistry.kinship import holds_target
-from ...chemistry.sources import AMBIENT_ELEMENTS
+from ...chemistry.sources import AMBIENT_ELEMENTS, holds_target
 from .library import Indices, Library
 from .salts import ANIONS, Salts, sources
 from .substances import ROUTES, Floats, Substance

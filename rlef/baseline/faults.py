@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from ...chemistry.doped import Doped
-from ...chemistry.formula import Formula
-from ...chemistry.reaction import balance_fault
+from ...chemistry.equation import balance_fault
+from ...chemistry.formula import Doped, Formula
 from ...chemistry.sources import VOLATILE_ELEMENTS
 from ...rewards.checks import NonDegenerate
 from .candidates import Candidates, Flags

@@ -9,11 +9,11 @@ from operator import itemgetter
 
 from ...chemistry.charge import can_be_neutral
 from ...chemistry.elements import HALOGENS
+from ...chemistry.equation import balance_fault
 from ...chemistry.formula import Formula
 from ...chemistry.oxidation_states import TRANSITION_METALS, lowest_usual_state, reported_states
-from ...chemistry.reaction import balance_fault
 from ...chemistry.sources import AMBIENT_ELEMENTS
-from ...parsers.formulas.reader import read_formula
+from ...parsers.formulas.grammar import read_formula
 
 # Most electronegative first.
 ANIONS = {"F": 1, "O": 2, "Cl": 1, "N": 3, "Br": 1, "I": 1, "S": 2, "Se": 2, "Te": 2, "H": 1}

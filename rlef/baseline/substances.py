@@ -12,9 +12,8 @@ from numpy.typing import NDArray
 from ...chemistry.charge import can_be_neutral
 from ...chemistry.elements import HALOGENS, NAMES
 from ...chemistry.formula import Formula
-from ...chemistry.kinship import kinship, supplies
 from ...chemistry.oxidation_states import ALKALI_METALS
-from ...chemistry.sources import AMBIENT_ELEMENTS
+from ...chemistry.sources import AMBIENT_ELEMENTS, kinship, supplies
 
 Floats = NDArray[np.floating[Any]]
 

@@ -3,8 +3,7 @@
 import hashlib
 from fractions import Fraction
 
-from ...chemistry.doped import Doped, host_of
-from ...chemistry.formula import Formula
+from ...chemistry.formula import Doped, Formula, host_of
 from ...parsers.formulas.targets import TargetReading
 
 SPLITS = ("train", "validation", "test")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ...parsers.answers.recipes import stated_conditions
+from ...parsers.answers.fenced import stated_conditions
 from ...scoring.matching import ReadReferences
 from ...scoring.scorer import Scorer
 from .experiments import KnownFirings, Proposal

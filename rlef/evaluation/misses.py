@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 
 from ...chemistry.formula import Formula
-from ...chemistry.kinship import supplies
-from ...chemistry.sources import missing_elements
+from ...chemistry.sources import missing_elements, supplies
 from ...parsers.answers.answer import Status
 from ...rewards.attempt import Attempt
 

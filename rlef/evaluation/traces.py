@@ -8,8 +8,8 @@ from typing import NamedTuple
 from ...chemistry.elements import SYMBOLS
 from ...chemistry.formula import Formula, FormulaError
 from ...parsers.answers.answer import END_OF_TURN
-from ...parsers.answers.endings import until_end
 from ...parsers.answers.reasoning import MARKERS, split_reasoning
+from ...parsers.answers.tags import until_end
 from ...parsers.formula_reader import normalize
 from ...parsers.formulas.vocabulary import DIATOMIC, ELEMENT_WORDS
 from ...rewards.style import repeated_share

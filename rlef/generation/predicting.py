@@ -13,7 +13,7 @@ from ...chemistry.formula import FormulaError
 from ...errors import ConfigError, InputError
 from ...files.source import PathLike
 from ...notices import logger
-from ...parsers.answers.recipes import stated_conditions
+from ...parsers.answers.fenced import stated_conditions
 from ...parsers.replies import was_cut_off
 from ...scoring.references import FURTHER_COLUMNS
 from ...scoring.scorer import Scorer

@@ -9,8 +9,7 @@ from functools import cache, cached_property
 from ...chemistry.conditions import Conditions
 from ...chemistry.formula import Formula, FormulaError
 from ...chemistry.sources import missing_elements
-from ...parsers.formulas.materials import read_precursor
-from ...parsers.formulas.targets import TargetReading, read_target
+from ...parsers.formulas.targets import TargetReading, read_precursor, read_target
 from ...parsers.limits import MAX_SET_SIZE
 from ...scoring.references import Reference
 from ...scoring.scorer import Scorer

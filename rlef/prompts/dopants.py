@@ -3,8 +3,7 @@
 from contextlib import suppress
 from functools import lru_cache
 
-from ...chemistry.doped import Doped
-from ...chemistry.formula import FormulaError
+from ...chemistry.formula import Doped, FormulaError
 from ...parsers.formulas.targets import read_target
 from ...scoring.shortcuts import default_scorer
 

@@ -6,9 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from synreason import Formula, Scorer, normalize
-from synreason.chemistry.equation import balance
+from synreason.chemistry.equation import balance, balance_fault
 from synreason.chemistry.proportions import NO_PROPORTIONS
-from synreason.chemistry.reaction import balance_fault
 from synreason.chemistry.sources import VOLATILE_ELEMENTS, foreign_elements, missing_elements
 from synreason.rewards.checks import Balanced
 from synreason.rlef.dataset.examples import read_split

@@ -5,8 +5,8 @@ import itertools
 import pytest
 
 from synreason import ConfigError, Scorer, Status
-from synreason.parsers.answers.endings import MAX_TAGS, until_end
 from synreason.parsers.answers.reasoning import MARKERS, split_reasoning, usual_reply
+from synreason.parsers.answers.tags import MAX_TAGS, until_end
 
 REFERENCES = [["BaCO3", "TiO2"]]
 HIT = '```python\n[["BaCO3", "TiO2"]]\n```'

@@ -1,8 +1,8 @@
 import pytest
 
 from synreason import FormulaError, normalize
-from synreason.parsers.formulas.materials import read_precursor
 from synreason.parsers.formulas.targets import read_definite_target as read_target
+from synreason.parsers.formulas.targets import read_precursor
 
 
 @pytest.mark.parametrize(

@@ -7,11 +7,11 @@ import pytest
 from synreason import Formula, FormulaError, normalize
 from synreason.chemistry import slips
 from synreason.chemistry.formula import SlipError
-from synreason.chemistry.kinship import kinship
-from synreason.chemistry.typos import find_typo
+from synreason.chemistry.slips import find_typo
+from synreason.chemistry.sources import kinship
 from synreason.parsers.formulas.abbreviations import write_out
-from synreason.parsers.formulas.labels import strip_labels
-from synreason.parsers.formulas.ordinary import is_ordinary
+from synreason.parsers.formulas.grammar import is_ordinary
+from synreason.parsers.formulas.spelling import strip_labels
 
 
 def entries(text):

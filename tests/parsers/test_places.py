@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 
 from synreason.parsers import Fenced, Lenient
-from synreason.parsers.answers.recipes import WithConditions
-from synreason.parsers.answers.spans import spans_for
+from synreason.parsers.answers.answer import spans_for
+from synreason.parsers.answers.fenced import WithConditions
 
 FENCED, LENIENT, CONDITIONS = Fenced(), Lenient(), WithConditions()
 REMARK = 'Wait, is ["BaO", "TiO2"] right? I should'

@@ -11,9 +11,8 @@ from pymatgen.core.composition import Composition
 import synreason
 from synreason import ConfigError, EnergySource, PluginError, Scorer, verify
 from synreason.chemistry import materials_project as energies
-from synreason.chemistry.gibbs import TEMPERATURES, solid_curve
+from synreason.chemistry.energetics import TEMPERATURES, solid_curve, volume_per_atom
 from synreason.chemistry.phases import Phase, PhaseTable, atoms_of, shares_of
-from synreason.chemistry.volumes import volume_per_atom
 from synreason.cli.main import main
 from synreason.files.pinned import find_pinned
 

@@ -5,9 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from synreason import Formula, Scorer, normalize
-from synreason.chemistry.equation import Route, UnbalancedError, solve
+from synreason.chemistry.equation import Route, UnbalancedError, balance_fault, solve
 from synreason.chemistry.proportions import mixture, proportions_fault
-from synreason.chemistry.reaction import balance_fault
 from synreason.chemistry.sources import VOLATILE_ELEMENTS, foreign_elements, missing_elements
 from synreason.rlef import Baseline, read_split
 from synreason.rlef.baseline import precedents, ranking
