@@ -12,6 +12,7 @@ import platformdirs
 from ..errors import InputError
 from .writing import atomic_write
 
+RETRIES = 3
 PAUSES = (1.0, 2.0, 4.0)
 
 
