@@ -14,7 +14,7 @@ from ..scoring.scorer import Scorer
 from .scoring import TrainerSample, read_sample, warn_once
 from .templates import ChatFormat
 
-# A reward function of TRL's kind: it takes the batch by keyword, and pays each row.
+# A reward function of TRL's kind: it takes the batch by keyword, and scores each row.
 Fallback = Callable[..., Sequence[float | None]]
 
 _OUR_SOURCE = "synreason"
@@ -103,7 +103,7 @@ def as_sources(data_sources: str | Sequence[str] | None) -> tuple[str, ...]:
 def with_fallback(
     rewards: list[float | None], fallback: Fallback | None, batch: Mapping[str, Any]
 ) -> list[float | None]:
-    """The rewards, with each None replaced by what `fallback` pays. It sees only those rows."""
+    """The rewards, with each None replaced by the value of `fallback`. It sees only those rows."""
     others = [index for index, reward in enumerate(rewards) if reward is None]
     if fallback is None or not others:
         return rewards
@@ -113,10 +113,10 @@ def with_fallback(
         else values
         for key, values in batch.items()
     }
-    paid = fallback(**theirs)
-    if not isinstance(paid, Sized) or len(paid) != len(others):
-        raise PluginError(f"the fallback returned {excerpt(paid)} for {len(others)} completions")
-    by_index = dict(zip(others, paid, strict=True))
+    given = fallback(**theirs)
+    if not isinstance(given, Sized) or len(given) != len(others):
+        raise PluginError(f"the fallback returned {excerpt(given)} for {len(others)} completions")
+    by_index = dict(zip(others, given, strict=True))
     return [by_index.get(index, reward) for index, reward in enumerate(rewards)]
 
 

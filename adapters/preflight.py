@@ -25,14 +25,14 @@ _LABEL_TRAINERS = ("openrlhf", "slime")
 _PROMPTS = ("prompt", "messages", "input", "query")
 _NO_TARGET = "there is no target, which chemistry checks and the reading of reactions use"
 _NO_REFERENCES = "the list of references is empty, so no answer can match"
-_NO_CONDITIONS = "no reference states a temperature or an atmosphere, so only the rank is paid"
-_PAID_PROMPT = "the prompt holds a right answer, so a model that copies it is paid"
+_NO_CONDITIONS = "no reference states a temperature or an atmosphere, so only the rank counts"
+_ANSWER_IN_PROMPT = "the prompt holds a right answer, so a model that copies it is rewarded"
 _SYSTEM_COLUMN = "ms-swift takes the column 'system' for the system prompt"
 _TEMPLATE_OPENS = (
     "the chat template opens {} itself, so require_reasoning_end is on. Give the trainer's reward "
     "this tokenizer and these chat_template_kwargs too"
 )
-_NOT_ASKED = "the prompt asks for no temperature or atmosphere, for which the reward pays"
+_NOT_ASKED = "the prompt asks for no temperature or atmosphere, which the reward needs"
 _UNREAD_FORMAT = (
     "the prompt asks for conditions, which the parser {!r} can't read, and the row has no "
     "answer_format to say so. Prepare the dataset again, or use the parser 'conditions'"
@@ -164,7 +164,7 @@ def _check_row(row: Row, scorer: Scorer, trainer: str, columns: TrainerColumns) 
         _NO_REFERENCES: not label.references,
         _NO_CONDITIONS: scorer.needs_conditions and not states_conditions(label.references),
         _NOT_ASKED: scorer.needs_conditions and label.asked.answer_format == "sets",
-        _PAID_PROMPT: any(scorer.attempt(f"</think>{copy}", label).rank for copy in copies),
+        _ANSWER_IN_PROMPT: any(scorer.attempt(f"</think>{copy}", label).rank for copy in copies),
         _SYSTEM_COLUMN: trainer == "ms-swift" and "system" in row,
         _TARGET_COLUMN: trainer == "ms-swift" and "target" in row and "messages" not in row,
         OPEN_REASONING: scorer_after(scorer, prompt).fingerprint != scorer.fingerprint,

@@ -15,13 +15,15 @@ from ..scoring.config import Config
 from ..scoring.scorer import Scorer
 from .turns import ANY_HEADER, last_turn
 
+__all__ = ["scorer_for"]
+
 # A tokenizer or a processor; or a model, its name on the hub, or its folder.
 TokenizerSource = Any
 TemplateOptions = Mapping[str, Any] | None
 
 HIDDEN_MARKER = (
     "verl drops this model's reasoning marker {}, which is a special token. A draft can't then be "
-    "told from an answer, so a code block is paid only at the very end of a reply"
+    "told from an answer, so a code block counts only at the very end of a reply"
 )
 
 _QUESTION = ({"role": "user", "content": "How is BaTiO3 made?"},)
@@ -171,7 +173,7 @@ _NEVER_OPENED = (
 )
 _MARKERS_DROPPED = (
     "a reply's reasoning has lost its markers, which are special tokens, so only a code block at "
-    "its very end is paid. With TRL, give the adapter the model's tokenizer"
+    "its very end counts. With TRL, give the adapter the model's tokenizer"
 )
 # A channel of gpt-oss or Muse, and Inkling's text, may answer without any reasoning.
 _TAGS = [(opening, closing) for opening, closing in MARKERS if "think" in closing.lower()]

@@ -67,7 +67,7 @@ class RewardFunction:
         if self._log_prefix and log_extra:
             log_extra(f"{self._log_prefix}_status", [s.status.value if s else "" for s in scores])
             log_extra(f"{self._log_prefix}_fingerprint", [each.fingerprint for each in scorers])
-        rewards = [None if score is None else self._paid(score) for score in scores]
+        rewards = [None if score is None else self._value(score) for score in scores]
         batch = {"prompts": prompts, "completions": completions, "completion_ids": completion_ids}
         return with_fallback(rewards, self._fallback, batch | columns)
 
@@ -79,7 +79,7 @@ class RewardFunction:
         samples = self._columns.samples(replies, columns, scorers=scorers)
         return [each.credit(self._term).sets if each else () for each in samples]
 
-    def _paid(self, score: Score) -> float:
+    def _value(self, score: Score) -> float:
         return score.reward if self._term is None else score.components[self._term]
 
     def _scorers(self, prompts: Sequence[Any], count: int) -> list[Scorer]:
@@ -126,7 +126,7 @@ def make_reward(
 
     `tokenizer` may be the model's name, and `chat_template_kwargs` are the trainer's. Other tasks'
     rows, which have no references or a `data_source` outside `data_sources`, get None, or what the
-    reward function `fallback` pays. `overrides` are config keys, such as `k=5`. `name` prefixes
+    reward function `fallback` gives. `overrides` are config keys, such as `k=5`. `name` prefixes
     what the trainer logs.
     """
     scorer = build_scorer(config, overrides)

@@ -59,7 +59,7 @@ class SynthesisTask(vf.Task[SynthesisData, vf.State, SynthesisTaskConfig]):
     async def synreason(self, trace: Any) -> float:
         return self._score(trace).reward
 
-    # Apart from the reward, because every key that a reward returns is paid.
+    # Apart from the reward, because every key that a reward returns is added to it.
     @vf.metric
     async def synreason_metrics(self, trace: Any) -> dict[str, float]:
         scorer = _scorer(self.config)

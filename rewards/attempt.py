@@ -4,8 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..chemistry.doped import Doped
-from ..chemistry.formula import Formula
+from ..chemistry.formula import Doped, Formula
 from ..parsers.answers.answer import Answer, Status
 from .trials import Trials
 
@@ -33,7 +32,7 @@ class Attempt:
 
     completion: str
     answer: Answer
-    # The successful sets alone, so that no term pays for a failure.
+    # The successful sets alone, so that no term rewards a failure.
     references: tuple[frozenset[Formula], ...]
     # None unless a term or constraint in the config sets `needs_target`.
     target: Formula | None

@@ -1,4 +1,4 @@
-"""The terms that pay for plausible sets."""
+"""The terms that reward plausible sets."""
 
 from collections.abc import Hashable
 from functools import lru_cache
@@ -6,8 +6,8 @@ from operator import attrgetter, itemgetter
 
 from ..chemistry.formula import Formula
 from ..chemistry.oxidation_states import reported_states
+from ..chemistry.proportions import load_solver
 from ..chemistry.reagents import listed_reagents
-from ..chemistry.stoichiometry import load_solver
 from .attempt import Attempt
 from .base import Reward
 from .checks import given
@@ -18,7 +18,7 @@ from .traits import References, Traits, holds_invention, traits
 # Further sets that differ only in water or additives are padding, and count as repeats.
 _MAX_VARIANTS = 4
 # What a hit loses if all its K sets hold invented compounds. In `shaped` that is more than the
-# format pays for filling the list, and less than one real route earns.
+# format gives for filling the list, and less than one real route earns.
 _INVENTION_COST = 0.05
 _ROUTE = attrgetter("route")
 

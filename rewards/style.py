@@ -44,7 +44,7 @@ def _powers() -> tuple[Any, ...]:
 
 
 def has_readable_set(attempt: Attempt) -> bool:
-    """Terms on the text pay only with an answer, or saying nothing would be a way to earn them."""
+    """Terms on the text are 0 without an answer, or saying nothing would be a way to earn them."""
     return bool(attempt.rank) or any(candidate.formulas for candidate in attempt.candidates)
 
 

@@ -1,4 +1,4 @@
-"""Thermodynamics as a check. As a reward it would pay for unstable precursors."""
+"""Thermodynamics as a check. As a reward it would favour unstable precursors."""
 
 from dataclasses import replace
 from functools import lru_cache
@@ -15,14 +15,13 @@ from pydantic import (
     field_validator,
 )
 
-from ..chemistry.doped import for_the_host, host_of
+from ..chemistry.by_products import NO_REDUCTANT
 from ..chemistry.energetics import ReactionEnergy, reaction_energy, unknown_energy
 from ..chemistry.equation import Route, UnbalancedError, solve
-from ..chemistry.formula import Formula
+from ..chemistry.formula import Formula, host_of
 from ..chemistry.phases import PhaseTable
-from ..chemistry.redox import NO_REDUCTANT
-from ..chemistry.sources import VOLATILE_ELEMENTS
-from ..chemistry.stoichiometry import load_solver
+from ..chemistry.proportions import load_solver
+from ..chemistry.sources import VOLATILE_ELEMENTS, for_the_host
 from ..component import Choice
 from ..files.settings import validate
 from .base import Check, Synthesis, Verdict

@@ -6,8 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ..errors import PluginError
-from ..parsers.answers.answer import Span
-from ..parsers.answers.spans import spans_for
+from ..parsers.answers.answer import Span, spans_for
 from ..rewards.attempt import Attempt
 
 _NOWHERE = (0, 0)
@@ -24,12 +23,12 @@ class SetCredit(NamedTuple):
 
 
 def set_credits(
-    attempt: Attempt, pay: Callable[[Attempt], float], spans: Sequence[Span]
+    attempt: Attempt, value_of: Callable[[Attempt], float], spans: Sequence[Span]
 ) -> tuple[SetCredit, ...]:
     """For each of the K places, the reward of the list up to there less that of the list before."""
     listed = len(attempt.candidates)
     # The whole list stands for its own last place, so that the gains add up.
-    rewards = [*(pay(attempt.first(count)) for count in range(listed)), pay(attempt)]
+    rewards = [*(value_of(attempt.first(count)) for count in range(listed)), value_of(attempt)]
     gains = [after - before for before, after in pairwise(rewards)]
     gains += [0.0] * (attempt.k - listed)
     places = [*spans, *[_NOWHERE] * attempt.k]

@@ -43,7 +43,7 @@ class Reference:
 
     @property
     def succeeded(self) -> bool:
-        """Whether it gave any of the target. Only then can it be paid."""
+        """Whether it gave any of the target. Only then can it be rewarded."""
         return self.outcome == "success" and self.yield_fraction != 0
 
 

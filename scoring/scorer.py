@@ -15,8 +15,8 @@ from ..errors import ConfigError, InputError, PluginError
 from ..files.cells import is_empty
 from ..parsers import limits
 from ..parsers.answers.answer import Answer, Status, goes_on
-from ..parsers.answers.endings import until_end
 from ..parsers.answers.reasoning import split_reasoning, usual_reply
+from ..parsers.answers.tags import until_end
 from ..parsers.base import Parser
 from ..parsers.formula_reader import FormulaReader
 from ..parsers.formulas.targets import TargetReading
@@ -252,7 +252,7 @@ class Scorer:
         """Score a model's reply. `truncated` says if it was cut off, and None that nobody knows."""
         row = self._read_row(references, target)
         scorer = self.following(row.asked)
-        return scorer._pay(scorer._read(completion, row, truncated)[0])
+        return scorer._reward(scorer._read(completion, row, truncated)[0])
 
     def credit(
         self,
@@ -267,23 +267,23 @@ class Scorer:
         row = self._read_row(references, target)
         scorer = self.following(row.asked)
         attempt, reply = scorer._read(completion, row, truncated)
-        score = scorer._pay(attempt)
+        score = scorer._reward(attempt)
 
-        def pay(shorter: Attempt) -> float:
-            paid = score if shorter is attempt else scorer._pay(shorter)
-            return paid.reward if term is None else paid.components[term]
+        def value_of(shorter: Attempt) -> float:
+            own = score if shorter is attempt else scorer._reward(shorter)
+            return own.reward if term is None else own.components[term]
 
         # Padding that was cut out of the middle would shift every place.
         is_whole = not isinstance(completion, str) or completion.startswith(attempt.completion)
         spans = spans_in(attempt, reply, scorer._parser.name) if is_whole else []
-        sets = set_credits(attempt, pay, spans)
+        sets = set_credits(attempt, value_of, spans)
         return CreditedScore(score.reward, score.rank, score.status, score.components, sets)
 
     def score_sets(self, sets: Sets, references: AnyReferences, target: str | None = None) -> Score:
         """Score ranked sets that are already parsed, as if they stood alone in a code fence."""
         row = self._read_row(references, target)
         scorer = self.following(row.asked)
-        return scorer._pay(scorer._match("", _as_answer(sets), row))
+        return scorer._reward(scorer._match("", _as_answer(sets), row))
 
     def attempt_sets(
         self, sets: Sets, references: AnyReferences, target: str | None = None
@@ -419,7 +419,7 @@ class Scorer:
             target.doped if target else None,
         )
 
-    def _pay(self, attempt: Attempt) -> Score:
+    def _reward(self, attempt: Attempt) -> Score:
         total = 0.0
         components = {}
         for label, reward, weight, is_tie_breaker in self._terms:

@@ -18,10 +18,9 @@ from ..chemistry.conditions import Conditions
 from ..chemistry.formula import Formula, FormulaError
 from ..component import Component
 from ..errors import SynreasonError
-from ..parsers.answers.answer import Answer, Status
-from ..parsers.answers.endings import until_end
+from ..parsers.answers.answer import Answer, Status, spans_for
 from ..parsers.answers.reasoning import OPENING_TAG
-from ..parsers.answers.spans import spans_for
+from ..parsers.answers.tags import until_end
 from ..parsers.base import Normalizer, Parser
 from ..rewards.attempt import Attempt
 from ..rewards.base import Check, Reward, Verdict
@@ -149,7 +148,7 @@ def check_reward(reward: Reward, *, bounded: bool = True, examples: int = 100) -
         likely = spell_precedents((each, 0.1) for each in (*references, ["BaO", "TiO2"]))
         return GroundTruth([*references, *fired], target, likely)
 
-    def pay(completion: str, references: list[list[str]], target: str) -> float:
+    def value_of(completion: str, references: list[list[str]], target: str) -> float:
         label = row(references, target)
         with _rule("it must give any completion a finite number (does it set needs_target?)"):
             values = [each.score(completion, label, target).reward for each in (scorer, twin)]
@@ -164,9 +163,9 @@ def check_reward(reward: Reward, *, bounded: bool = True, examples: int = 100) -
     def judges_sets(case: Case) -> None:
         if reward.needs_conditions:
             case = replace(case, write=_with_conditions)
-        value = pay(case.completion, case.references, case.target)
+        value = value_of(case.completion, case.references, case.target)
         turned = replace(case, sets=[entries[::-1] for entries in case.sets])
-        other = pay(turned.completion, case.references, case.target)
+        other = value_of(turned.completion, case.references, case.target)
         _require(isclose(value, other, abs_tol=1e-12), "the order within a set must not matter")
         if not reward.needs_references:
             with _rule("it must work without references, or set needs_references"):
@@ -177,16 +176,16 @@ def check_reward(reward: Reward, *, bounded: bool = True, examples: int = 100) -
             case = replace(case, write=_with_conditions)
         pairs = [("a draft", pair) for pair in drafts(case)]
         for what, pair in (*pairs, ("sets past K", surplus(case, scorer.config.k))):
-            more, less = (pay(each, case.references, case.target) for each in pair)
+            more, less = (value_of(each, case.references, case.target) for each in pair)
             _require(
                 more <= less + 1e-12,
-                f"it must not pay for {what} (judge attempt.candidates), but gave {more} for "
+                f"it must not reward {what} (judge attempt.candidates), but gave {more} for "
                 f"{pair[0]!r} and {less} for {pair[1]!r}",
             )
 
     def takes_any_substances(drawn: list[Formula]) -> None:
         target, *precursors = drawn
-        pay(f"```python\n{[list(map(str, precursors))]}\n```", _REFERENCES, str(target))
+        value_of(f"```python\n{[list(map(str, precursors))]}\n```", _REFERENCES, str(target))
         if isinstance(reward, Check):
             with _rule("its verdict must not raise"):
                 verdict = reward.verdict(
@@ -196,7 +195,7 @@ def check_reward(reward: Reward, *, bounded: bool = True, examples: int = 100) -
             _require(bool(verdict.reason), "its verdict must give a reason")
 
     _for_all(completions(), judges_sets, examples)
-    _for_all(garbled_text(), lambda text: pay(text, _REFERENCES, _TARGET), examples)
+    _for_all(garbled_text(), lambda text: value_of(text, _REFERENCES, _TARGET), examples)
     _for_all(st.lists(formulas(), min_size=2, max_size=5), takes_any_substances, examples)
     _for_all(completions(), pays_only_the_answer, examples)
 

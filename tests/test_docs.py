@@ -37,16 +37,16 @@ def test_links(page):
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
-@pytest.mark.parametrize("page", ["docs/scoring.md", "docs/formulas.md"])
+@pytest.mark.parametrize("page", ["scoring", "answers", "formulas", "verification"])
 def test_python_examples(page):
-    for code in blocks(page, "python"):
+    for code in blocks(f"docs/{page}.md", "python"):
         assert "assert " in code
         exec(code, {})
 
 
 def test_from_data_to_report_in_python(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    exec("\n".join(blocks("docs/python.md", "python")), {})
+    exec("\n".join(blocks("docs/evaluation.md", "python")), {})
     assert "<html" in Path("report.html").read_text("utf-8")
 
 

@@ -67,7 +67,7 @@ def create_app(scorer: Scorer, settings: ServiceSettings) -> FastAPI:
 
     @app.get("/health")
     async def health() -> Health:
-        """Name the reward that this service pays. Needs no token."""
+        """Name the reward that this service gives. Needs no token."""
         return Health(version=__version__, config=scorer.name, fingerprint=scorer.fingerprint)
 
     @app.post("/score", responses=_REFUSALS)

@@ -16,7 +16,7 @@ from .app import create_app
 from .settings import ServiceSettings
 
 # uvicorn starts workers from an import path alone. They get the parent's scorer this way, and so
-# pay alike even if one is restarted after the config file has changed.
+# score alike even if one is restarted after the config file has changed.
 _HANDOVER_VARIABLE = "_SYNREASON_SERVICE"
 # Seconds that requests under way get, once the service is told to stop.
 GRACE = 5
@@ -46,6 +46,6 @@ def worker_app() -> FastAPI:
 
 
 def _stop_with(parent: BaseProcess) -> None:
-    """Orphans would hold the port, and go on paying a reward that the user believes replaced."""
+    """Orphans would hold the port, and go on giving a reward that the user believes replaced."""
     parent.join()
     signal.raise_signal(signal.SIGTERM)

@@ -39,7 +39,7 @@ def client():
 @pytest.fixture(scope="module")
 def live(tmp_path_factory):
     """The service as the documentation starts it, with two workers."""
-    [command] = snippets("service.md", "")
+    command, *_ = snippets("trainers.md", "The HTTP service")
     with running_service(tmp_path_factory.mktemp("service"), *shlex.split(command)[2:]) as client:
         yield client
 
@@ -176,7 +176,7 @@ def test_the_schema_describes_every_route(client):
 
 
 def test_the_documented_request(live):
-    request, reply = snippets("service.md", "Scoring")
+    _, request, reply = snippets("trainers.md", "The HTTP service")
     command = request.replace(DOCUMENTED_URL, str(live.base_url).rstrip("/"))
     output = subprocess.check_output(["sh", "-c", command], env=environment())
     assert json.loads(output) == json.loads(reply)
@@ -192,7 +192,7 @@ def test_verify_answers_as_the_library_with_the_services_normalizers(client):
 
 
 def test_the_documented_verification(live):
-    request, tool_reply, _ = snippets("service.md", "Verifying")
+    request, tool_reply, _ = snippets("trainers.md", "Verifying")
     command = request.replace(DOCUMENTED_URL, str(live.base_url).rstrip("/"))
     reply = json.loads(subprocess.check_output(["sh", "-c", command], env=environment()))
     assert [each["grams"] for each in reply["reactants"]] == pytest.approx([4.231, 1.712], abs=1e-3)
@@ -200,7 +200,7 @@ def test_the_documented_verification(live):
 
 
 def test_the_documented_slime_options(live):
-    words = shlex.split(snippets("service.md", "OpenRLHF and slime")[1])
+    words = shlex.split(snippets("trainers.md", "OpenRLHF and slime")[1])
     options = dict(zip(words[::2], words[1::2], strict=True))
     label = {"label": LABEL}[options["--label-key"]]
     body = {"prompt": PROMPT, "response": HIT + "<|im_end|>", "label": label}
@@ -250,7 +250,7 @@ def test_loopback_needs_no_token(serve, words):
 
 
 def test_the_documented_token_reaches_the_workers(request):
-    export, command = snippets("service.md", "Other machines")[0].splitlines()
+    export, command = snippets("trainers.md", "Other machines")[0].splitlines()
     script = f'{export}; printf %s "$SYNREASON_TOKEN"'
     token = subprocess.check_output(["sh", "-c", script], env=environment(), text=True)
     result, _ = request.getfixturevalue("serve")(*shlex.split(command)[2:], SYNREASON_TOKEN=token)

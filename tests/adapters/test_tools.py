@@ -84,7 +84,7 @@ def test_the_documented_lines_train_through_good_and_bad_calls(tmp_path, monkeyp
     quiet = {"report_to": "none", "save_strategy": "no", "disable_tqdm": True, "logging_steps": 1}
     args = GRPOConfig(".", max_steps=1, max_completion_length=600, **size, **on_cpu, **quiet)
     names = {"model": "model", "args": args}
-    exec(snippets("service.md", "Verifying")[2], names)
+    exec(snippets("trainers.md", "Verifying")[2], names)
 
     for rollout, told in enumerate(calls.values()):
         assert told in replies[rollout]

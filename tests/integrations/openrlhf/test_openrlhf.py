@@ -75,7 +75,7 @@ def reward_file(tmp_path):
 
 
 def route_of(service):
-    _, url = command_words(snippets("service.md", "OpenRLHF and slime")[0])
+    _, url = command_words(snippets("trainers.md", "OpenRLHF and slime")[0])
     return url.replace(":8470", f":{service.base_url.port}")
 
 
