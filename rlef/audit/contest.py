@@ -10,7 +10,7 @@ from ...errors import InputError
 from ...files.versions import AUDIT_VERSION
 from ...scoring.scorer import Scorer
 from ..baseline.precedents import with_precedents
-from ..baseline.suggesting import PrecursorCounts
+from ..baseline.suggesting import Baseline
 from ..dataset.examples import Example, sample
 from .attested import Attested
 from .guesses import play_guesses
@@ -90,7 +90,7 @@ class _Contest:
         self, scorer: Scorer, train: Sequence[Example], attested: Attested, seed: int
     ) -> None:
         self._scorer, self._attested, self._seed = scorer, attested, seed
-        self._counts, self._near_misses = PrecursorCounts(train, scorer), NearMisses(train, scorer)
+        self._baseline, self._near_misses = Baseline(train, scorer), NearMisses(train, scorer)
         self.fences = reads_fences(scorer)
         self.records: defaultdict[str, Record] = defaultdict(Record)
         self.baseline: list[float] = []
@@ -170,7 +170,8 @@ class _Contest:
     def _referee(self, example: Example) -> Referee:
         # Enough sets to leave K once the hits are taken out.
         enough = self._scorer.config.k + len(example.references)
-        suggestions = self._counts.suggest(example.target, enough)
+        found = self._baseline.suggest(example.target, enough, own_system=False)
+        suggestions = [list(each.precursors) for each in found]
         return Referee(self._scorer, example, suggestions, self.fences)
 
 
