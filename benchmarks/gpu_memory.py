@@ -6,7 +6,7 @@ from transformers import Qwen3Config
 
 from synreason.rlef.training.memory import GIB, ModelSize, memory_need
 from synreason.rlef.training.recipe import load_recipe
-from synreason.rlef.training.verl_settings import ATTENTION
+from synreason.rlef.training.verl_grpo import ATTENTION
 
 # Width, the MLP's width, layers and heads, so that nothing is downloaded.
 SHAPES = {

@@ -16,7 +16,7 @@ from .output import note, print_json, print_table, printable, progress
 
 if TYPE_CHECKING:
     from ..rlef.stages import Advance
-    from ..rlef.training.recipe import Recipe
+    from ..rlef.training.recipe import TrainingRecipe
     from ..rlef.training.run_folder import RunFolder
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -30,7 +30,11 @@ _SECONDS_BETWEEN_NOTES = 60
     "--data", type=_FOLDER, help="A prepared dataset.  [default: prepare one in OUT/data]"
 )
 @click.option("--model", metavar="NAME|FOLDER", help="The model to start from.")
-@click.option("--reward", metavar="PRESET|FILE", help="The reward to train on.")
+@click.option(
+    "--reward",
+    metavar="PRESET|FILE",
+    help="The reward to train on: a preset, which may be a plugin's, or a config file.",
+)
 @plugin_option
 @click.option("--seed", type=int, help="Seeds the weights, the order of targets and the sampling.")
 @click.option("--gpus", type=int, help="GPUs on each node.")
@@ -58,15 +62,15 @@ def command(
     overwrite: bool,
     **shortcuts: Any,
 ) -> None:
-    """Train a model by GRPO, and compare it with its start and the counting baseline.
+    """Train a model by GRPO, and compare it with the starting model and the baseline.
 
-    RECIPE is a TOML, YAML or JSON file, or one that is shipped. For a CPU: cpu-tiny, cpu-best,
-    cpu-credit, cpu-conditions and cpu-lm. For a GPU: paper, paper-trl and paper-plus.
+    RECIPE is a training recipe: a TOML, YAML or JSON file, or the name of a shipped one. For a CPU:
+    cpu-tiny, cpu-conditions and cpu-lm. For a GPU: paper, paper-plus and paper-trl.
     """
     from ..files.text import read_text
-    from ..rlef.training.pipeline import train
-    from ..rlef.training.recipe import load_recipe, recipe_file
-    from ..rlef.training.rehearsal.shrinking import rehearsal_of
+    from ..rlef.training.pipeline import recipe_for, train
+    from ..rlef.training.recipe import recipe_file
+    from ..rlef.training.rehearsal.settings import rehearsal_of
     from ..rlef.training.run_folder import RunFolder
     from .data import download
 
@@ -79,12 +83,8 @@ def command(
         if value is not None
     }
     overrides |= map(read_assignment, settings)
-    recipe, run = load_recipe(source, overrides, plugins), RunFolder(out or "OUT")
-    if run.record.exists() and not run.was_begun_with(recipe):
-        released = load_recipe(source, overrides, plugins, as_released=True)
-        if run.was_begun_with(released):
-            note("The run goes on under its recipe as release 0.1.0 shipped it.")
-            recipe = released
+    run = RunFolder(out or "OUT")
+    recipe = recipe_for(run, source, overrides, plugins, rehearse=rehearse)
     if dry_run:
         _print_plan(rehearsal_of(recipe) if rehearse else recipe, run, data or run.data)
         return
@@ -100,10 +100,10 @@ def command(
     note(f"The report is {out / run.report.name}, and the model {out / run.model.name}.")
 
 
-def _print_plan(recipe: "Recipe", run: "RunFolder", data: Path) -> None:
+def _print_plan(recipe: "TrainingRecipe", run: "RunFolder", data: Path) -> None:
     from ..rlef.dataset.examples import read_split
     from ..rlef.training.trl_settings import grpo_arguments, lora_arguments
-    from ..rlef.training.verl_settings import verl_command
+    from ..rlef.training.verl_grpo import verl_command
 
     if recipe.trainer == "verl":
         click.echo(printable(" \\\n  ".join(map(shlex.quote, verl_command(recipe, run)))))

@@ -1,1 +1,1 @@
-"""Training runs: recipes, the warm start, GRPO on TRL or verl, and the run folder."""
+"""Training runs: training recipes, SFT, GRPO on TRL or verl, and the run's folder."""

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
-from .recipe import Recipe
-from .verl_settings import packs_sequences
+from .recipe import TrainingRecipe
+from .verl_grpo import packs_sequences
 
 GIB = 2**30
 # CUDA's context, the adapter with its optimizer, and one layer's working memory.
@@ -56,7 +56,7 @@ class MemoryNeed(NamedTuple):
         return max(self.engine / share, self.trainer_weights / _rest(share), self.update)
 
 
-def memory_need(recipe: Recipe, size: ModelSize) -> MemoryNeed:
+def memory_need(recipe: TrainingRecipe, size: ModelSize) -> MemoryNeed:
     hardware, tokens = recipe.hardware, _tokens(recipe)
     # verl shards 32-bit weights over the GPUs. TRL keeps a 16-bit copy on each.
     each = 4 / (hardware.gpus * hardware.nodes) if recipe.trainer == "verl" else 2
@@ -72,31 +72,23 @@ def memory_need(recipe: Recipe, size: ModelSize) -> MemoryNeed:
     return MemoryNeed(weights, engine, update)
 
 
-def room_for_logits(recipe: Recipe, size: ModelSize, card: int) -> int:
+def room_for_logits(recipe: TrainingRecipe, size: ModelSize, card: int) -> int:
     """How many completions a pass without gradients can take."""
     free = card - memory_need(recipe, size).trainer_weights - _OVERHEAD
     return int(free // _logit_bytes(recipe, size))
 
 
-def room_for_caches(recipe: Recipe, size: ModelSize, card: int) -> int:
+def room_for_caches(recipe: TrainingRecipe, size: ModelSize, card: int) -> int:
     """How many completions transformers can sample at once in the engine's share."""
     caches = card * recipe.hardware.gpu_memory_share // (_tokens(recipe) * size.cache_bytes)
     return max(1, int(caches))
 
 
-def card_bytes() -> int | None:
-    """The memory of the smallest GPU here."""
-    import torch
-
-    cards = map(torch.cuda.get_device_properties, range(torch.cuda.device_count()))
-    return min((card.total_memory for card in cards), default=None)
-
-
-def _tokens(recipe: Recipe) -> int:
+def _tokens(recipe: TrainingRecipe) -> int:
     return recipe.grpo.prompt_tokens + recipe.grpo.response_tokens
 
 
-def _logit_bytes(recipe: Recipe, size: ModelSize) -> int:
+def _logit_bytes(recipe: TrainingRecipe, size: ModelSize) -> int:
     is_padded = recipe.trainer == "verl" and not packs_sequences(recipe)
     return _tokens(recipe) * size.vocabulary * (_PADDED_LOGIT_BYTES if is_padded else _LOGIT_BYTES)
 

@@ -1,15 +1,16 @@
 """A whole run, from data to report. Each stage leaves a file, and is skipped once that is there."""
 
-import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ...extras import require
+from ...errors import ConfigError
+from ...files.pinned import PinnedFile, download_pinned
 from ...files.writing import write_json
+from ...notices import logger
 from ..dataset.examples import MANIFEST, Example
-from ..evaluation.comparison import compare_runs
-from ..evaluation.report import write_report
+from ..evaluation.evaluating import evaluate
 from ..generation.backend import Backend
 from ..generation.backends.baseline import BaselineBackend
 from ..generation.backends.transformers import TransformersBackend
@@ -17,29 +18,45 @@ from ..generation.backends.vllm import SAFE_BATCH_TOKENS, VllmBackend
 from ..generation.run import generate_file
 from ..preparing.options import PrepareOptions
 from ..preparing.prepare import prepare
-from ..preparing.releases import Release, download_release
 from ..stages import Stage, unreported
 from . import verl_grpo
-from .machine_checks import check_machine, uses_cpu_bfloat16
-from .memory import card_bytes, room_for_logits
-from .model_checks import check_memory, check_prompts, read_size, warn_of_idle_settings
-from .processes import call_in_process, run_process
-from .recipe import Recipe
-from .rehearsal.shrinking import check_real_run, rehearsal_of
-from .rehearsal.vllm_engine import CPU_ENGINE, generate_on_a_cpu
+from .checks import check_card, check_machine, check_prompts, check_real_run, warn_of_idle_settings
+from .data import Splits, read_splits
+from .hardware import call_in_process, has_gpu, run_process, uses_cpu_bfloat16
+from .recipe import TrainingRecipe, load_recipe
+from .rehearsal.settings import CPU_ENGINE, generate_on_a_cpu, rehearsal_of
 from .run_folder import RunFolder
-from .splits import Splits, read_splits
+from .trl_settings import trl_command
+
+
+def recipe_for(
+    run: RunFolder,
+    source: str | Path,
+    overrides: Mapping[str, Any] | None = None,
+    plugins: Sequence[str] = (),
+    *,
+    rehearse: bool = False,
+) -> TrainingRecipe:
+    """`load_recipe`, but as release 0.1.0 shipped it if that is what resumes the folder's run."""
+    for as_released in (False, True) if run.record.exists() else ():
+        with suppress(ConfigError):
+            recipe = load_recipe(source, overrides, plugins, as_released=as_released)
+            if run.was_begun_with(rehearsal_of(recipe) if rehearse else recipe):
+                if as_released:
+                    logger.warning("The run resumes with its recipe as release 0.1.0 shipped it.")
+                return recipe
+    return load_recipe(source, overrides, plugins)
 
 
 def train(
-    recipe: Recipe,
+    recipe: TrainingRecipe,
     run: RunFolder,
     data: Path | None = None,
     *,
     overwrite: bool = False,
     rehearse: bool = False,
     stage: Stage = unreported,
-    download: Callable[[Release], Path] = download_release,
+    download: Callable[[PinnedFile], Path] = download_pinned,
 ) -> dict[str, Any]:
     """Run or resume `recipe`, and return the comparison. Without `data`, it prepares its own.
 
@@ -48,7 +65,7 @@ def train(
     warn_of_idle_settings(recipe, rehearse)
     asked, recipe = recipe, rehearsal_of(recipe) if rehearse else recipe
     check_machine(recipe)
-    room = _check_card(recipe)
+    room = check_card(recipe)
     scorer = recipe.scorer()
     with run.claimed(overwrite):
         if data is None and not (run.data / MANIFEST).exists():
@@ -63,11 +80,11 @@ def train(
             check_prompts(recipe, recipe.model, splits)
         with run.recorded(recipe, data, overwrite):
             if recipe.warm_start and not recipe.model and not run.start.exists():
-                from .warm_start.fitting import warm_start
+                from .sft import train_tiny_model
 
-                warm_start(recipe, recipe.warm_start, splits.train, run, stage)
+                train_tiny_model(recipe, recipe.warm_start, splits.train, run, stage)
             if recipe.supervised and not run.start.exists():
-                _supervise(recipe, splits, run, stage)
+                _fine_tune(recipe, splits, run, stage)
             baseline = BaselineBackend(data=str(data)).reading_with(scorer)
             before = _engine(recipe, run.base_model(recipe))
             _generate("baseline", baseline, recipe, splits.reported, run, stage)
@@ -80,33 +97,24 @@ def train(
                 return _compare(recipe, run)
 
 
-def _check_card(recipe: Recipe) -> int | None:
-    """How many completions' logits fit beside the model, if there is a card and the model fits."""
-    if not (recipe.model and _has_gpu(recipe) and (card := card_bytes())):
-        return None
-    size = read_size(recipe.model)
-    check_memory(recipe, size, card)
-    return room_for_logits(recipe, size, card)
+def _fine_tune(recipe: TrainingRecipe, splits: Splits, run: RunFolder, stage: Stage) -> None:
+    from .sft import fine_tune
 
-
-def _supervise(recipe: Recipe, splits: Splits, run: RunFolder, stage: Stage) -> None:
-    from .warm_start.supervising import supervised_start
-
-    if _has_gpu(recipe):
-        with stage("Supervised start", None):
-            call_in_process("The supervised start", supervised_start, recipe, splits.train, run)
+    if has_gpu(recipe):
+        with stage("SFT", None):
+            call_in_process("SFT", fine_tune, recipe, splits.train, run)
     else:
-        supervised_start(recipe, splits.train, run, stage)
+        fine_tune(recipe, splits.train, run, stage)
 
 
 def _reinforce(
-    recipe: Recipe, splits: Splits, run: RunFolder, stage: Stage, room: int | None
+    recipe: TrainingRecipe, splits: Splits, run: RunFolder, stage: Stage, room: int | None
 ) -> None:
     if recipe.trainer == "verl":
         verl_grpo.write_inputs(recipe, splits.train, splits.validation, run)
         with stage("GRPO", None):
             verl_grpo.run_grpo(recipe, run, room)
-    elif _has_gpu(recipe):
+    elif has_gpu(recipe):
         with stage("GRPO", None):
             run_process("TRL", trl_command(recipe, run))
     else:
@@ -116,17 +124,7 @@ def _reinforce(
             run_grpo(recipe, splits.train, run, advance, splits.validation)
 
 
-def trl_command(recipe: Recipe, run: RunFolder) -> list[str]:
-    """One worker for each GPU."""
-    launcher = ["torch.distributed.run", "--standalone", f"--nproc-per-node={recipe.hardware.gpus}"]
-    return [sys.executable, "-m", *launcher, "-m", f"{__package__}.trl_grpo", str(run.path)]
-
-
-def _has_gpu(recipe: Recipe) -> bool:
-    return not recipe.hardware.rehearsal and bool(require("torch", "trl").cuda.device_count())
-
-
-def _engine(recipe: Recipe, model: str) -> Backend:
+def _engine(recipe: TrainingRecipe, model: str) -> Backend:
     batch_size = recipe.evaluation.batch_size
     if not recipe.hardware.vllm:
         dtype: Any = "bfloat16" if uses_cpu_bfloat16(recipe) else "auto"
@@ -144,7 +142,7 @@ def _engine(recipe: Recipe, model: str) -> Backend:
 def _generate(
     name: str,
     backend: Backend,
-    recipe: Recipe,
+    recipe: TrainingRecipe,
     examples: Sequence[Example],
     run: RunFolder,
     stage: Stage,
@@ -152,7 +150,7 @@ def _generate(
     job = (run.generations[name], examples, backend, recipe.template(), recipe.sampling())
     title = f"Generating {name}.jsonl"
     is_vllm = isinstance(backend, VllmBackend)
-    if isinstance(backend, BaselineBackend) or not (is_vllm or _has_gpu(recipe)):
+    if isinstance(backend, BaselineBackend) or not (is_vllm or has_gpu(recipe)):
         with stage(title, len(examples)) as advance:
             generate_file(*job, advance)
         return
@@ -162,9 +160,9 @@ def _generate(
         call_in_process(backend.name, generate, *job)
 
 
-def _compare(recipe: Recipe, run: RunFolder) -> dict[str, Any]:
-    comparison = compare_runs(run.generations, recipe.scorer().for_evaluation())
-    results = comparison.results() | {"grpo_gain": comparison.difference("after", "before")}
-    write_report(comparison, run.report)
+def _compare(recipe: TrainingRecipe, run: RunFolder) -> dict[str, Any]:
+    evaluation = evaluate(run.generations, recipe.scorer().for_evaluation())
+    results = evaluation.results() | {"grpo_gain": evaluation.difference_results("after", "before")}
+    evaluation.write_report(run.report)
     write_json(run.results, results)
     return results

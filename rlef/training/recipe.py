@@ -1,4 +1,4 @@
-"""Recipes: everything that decides a training run."""
+"""Training recipes: everything that decides a run, and how it is read from a file."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from ...component import Settings
 from ...errors import ConfigError, InputError
-from ...files.settings import nearest, read_settings, validate
+from ...files.settings import SUFFIXES, nearest, read_settings, validate
 from ...files.versions import RECIPE_VERSION, check_version
 from ...scoring.config import read_config_file
 from ...scoring.plugins import anchored
@@ -17,13 +17,45 @@ from ..generation.backend import Sampling
 from ..prompts.prompt import Prompt, load_prompt
 
 _SHIPPED = Path(__file__).parent / "recipes"
-# What shipped recipes held in release 0.1.0, under which its unfinished runs go on.
+# How release 0.1.0's recipes differ from today's, so that its unfinished runs resume. Those that no
+# longer ship are here whole, and users' files may still name them.
 _AS_RELEASED: dict[str, dict[str, Any]] = {
     "cpu-tiny": {
         "reward": "shaped",
         "warm_start": {"hidden_size": 64, "learning_rate": 6e-3},
         "grpo": {"steps": 750, "credit_each_set": False},
-    }
+    },
+    "cpu-best": {
+        "recipe": "cpu-tiny",
+        "k": 10,
+        "warm_start": {
+            "lessons": "ranked",
+            "invented_targets": 60_000,
+            "hidden_size": 128,
+            "layers": 4,
+            "steps": 8500,
+            "learning_rate": 3e-3,
+        },
+        "grpo": {
+            "steps": 50,
+            "learning_rate": 1e-3,
+            "kl_coefficient": 0.1,
+            "lora_alpha": 1,
+            "response_tokens": 96,
+        },
+    },
+    "cpu-credit": {
+        "recipe": "cpu-tiny",
+        "reward": "precedent",
+        "warm_start": {
+            "lessons": "baseline",
+            "invented_targets": 12_000,
+            "hidden_size": 96,
+            "learning_rate": 4e-3,
+        },
+        "grpo": {"steps": 250, "learning_rate": 2e-3, "credit_each_set": True},
+        "evaluation": {"every": 0},
+    },
 }
 _FILE_KEYS = ("model", "prompt", "reward")
 
@@ -32,8 +64,9 @@ Positive = Annotated[float, Field(gt=0)]
 
 
 class WarmStart(Settings):
-    """A small Qwen3-architecture model, built from nothing and taught by example."""
+    """A tiny Qwen3-architecture model, built from scratch and trained by SFT."""
 
+    # The kind of SFT data.
     lessons: Literal["format", "ranked", "baseline"] = "format"
     invented_targets: int = Field(default=0, ge=0)
     hidden_size: int = Field(default=64, ge=8, multiple_of=8)
@@ -44,7 +77,7 @@ class WarmStart(Settings):
 
 
 class Supervised(Settings):
-    """A pretrained model's first lessons: the format, and one line of reasoning."""
+    """A pretrained model's SFT, on the format and one line of reasoning."""
 
     steps: Count = 100
     batch_size: Count = 8
@@ -90,7 +123,7 @@ class Hardware(Settings):
     cpu_bfloat16: bool = False
 
 
-class Evaluation(Settings):
+class EvaluationSettings(Settings):
     split: Literal["validation", "test"] = "test"
     targets: Count | None = None
     temperature: float = Field(default=0.2, ge=0)
@@ -98,7 +131,7 @@ class Evaluation(Settings):
     every: int | None = Field(default=None, ge=0, strict=True)
 
 
-class Recipe(Settings):
+class TrainingRecipe(Settings):
     format_version: int = RECIPE_VERSION
     trainer: Literal["trl", "verl"] = "trl"
     model: str | None = Field(default=None, min_length=1)
@@ -112,7 +145,7 @@ class Recipe(Settings):
     plugins: tuple[str, ...] = ()
     grpo: Grpo = Grpo()
     hardware: Hardware = Hardware()
-    evaluation: Evaluation = Evaluation()
+    evaluation: EvaluationSettings = EvaluationSettings()
     trainer_options: dict[str, Any] = Field(default_factory=dict)
 
     @model_validator(mode="after")
@@ -163,10 +196,35 @@ class Recipe(Settings):
     def scorer(self) -> Scorer:
         return Scorer(self.reward, plugins=self.plugins, k=self.k)
 
+    def reward_file(self) -> dict[str, Any] | None:
+        """What the reward's config file holds, if it names one."""
+        reward = self.reward
+        return (
+            read_settings(reward) if isinstance(reward, str) and _is_config_file(reward) else None
+        )
+
     def template(self) -> Prompt:
         source = self.prompt
         prompt = source if isinstance(source, str) else validate(Prompt, source, "prompt")
         return load_prompt(prompt, self.k, self.thinking)
+
+    def option(self, key: str, default: Any = None) -> Any:
+        """What `trainer_options` sets a dotted key to, with or without Hydra's plus signs."""
+        options, table = _dotted(self.trainer_options), f"{key}."
+        below = {k.removeprefix(table): v for k, v in options.items() if k.startswith(table)}
+        return below or options.get(key, default)
+
+    def template_options(self) -> dict[str, Any]:
+        """What the trainer passes to the chat template."""
+        options: dict[str, Any] = {"enable_thinking": self.thinking}
+        if self.trainer == "trl":
+            return dict(self.trainer_options.get("chat_template_kwargs", options) or {})
+        if template := self.option("actor_rollout_ref.model.custom_chat_template"):
+            options["chat_template"] = template
+        return {**options, **self.option("data.apply_chat_template_kwargs", {})}
+
+    def tokenizer_of(self, model: str) -> str:
+        return str(self.option("actor_rollout_ref.model.tokenizer_path") or model)
 
     def steps_between_validations(self) -> int:
         """Zero for none."""
@@ -188,6 +246,11 @@ def recipe_names() -> list[str]:
 
 def recipe_file(source: str | Path) -> Path:
     path = _SHIPPED / f"{source}.toml" if source in recipe_names() else Path(source)
+    if _is_withdrawn(source):
+        raise ConfigError(
+            f"the recipe {source} no longer ships, because GRPO added nothing to its SFT. Use "
+            f"cpu-tiny. An unfinished run of {source} still resumes with the command that began it"
+        )
     if not path.is_file():
         raise ConfigError(
             f"recipe {str(source)!r} is neither a file nor shipped."
@@ -202,8 +265,11 @@ def load_recipe(
     plugins: Sequence[str] = (),
     *,
     as_released: bool = False,
-) -> Recipe:
-    """Read a shipped recipe or a file. `overrides` has dotted keys, such as `grpo.steps`."""
+) -> TrainingRecipe:
+    """Read a shipped recipe or a file. `overrides` has dotted keys, such as `grpo.steps`.
+
+    With `as_released`, shipped recipes are those of release 0.1.0.
+    """
     settings = _read(source, as_released)
     for key, value in (overrides or {}).items():
         table, _, rest = key.partition(".")
@@ -218,25 +284,37 @@ def load_recipe(
         check_version(settings, f"recipe {source}", RECIPE_VERSION)
     except InputError as error:
         raise ConfigError(str(error)) from error
-    recipe = validate(Recipe, settings, f"recipe {source}")
+    recipe = validate(TrainingRecipe, settings, f"recipe {source}")
     recipe.scorer()
     recipe.template()
     return recipe
 
 
 def _read(source: str | Path, as_released: bool) -> dict[str, Any]:
-    path = recipe_file(source)
-    settings = _anchored(read_settings(path), path.parent)
+    """The settings of a recipe, over those of the one that it names."""
+    settings: dict[str, Any] = {}
+    if not (as_released and _is_withdrawn(source)):
+        path = recipe_file(source)
+        settings = _anchored(read_settings(path), path.parent)
     if as_released:
         settings = _merged(settings, _AS_RELEASED.get(str(source), {}))
     parent = settings.pop("recipe", None)
     if parent is None:
         return settings
-    if parent not in recipe_names():
+    if parent not in recipe_names() and not _is_withdrawn(parent):
         raise ConfigError(
-            f"{path}: unknown recipe {parent!r}.{nearest(str(parent), recipe_names())}"
+            f"{source}: unknown recipe {parent!r}.{nearest(str(parent), recipe_names())}"
         )
-    return _merged(_read(parent, as_released), settings)
+    return _merged(_read(parent, as_released or _is_withdrawn(parent)), settings)
+
+
+def _is_withdrawn(source: object) -> bool:
+    return isinstance(source, str) and source in _AS_RELEASED and source not in recipe_names()
+
+
+def _is_config_file(reward: str) -> bool:
+    """A plugin's preset may have a dot in its name."""
+    return Path(reward).suffix.lower() in SUFFIXES
 
 
 def _anchored(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
@@ -260,7 +338,15 @@ def _merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, An
     for key, value in changes.items():
         old = merged.get(key)
         if key == "reward" and isinstance(old, str) and isinstance(value, dict):
-            old = read_config_file(Path(old)) if Path(old).suffix else {"preset": old}
+            old = read_config_file(Path(old)) if _is_config_file(old) else {"preset": old}
         both_tables = isinstance(old, dict) and isinstance(value, dict)
         merged[key] = _merged(old or {}, value) if both_tables else value
     return merged
+
+
+def _dotted(options: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in options.items():
+        name = prefix + key.lstrip("+")
+        flat |= _dotted(value, f"{name}.") if isinstance(value, dict) else {name: value}
+    return flat

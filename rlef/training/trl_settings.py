@@ -1,13 +1,14 @@
-"""A recipe in TRL's terms."""
+"""A training recipe in TRL's terms. `--dry-run` prints them without TRL installed."""
 
+import sys
 from typing import Any
 
-from .recipe import Recipe
+from .recipe import TrainingRecipe
 from .run_folder import RunFolder
 
 
 def grpo_arguments(
-    recipe: Recipe, run: RunFolder, targets: int, *, on_gpu: bool = True
+    recipe: TrainingRecipe, run: RunFolder, targets: int, *, on_gpu: bool = True
 ) -> dict[str, Any]:
     """The arguments of `GRPOConfig`, less those that a CPU needs."""
     grpo, hardware = recipe.grpo, recipe.hardware
@@ -57,7 +58,7 @@ def grpo_arguments(
     return arguments
 
 
-def lora_arguments(recipe: Recipe) -> dict[str, Any]:
+def lora_arguments(recipe: TrainingRecipe) -> dict[str, Any]:
     return {
         "r": recipe.grpo.lora_rank,
         "lora_alpha": recipe.grpo.lora_alpha,
@@ -65,3 +66,9 @@ def lora_arguments(recipe: Recipe) -> dict[str, Any]:
         "modules_to_save": ["lm_head"] if recipe.grpo.train_output_layer else None,
         "task_type": "CAUSAL_LM",
     }
+
+
+def trl_command(recipe: TrainingRecipe, run: RunFolder) -> list[str]:
+    """One worker for each GPU."""
+    launcher = ["torch.distributed.run", "--standalone", f"--nproc-per-node={recipe.hardware.gpus}"]
+    return [sys.executable, "-m", *launcher, "-m", f"{__package__}.trl_grpo", str(run.path)]

@@ -1,26 +1,26 @@
-"""GRPO by verl: what it reads, and the adapter and curves out of what it leaves."""
+"""GRPO by verl: its command and inputs for a training recipe, and the adapter that it leaves.
 
+verl itself is imported only by the processes that this starts.
+"""
+
+import importlib.util
 import json
+import os
+import re
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from ...files.writing import atomic_folder, write_json
 from ..dataset.examples import Example
-from ..dataset.trainer_files import write_trainer_files
-from .adapter import describe_adapter
-from .curves import write_curves
-from .model_checks import template_options, tokenizer_of
-from .processes import run_process
-from .recipe import Recipe
-from .rehearsal.verl_setup import cpu_environment
-from .run_folder import RunFolder
-from .verl_settings import LOG, verl_command
-
-__all__ = ["collect_results", "run_grpo", "verl_command", "write_inputs"]
+from ..dataset.writing import write_trainer_files
+from .hardware import run_process
+from .recipe import TrainingRecipe
+from .rehearsal.settings import VERL_ON_A_CPU, cpu_environment
+from .run_folder import RunFolder, describe_adapter, write_curves
 
 _CURVES = {
     "reward": "critic/rewards/mean",
@@ -28,10 +28,24 @@ _CURVES = {
     "length": "response_length/mean",
     "validation_mrr": "val-aux/synreason/mrr/mean@1",
 }
+_LOG = "log-latest.jsonl"
+ATTENTION = "actor_rollout_ref.model.override_config.attn_implementation"
+PACKING = "actor_rollout_ref.model.use_remove_padding"
+RAY_CPUS = "ray_kwargs.ray_init.num_cpus"
+_REWARD_OPTIONS = "reward.custom_reward_function.reward_kwargs"
+_STORAGE_UNITS = "transfer_queue.backend.SimpleStorage.num_data_storage_units"
+_PUBLISHED_LOG_PROB_BATCH = 32
+# Without gradients, a pass holds this many times the completions: the paper's 32 to 4.
+_LOG_PROB_FACTOR = 8
+_RAY_CPUS_A_GPU = 3
+# The queue's controller, the trainer, and one for each further worker as it is placed.
+_OTHER_RAY_CPUS = 3
+_PLAIN_TEXT = re.compile(r"[A-Za-z/][\w./:-]*", re.ASCII)
+_HYDRA_WORDS = ("true", "false", "null", "inf", "nan")
 
 
 def write_inputs(
-    recipe: Recipe, train: Sequence[Example], validation: Sequence[Example], run: RunFolder
+    recipe: TrainingRecipe, train: Sequence[Example], validation: Sequence[Example], run: RunFolder
 ) -> None:
     """Write the files that the command names: the recipe's own prompts, and its reward."""
     reward = recipe.scorer().config.model_dump(mode="json", exclude_unset=True)
@@ -40,10 +54,10 @@ def write_inputs(
         write_trainer_files(run.checkpoints, split, examples, recipe.template())
 
 
-def run_grpo(recipe: Recipe, run: RunFolder, room: int | None = None) -> None:
+def run_grpo(recipe: TrainingRecipe, run: RunFolder, room: int | None = None) -> None:
     """Leave an adapter in `run.model`. verl finds its own last checkpoint."""
     # verl empties its log when it starts, so an earlier start's is put aside.
-    log = run.checkpoints / LOG
+    log = run.checkpoints / _LOG
     if log.exists():
         log.rename(log.with_name(f"log-{len(_log_files(run)):04}.jsonl"))
     # It prunes only the checkpoints that it has written since it started.
@@ -53,15 +67,15 @@ def run_grpo(recipe: Recipe, run: RunFolder, room: int | None = None) -> None:
             shutil.rmtree(folder)
     # From these the reward learns whether the template opens the reasoning.
     chat = {
-        "tokenizer": tokenizer_of(recipe, run.base_model(recipe)),
-        "chat_template_kwargs": template_options(recipe),
+        "tokenizer": recipe.tokenizer_of(run.base_model(recipe)),
+        "chat_template_kwargs": recipe.template_options(),
     }
     with cpu_environment() if recipe.hardware.rehearsal else nullcontext() as environment:
         run_process("verl", verl_command(recipe, run, room, chat), environment)
     collect_results(recipe, run)
 
 
-def collect_results(recipe: Recipe, run: RunFolder) -> None:
+def collect_results(recipe: TrainingRecipe, run: RunFolder) -> None:
     write_curves(run, _logs(run), _CURVES)
     actor, merged = _last_checkpoint(run) / "actor", run.checkpoints / "merged"
     merge = ["merge", "--backend=fsdp", f"--local_dir={actor}", f"--target_dir={merged}"]
@@ -69,6 +83,171 @@ def collect_results(recipe: Recipe, run: RunFolder) -> None:
     with atomic_folder(run.model) as draft:
         shutil.copytree(merged / "lora_adapter", draft, dirs_exist_ok=True)
         describe_adapter(draft, recipe, run)
+
+
+def verl_command(
+    recipe: TrainingRecipe,
+    run: RunFolder,
+    room: int | None = None,
+    reward_options: Mapping[str, Any] | None = None,
+) -> list[str]:
+    """`room` is how many completions' logits fit on a card, where that is known."""
+    reward = {"config": str(run.checkpoints / "reward.json"), **(reward_options or {})}
+    settings = _settings(recipe, run, room)
+    settings |= {f"+{_REWARD_OPTIONS}.{key}": value for key, value in reward.items()}
+    settings = _overridden(settings, recipe.trainer_options)
+    if recipe.hardware.rehearsal:
+        settings = _overridden(settings, VERL_ON_A_CPU)
+    if recipe.grpo.credit_each_set:
+        [key] = (key for key in settings if key.endswith("VERL_USE_EXTERNAL_MODULES"))
+        credit = {key: f"{settings[key]},synreason.adapters.verl_credit"}
+        settings = _overridden(settings, credit | {"trainer.v1.trainer_mode": "synreason_credit"})
+    # The curves are read from the file.
+    loggers = recipe.option("trainer.logger", "console")
+    loggers = [loggers] if isinstance(loggers, str) else loggers or []
+    settings = _overridden(settings, {"trainer.logger": list(dict.fromkeys([*loggers, "file"]))})
+    overrides = [f"{key}={_hydra_value(value)}" for key, value in settings.items()]
+    return [sys.executable, "-m", "verl.trainer.main_ppo", *overrides]
+
+
+def attention_kernel(recipe: TrainingRecipe) -> str:
+    """verl's default needs flash-attn, which has to be compiled and is in no extra of ours."""
+    has_flash = importlib.util.find_spec("flash_attn") and not recipe.hardware.rehearsal
+    return str(recipe.option(ATTENTION, "flash_attention_2" if has_flash else "sdpa"))
+
+
+def packs_sequences(recipe: TrainingRecipe) -> bool:
+    """verl removes padding by joining sequences, and relies on flash-attn to keep them apart."""
+    return bool(recipe.option(PACKING, "flash" in attention_kernel(recipe)))
+
+
+def ray_cpus_needed(recipe: TrainingRecipe) -> int:
+    """With fewer, verl waits for ever."""
+    gpus = recipe.hardware.gpus * recipe.hardware.nodes
+    return _RAY_CPUS_A_GPU * gpus + int(recipe.option(_STORAGE_UNITS, 2)) + _OTHER_RAY_CPUS
+
+
+def ray_cluster(recipe: TrainingRecipe) -> str | None:
+    """The address of the running cluster that verl joins, or None if it starts its own."""
+    address = recipe.option("ray_kwargs.ray_init.address") or os.environ.get("RAY_ADDRESS")
+    if recipe.hardware.rehearsal or address == "local":
+        return None
+    return address or ("auto" if recipe.hardware.nodes > 1 else None)
+
+
+def log_prob_batch(recipe: TrainingRecipe, room: int | None = None) -> int:
+    """Completions in a pass without gradients. verl needs them to divide each GPU's share."""
+    grpo, hardware = recipe.grpo, recipe.hardware
+    share = grpo.batch_size * grpo.group_size // (hardware.gpus * hardware.nodes)
+    most = min(_PUBLISHED_LOG_PROB_BATCH, _LOG_PROB_FACTOR * grpo.micro_batch_size)
+    if room is not None:
+        most = max(1, min(most, room))
+    return max(size for size in range(1, most + 1) if share % size == 0)
+
+
+def _settings(recipe: TrainingRecipe, run: RunFolder, room: int | None) -> dict[str, Any]:
+    grpo, hardware, folder = recipe.grpo, recipe.hardware, run.checkpoints
+    log_probs = {"log_prob_micro_batch_size_per_gpu": log_prob_batch(recipe, room)}
+    modules = [os.environ.get("VERL_USE_EXTERNAL_MODULES"), "synreason.adapters.verl_workers"]
+    groups: dict[str, dict[str, Any]] = {
+        "algorithm": {"adv_estimator": "grpo", "use_kl_in_reward": False},
+        "data": {
+            "train_files": str(folder / "verl" / "train.parquet"),
+            "val_files": str(folder / "verl" / "validation.parquet"),
+            "train_batch_size": grpo.batch_size,
+            "max_prompt_length": grpo.prompt_tokens,
+            "max_response_length": grpo.response_tokens,
+            "seed": recipe.seed,
+        },
+        "+data.apply_chat_template_kwargs": {"enable_thinking": recipe.thinking},
+        "actor_rollout_ref.model": {
+            "path": run.base_model(recipe),
+            "lora_rank": grpo.lora_rank,
+            "lora_alpha": grpo.lora_alpha,
+            "target_modules": "all-linear",
+            "use_remove_padding": packs_sequences(recipe),
+        },
+        "+actor_rollout_ref.model.override_config": {
+            "attn_implementation": attention_kernel(recipe)
+        },
+        "actor_rollout_ref.actor": {
+            "optim.lr": grpo.learning_rate,
+            "optim.lr_scheduler_type": grpo.schedule,
+            "ppo_mini_batch_size": grpo.mini_batch_size,
+            "ppo_micro_batch_size_per_gpu": grpo.micro_batch_size,
+            "use_kl_loss": True,
+            "kl_loss_coef": grpo.kl_coefficient,
+            "kl_loss_type": "low_var_kl",
+            "loss_agg_mode": "seq-mean-token-mean",
+            "data_loader_seed": recipe.seed,
+            "fsdp_config.seed": recipe.seed,
+        },
+        "+actor_rollout_ref.actor.checkpoint": {"save_lora_only": True},
+        "actor_rollout_ref.ref": log_probs,
+        "actor_rollout_ref.rollout": {
+            "name": "vllm",
+            "n": grpo.group_size,
+            "temperature": grpo.temperature,
+            "seed": recipe.seed,
+            "load_format": "safetensors",
+            "tensor_model_parallel_size": hardware.tensor_parallel,
+            "gpu_memory_utilization": hardware.gpu_memory_share,
+            # Or vLLM won't start without a cache for the model's longest context.
+            "max_model_len": grpo.prompt_tokens + grpo.response_tokens,
+            **log_probs,
+        },
+        "reward.custom_reward_function": {
+            "path": "pkg://synreason.adapters.verl",
+            "name": "compute_score",
+        },
+        "transfer_queue.backend.SimpleStorage": {"num_data_storage_units": 2},
+        "trainer": {
+            "total_epochs": max(grpo.epochs, grpo.steps or 0),
+            "total_training_steps": grpo.steps,
+            "n_gpus_per_node": hardware.gpus,
+            "nnodes": hardware.nodes,
+            "project_name": "synreason",
+            "experiment_name": run.path.name,
+            "default_local_dir": str(folder),
+            "save_freq": grpo.checkpoint_every,
+            "test_freq": recipe.steps_between_validations() or -1,
+            "val_before_train": bool(recipe.steps_between_validations()),
+            "max_actor_ckpt_to_keep": 2,
+            "resume_mode": "auto",
+        },
+        "+ray_kwargs.ray_init.runtime_env.env_vars": {
+            "VERL_FILE_LOGGER_PATH": str(folder / _LOG),
+            "TENSORBOARD_DIR": os.environ.get("TENSORBOARD_DIR", str(folder / "runs")),
+            "VERL_USE_EXTERNAL_MODULES": ",".join(filter(None, modules)),
+        },
+        "hydra": {"run.dir": str(folder / "hydra")},
+    }
+    settings = {f"{group}.{key}": v for group, keys in groups.items() for key, v in keys.items()}
+    if not ray_cluster(recipe):
+        # Ray's CPUs are only a count, which may be more than the machine has.
+        settings |= {"+ray_kwargs.ray_init.address": "local", RAY_CPUS: ray_cpus_needed(recipe)}
+    return settings
+
+
+def _overridden(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """A key that is changed keeps its plus sign, without which Hydra would refuse it."""
+    spelt = {key.lstrip("+"): key for key in settings}
+    changed = {spelt.get(key.lstrip("+"), key): value for key, value in changes.items()}
+    return {key: value for key, value in settings.items() if key not in changed} | changed
+
+
+def _hydra_value(value: Any) -> str:
+    """`value` in Hydra's override grammar, where bare text can turn into a number or a list."""
+    if isinstance(value, list):
+        return f"[{','.join(map(_hydra_value, value))}]"
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{key}:{_hydra_value(item)}" for key, item in value.items()) + "}"
+    if not isinstance(value, str):
+        return json.dumps(value)
+    if _PLAIN_TEXT.fullmatch(value) and value.lower() not in _HYDRA_WORDS:
+        return value
+    escaped = re.sub(r'(\\*)("|$)', lambda m: m[1] * 2 + (m[2] and '\\"'), value)
+    return '"' + escaped.replace("${", "\\${") + '"'
 
 
 def _last_checkpoint(run: RunFolder) -> Path:

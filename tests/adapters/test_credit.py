@@ -15,7 +15,7 @@ from synreason.adapters.trl import make_reward, make_term_rewards
 from synreason.adapters.trl_credit import CreditTrainer
 from synreason.rlef import prepare
 from synreason.rlef.prompts.prompt import load_prompt
-from synreason.rlef.training.warm_start.tokenizer import build_tokenizer, encode_lesson
+from synreason.rlef.training.sft import build_tokenizer, encode_example
 
 from .kit import CHAT_TEMPLATE, MESSAGES, REFERENCES, ROW, make_tokenizer, snippets, tiny_model
 
@@ -125,7 +125,7 @@ def test_a_tokenizer_that_marks_spaces_and_falls_back_on_bytes():
 def test_a_tokenizer_that_writes_text_between_its_tokens():
     sets = [["BaO", "TiO2"], *REFERENCES]
     tokenizer = build_tokenizer(["BaO", *REFERENCES[0]])
-    ids = np.array(encode_lesson(tokenizer, "BaTiO3", sets)[1])
+    ids = np.array(encode_example(tokenizer, "BaTiO3", sets)[1])
     first, second = (tokenizer.decode(ids[column > 0]) for column in shares_of(tokenizer, ids).T)
     assert NEAR in first and "BaCO3" not in first
     assert GOOD in second and "BaO" not in second

@@ -18,7 +18,7 @@ from verl.utils.import_utils import import_external_libs, is_trl_available
 
 from synreason import Scorer
 from synreason.rlef.training.recipe import load_recipe
-from synreason.rlef.training.verl_settings import ray_cpus_needed
+from synreason.rlef.training.verl_grpo import ray_cpus_needed
 
 from ..adapters.kit import CHAT_TEMPLATE, make_tokenizer, tiny_model
 from .kit import EXAMPLES, prepare_as_told

@@ -148,7 +148,7 @@ def test_a_run_resumes_from_the_checkpoint_that_the_release_wrote(tmp_path):
     state = json.loads(Path("halfway/checkpoints/checkpoint-1/trainer_state.json").read_text())
     begun = Path("halfway/before.jsonl").read_bytes()
 
-    assert "Warm start" not in cli("train recipe.toml --data dataset --out halfway").stderr
+    assert "SFT" not in cli("train recipe.toml --data dataset --out halfway").stderr
     curves = rows("halfway/curves.jsonl")
     assert [row["step"] for row in curves] == [1, 2, 3]
     assert curves[0]["reward"] == state["log_history"][0]["rewards/synreason/mean"]
@@ -169,9 +169,37 @@ def test_a_run_whose_preset_was_mended_since_resumes_with_a_warning():
     )
 
 
+SHAPED, CONSTRAINED = {"preset": "shaped"}, {"preset": "constrained"}
+DISTINCT = {"name": "distinct", "weight": 0.1, "options": {"miss_factor": 0.3}}
+# By the fingerprint that the first release gave each, with K=2.
+REWARD_FILES = {
+    "02a29fe24dbf": SHAPED,
+    "7901ee8e19a8": CONSTRAINED,
+    "af7c069640ba": SHAPED | {"ignore": ["O2"]},
+    "03437d583a18": SHAPED | {"tie_breakers": ["distinct", "balanced"]},
+    "bc70c9dcc93c": {"terms": ["reciprocal_rank", DISTINCT]},
+}
+
+
+def resume_with_reward_file(holds, **record):
+    Path("reward.json").write_text(json.dumps(holds))
+    begun_with(recipe={"reward": str(Path("reward.json").resolve())}, **record)
+    command = "train recipe.toml --data dataset --out run --reward reward.json"
+    return CliRunner().invoke(main, command.split())
+
+
 @only(FIRST)
-def test_a_run_whose_reward_file_was_edited_does_not_resume():
-    Path("reward.toml").write_text('preset = "constrained"')
-    begun_with(recipe={"reward": str(Path("reward.toml").resolve())})
-    command = "train recipe.toml --data dataset --out run --reward reward.toml"
-    assert "reward.toml was changed" in CliRunner().invoke(main, command.split()).stderr
+@pytest.mark.parametrize("fingerprint", REWARD_FILES)
+def test_a_run_whose_reward_file_is_unchanged_resumes(fingerprint):
+    result = resume_with_reward_file(REWARD_FILES[fingerprint], reward_fingerprint=fingerprint)
+    assert result.exit_code == 0, (result.output, result.exception)
+    assert f"fingerprint was {fingerprint}" in result.stderr
+
+
+@pytest.mark.parametrize(
+    "edited",
+    [CONSTRAINED, SHAPED | {"ignore": ["O2"]}, SHAPED | {"reasoning_markers": [["<a>", "<b>"]]}],
+)
+def test_a_run_whose_reward_file_was_edited_does_not_resume(edited, release):
+    kept = {"reward_file": SHAPED} if release == LATEST else {}
+    assert "reward.json was changed" in resume_with_reward_file(edited, **kept).stderr

@@ -9,7 +9,7 @@ from verl.plugin.platform.platform_cuda import PlatformCUDA
 from verl.plugin.platform.platform_manager import PlatformRegistry
 
 from ....adapters import verl_workers  # noqa: F401
-from .verl_setup import ROLLOUT_NAME
+from .settings import ROLLOUT_NAME
 
 # What verl asks of `torch.cuda` and `torch.cpu` lacks.
 _CARD_FUNCTIONS = {

@@ -8,10 +8,9 @@ from pathlib import Path
 from synreason.rlef.dataset.examples import read_split
 from synreason.rlef.stages import unreported
 from synreason.rlef.training.recipe import load_recipe
-from synreason.rlef.training.rehearsal.shrinking import rehearsal_of
-from synreason.rlef.training.rehearsal.verl_setup import VERL_ON_A_CPU, cpu_environment
+from synreason.rlef.training.rehearsal.settings import VERL_ON_A_CPU, cpu_environment, rehearsal_of
 from synreason.rlef.training.run_folder import RunFolder
-from synreason.rlef.training.warm_start.fitting import warm_start
+from synreason.rlef.training.sft import train_tiny_model
 
 from ...adapters.kit import environment
 from ...adapters.loopback import loopback_only
@@ -34,7 +33,7 @@ def test_two_steps_train_with_credit(tmp_path, monkeypatch):
     Path("others.csv").write_text("\n".join(["target,precursors", *others]))
     prepare_as_told(SCRIPT, "--source", "others.csv", "--prompt", "prompt.txt", "--k", "2")
     recipe, run = rehearsal_of(load_recipe("paper-plus", {"k": 2})), RunFolder("tiny")
-    warm_start(recipe, recipe.warm_start, read_split("data", "train"), run, unreported)
+    train_tiny_model(recipe, recipe.warm_start, read_split("data", "train"), run, unreported)
 
     settings = {key: value for key, value in VERL_ON_A_CPU.items() if not key.endswith(ITS_OWN)}
     settings |= {

@@ -4,12 +4,12 @@ import pytest
 import transformers
 
 from synreason import ConfigError
-from synreason.rlef.training import machine_checks
+from synreason.rlef.training import checks
+from synreason.rlef.training.checks import check_memory, check_prompts, warn_of_idle_settings
+from synreason.rlef.training.data import read_splits
 from synreason.rlef.training.memory import GIB, ModelSize
-from synreason.rlef.training.model_checks import check_memory, check_prompts, warn_of_idle_settings
 from synreason.rlef.training.recipe import load_recipe
-from synreason.rlef.training.splits import read_splits
-from synreason.rlef.training.verl_settings import ATTENTION, PACKING, RAY_CPUS, log_prob_batch
+from synreason.rlef.training.verl_grpo import ATTENTION, PACKING, RAY_CPUS, log_prob_batch
 
 QWEN3_4B = transformers.Qwen3Config(
     hidden_size=2560,
@@ -33,12 +33,12 @@ QWEN3_4B = transformers.Qwen3Config(
 )
 def test_a_setting_that_would_crash_or_hang_verl_names_its_fix(key, value, fix, monkeypatch):
     # As on a machine with a card and vLLM.
-    monkeypatch.setattr(machine_checks, "_check_gpus", lambda recipe: None)
-    monkeypatch.setattr(machine_checks, "_check_libraries", lambda recipe: None)
+    monkeypatch.setattr(checks, "_check_gpus", lambda recipe: None)
+    monkeypatch.setattr(checks, "_check_libraries", lambda recipe: None)
     options = {key: value, "actor_rollout_ref.rollout.name": "sglang"}
     recipe = load_recipe("paper", {f"trainer_options.{k}": v for k, v in options.items()})
     with pytest.raises(ConfigError, match=fix):
-        machine_checks.check_machine(recipe)
+        checks.check_machine(recipe)
 
 
 def test_a_model_that_cannot_fit_is_refused(caplog):
@@ -68,7 +68,7 @@ def test_a_prompt_that_verl_would_cut_is_refused(finished, lab_data):
         ({"model": "some/model"}, "warm_start settings are not used"),
         (
             {"reward": "shaped", "trainer_options.scale_rewards": "none"},
-            "tie-breakers teach next to nothing",
+            "tie-breakers have almost no effect",
         ),
     ],
 )
@@ -77,7 +77,14 @@ def test_settings_that_would_do_nothing_are_named(changes, warning, caplog):
     assert warning in caplog.text
 
 
-@pytest.mark.parametrize(("prompt", "is_warned"), [("paper", True), ("conditions", False)])
-def test_conditions_that_are_paid_must_be_asked_for(prompt, is_warned, caplog):
+@pytest.mark.parametrize(
+    ("prompt", "is_warned"),
+    [
+        ("paper", True),
+        ("conditions", False),
+        ({"user": "List precursors of {target}, a high-temperature superconductor."}, True),
+    ],
+)
+def test_conditions_that_are_rewarded_must_be_asked_for(prompt, is_warned, caplog):
     warn_of_idle_settings(load_recipe("paper", {"reward": "conditions", "prompt": prompt}), False)
     assert ("prompt=conditions" in caplog.text) == is_warned

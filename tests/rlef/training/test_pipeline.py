@@ -68,18 +68,18 @@ def test_predict_loads_the_model_from_a_moved_folder(finished, cli, tmp_path):
 def test_an_interrupted_run_resumes_to_the_same_model(finished, seconds, lab_data, tmp_path):
     recipe, run = load_recipe(seconds), RunFolder(tmp_path)
     with pytest.raises(KeyboardInterrupt):
-        train(recipe, run, lab_data, stage=interrupting("Warm start", 110))
+        train(recipe, run, lab_data, stage=interrupting("SFT", 110))
     seen = {}
     with pytest.raises(KeyboardInterrupt):
         train(recipe, run, lab_data, stage=interrupting("GRPO", 10, seen))
-    assert seen["Warm start"][0] == 100
+    assert seen["SFT"][0] == 100
     half_written = run.checkpoints / "checkpoint-24"
     half_written.mkdir()
     (half_written / "trainer_state.json").write_text('{"global_st')
     seen = {}
     # A requeued job repeats its --overwrite, which must not cost it its checkpoints.
     train(recipe, run, lab_data, overwrite=True, stage=interrupting(None, 0, seen))
-    assert "Warm start" not in seen
+    assert "SFT" not in seen
     assert seen["GRPO"][0] == 8
     for name in ("model/adapter_model.safetensors", "after.jsonl", "curves.jsonl"):
         assert (tmp_path / name).read_bytes() == (finished / name).read_bytes()
@@ -98,6 +98,29 @@ def test_a_finished_run_is_overwritten_only_on_request(finished, cli, seconds, l
     assert (out / "notes.txt").read_text() == "mine"
 
 
+@pytest.mark.parametrize("was_finished", [True, False])
+@pytest.mark.parametrize("seed", [0, 1])
+def test_nothing_is_resumed_from_a_run_that_was_half_overwritten(
+    was_finished, seed, finished, seconds, lab_data, tmp_path, monkeypatch
+):
+    run = RunFolder(shutil.copytree(finished, tmp_path / "run"))
+    run.record.write_text(json.dumps(run.read_record().model_dump() | {"finished": was_finished}))
+    (run.path / "notes.txt").write_text("mine")
+
+    def killed(folder):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(shutil, "rmtree", killed)
+        train(load_recipe(seconds, {"seed": 1}), run, lab_data, overwrite=True)
+    assert run.model.exists() and not run.curves.exists()
+    with pytest.raises(KeyboardInterrupt):
+        stage = interrupting("Writing SFT data", 1)
+        train(load_recipe(seconds, {"seed": seed}), run, lab_data, stage=stage)
+    assert {entry.name for entry in run.path.iterdir()} == {"run.json", "notes.txt"}
+    assert run.read_record().recipe.seed == seed
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [
@@ -110,7 +133,7 @@ def test_a_run_is_not_resumed_under_other_settings(
     change, message, cli, seconds, lab_data, tmp_path
 ):
     with pytest.raises(KeyboardInterrupt):
-        stage = interrupting("Writing lessons", 1)
+        stage = interrupting("Writing SFT data", 1)
         train(load_recipe(seconds), RunFolder(tmp_path), lab_data, stage=stage)
     result = cli("train", seconds, "--data", lab_data, "--out", tmp_path, "--set", change)
     assert message in result.stderr
@@ -131,7 +154,7 @@ def test_two_runs_cannot_share_a_folder(tmp_path):
 
 def test_without_data_a_run_prepares_its_own(data_dir, seconds, tmp_path):
     with pytest.raises(KeyboardInterrupt):
-        train(load_recipe(seconds), RunFolder(tmp_path), stage=interrupting("Writing lessons", 1))
+        train(load_recipe(seconds), RunFolder(tmp_path), stage=interrupting("Writing SFT data", 1))
     assert len(rows(tmp_path / "data" / "train.jsonl")) > 4000
 
 

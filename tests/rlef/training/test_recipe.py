@@ -10,9 +10,7 @@ from synreason.rlef.training.recipe import load_recipe, recipe_names
 
 def test_the_shipped_recipes_load():
     assert {name: load_recipe(name).k for name in recipe_names()} == {
-        "cpu-best": 10,
         "cpu-conditions": 1,
-        "cpu-credit": 5,
         "cpu-lm": 3,
         "cpu-tiny": 5,
         "paper": 10,

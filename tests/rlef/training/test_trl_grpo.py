@@ -9,10 +9,10 @@ from safetensors.torch import load_file
 from trl import GRPOConfig
 
 from synreason.rlef.dataset.examples import read_split
-from synreason.rlef.training.pipeline import trl_command
 from synreason.rlef.training.recipe import load_recipe
 from synreason.rlef.training.run_folder import RunFolder
 from synreason.rlef.training.trl_grpo import build_trainer
+from synreason.rlef.training.trl_settings import trl_command
 
 
 def test_paper_trl_gives_trl_the_published_settings(cli, lab_data, tmp_path):

@@ -1,4 +1,13 @@
-"""What a model built from nothing is shown before GRPO. All of it comes from the training split."""
+"""SFT data, all of which comes from the training split. `warm_start.lessons` names its kind.
+
+- `format`: each element's precursor is drawn evenly from its four commonest, and each further set
+  swaps one. It holds the target's recipe only by chance.
+- `baseline`: the baseline's likeliest sets, counted without the target's own system.
+- `ranked`: the target's own recipes, and then those.
+
+An invented target is a training target with one element swapped. It is made without a look at the
+held-out splits, so many land in their systems. Its sets come from training counts alone.
+"""
 
 import functools
 import math
@@ -9,53 +18,46 @@ from collections.abc import Iterator, Sequence
 from itertools import permutations
 from typing import NamedTuple
 
-from ....chemistry.conditions import ATMOSPHERES, Conditions
-from ....chemistry.formula import Formula, FormulaError
-from ....chemistry.sources import AMBIENT_ELEMENTS
-from ....scoring.precedents import sets_in
-from ....scoring.scorer import Scorer
-from ....scoring.shortcuts import default_scorer
-from ...baseline.precedents import with_precedents
-from ...baseline.suggesting import PrecursorCounts
-from ...dataset.examples import Example, bare_example
-from ..recipe import WarmStart
+from ...chemistry.conditions import ATMOSPHERES, Conditions
+from ...chemistry.formula import Formula, FormulaError
+from ...chemistry.sources import AMBIENT_ELEMENTS
+from ...scoring.precedents import sets_in
+from ...scoring.scorer import Scorer
+from ..baseline.precedents import with_precedents
+from ..dataset.examples import Example, bare_example
+from .recipe import WarmStart
 
 _FEWEST_USES = 3
 _POOL_SIZE = 4
-_FOLDS = 5
-_SPARE_SETS = 2
-# A first lesson draws a precursor by this power of its uses.
+# `weighted_example` draws a precursor by this power of its uses.
 _LEANING = 0.47
-TEMPERATURES = range(500, 1700, 100)
+_TEMPERATURES = range(500, 1700, 100)
 
 
-class Lesson(NamedTuple):
+class SftExample(NamedTuple):
     target: str
     sets: list[list[str]]
-    # One for each set, if the reward pays for them.
+    # One for each set, if the reward scores them.
     conditions: Sequence[Conditions] = ()
 
 
-class Teacher:
+class SftWriter:
+    """Writes examples of up to `k` sets. They state conditions if the scorer rewards them."""
+
     def __init__(
-        self,
-        train: Sequence[Example],
-        settings: WarmStart,
-        k: int,
-        seed: int,
-        scorer: Scorer | None = None,
+        self, train: Sequence[Example], settings: WarmStart, k: int, seed: int, scorer: Scorer
     ) -> None:
         self._train, self._settings, self._k = train, settings, k
         self._rng = random.Random(seed)
-        self._scorer = scorer = scorer or default_scorer()
-        self.read = functools.cache(lambda text: scorer.reader.stored.read_target(text).material)
+        self._scorer = scorer
+        self._read = functools.cache(lambda text: scorer.reader.stored.read_target(text).material)
         self.elements = functools.cache(self._elements)
         self._names: dict[Formula, str] = {}
         uses: Counter[str] = Counter()
         # By element, and by whether the target holds oxygen.
         self._sources: defaultdict[tuple[str, bool], Counter[str]] = defaultdict(Counter)
         for example in train:
-            oxide = "O" in self.read(example.target).elements
+            oxide = "O" in self._read(example.target).elements
             for name in (self._name(text) for each in example.references for text in each):
                 uses[name] += 1
                 for element in self.elements(name):
@@ -64,53 +66,51 @@ class Teacher:
         self._known = {name for name, count in uses.items() if count >= _FEWEST_USES}
 
     def __len__(self) -> int:
-        """The most lessons that `lessons` gives."""
+        """The most examples that `examples` gives."""
         targets = len(self._train) + self._settings.invented_targets
         if self._settings.lessons != "format":
             return targets
         return targets * math.ceil(self._settings.steps * self._settings.batch_size / targets)
 
-    def lessons(self) -> Iterator[Lesson]:
+    def examples(self) -> Iterator[SftExample]:
         invented = self._invented_targets()
-        if self._settings.lessons == "ranked":
-            lessons = self._ranked(invented)
-        elif self._settings.lessons == "baseline":
-            lessons = self._from_the_baseline(invented)
+        if self._settings.lessons != "format":
+            examples = self._from_the_baseline(invented)
         else:
             targets = [example.target for example in self._train] + invented
             pools = {target: self._pools(target) for target in targets}
             drawn = (targets[n % len(targets)] for n in range(len(self)))
-            lessons = (Lesson(target, self._variations(pools[target])) for target in drawn)
-        written = (lesson for lesson in lessons if lesson.sets)
-        return map(self._with_conditions, written) if self._scorer.needs_conditions else written
+            examples = (SftExample(target, self._variations(pools[target])) for target in drawn)
+        return (self._with_conditions(each) for each in examples if each.sets)
 
-    def first_lesson(self, target: str) -> Lesson:
-        """As for the format, but commoner precursors come up more often."""
+    def weighted_example(self, target: str) -> SftExample:
+        """As in `format`, but commoner precursors come up more often."""
         pools = self._pools(target)
         odds = [[self._uses[name] ** _LEANING for name in pool] for pool in pools]
         first = [self._rng.choices(*each)[0] for each in zip(pools, odds, strict=True)]
-        lesson = Lesson(target, self._variations(pools, first))
-        return self._with_conditions(lesson) if self._scorer.needs_conditions else lesson
+        return self._with_conditions(SftExample(target, self._variations(pools, first)))
 
-    def _with_conditions(self, lesson: Lesson) -> Lesson:
+    def _with_conditions(self, written: SftExample) -> SftExample:
         """Drawn evenly, so that they teach the format and nothing else."""
+        if not self._scorer.needs_conditions:
+            return written
         draw = self._rng.choice
-        drawn = [Conditions(draw(TEMPERATURES), draw(ATMOSPHERES)) for _ in lesson.sets]
-        return lesson._replace(conditions=drawn)
+        drawn = [Conditions(draw(_TEMPERATURES), draw(ATMOSPHERES)) for _ in written.sets]
+        return written._replace(conditions=drawn)
 
     def _elements(self, text: str) -> list[str]:
         """The elements that need a precursor, in the order in which the tokenizer gives them."""
         last = {symbol: place for place, symbol in enumerate(re.findall("[A-Z][a-z]?", text))}
-        needed = (symbol for symbol in self.read(text).elements if symbol not in AMBIENT_ELEMENTS)
+        needed = (symbol for symbol in self._read(text).elements if symbol not in AMBIENT_ELEMENTS)
         return sorted(needed, key=lambda symbol: last.get(symbol, -1))
 
     def _name(self, text: str) -> str:
-        formula = self.read(text)
+        formula = self._read(text)
         return self._names.setdefault(formula, str(formula))
 
     def _pools(self, target: str) -> list[list[str]]:
         """Each element's commonest precursors that bring nothing foreign."""
-        wanted, oxide = self.elements(target), "O" in self.read(target).elements
+        wanted, oxide = self.elements(target), "O" in self._read(target).elements
         pools = (
             [
                 name
@@ -141,32 +141,14 @@ class Teacher:
         self._rng.shuffle(variations)
         return [first, *variations][: self._k]
 
-    def _ranked(self, invented: Sequence[str]) -> Iterator[Lesson]:
-        """The literature's sets, then the counting baseline's, from other folds' systems alone."""
-        systems = sorted({example.system for example in self._train})
-        folds = {system: number % _FOLDS for number, system in enumerate(systems)}
-        for fold in range(_FOLDS):
-            others = [example for example in self._train if folds[example.system] != fold]
-            counts = PrecursorCounts(others or self._train, self._scorer)
-            for example in self._train:
-                if folds[example.system] == fold:
-                    yield self._ranking(example.target, example.references, counts)
-        counts = PrecursorCounts(self._train, self._scorer)
-        for target in invented:
-            yield self._ranking(target, (), counts)
-
-    def _from_the_baseline(self, invented: Sequence[str]) -> Iterator[Lesson]:
-        """Each target's precedents, which are counted without its own system."""
+    def _from_the_baseline(self, invented: Sequence[str]) -> Iterator[SftExample]:
+        """Each target's precedents, counted without its own system, after its recipes if ranked."""
         unmade = [bare_example(target, self._scorer.reader.stored) for target in invented]
         for example in with_precedents([*self._train, *unmade], self._train, self._scorer):
-            yield self._in_order(example.target, sets_in(example.precedents or ""))
+            own = example.references if self._settings.lessons == "ranked" else ()
+            yield self._in_order(example.target, [*own, *sets_in(example.precedents or "")])
 
-    def _ranking(
-        self, target: str, references: Sequence[Sequence[str]], counts: PrecursorCounts
-    ) -> Lesson:
-        return self._in_order(target, [*references, *counts.suggest(target, self._k + _SPARE_SETS)])
-
-    def _in_order(self, target: str, ranked: Sequence[Sequence[str]]) -> Lesson:
+    def _in_order(self, target: str, ranked: Sequence[Sequence[str]]) -> SftExample:
         places = {symbol: place for place, symbol in enumerate(self.elements(target))}
 
         def place(name: str) -> tuple[int, str]:
@@ -174,13 +156,13 @@ class Teacher:
             return min(own, default=len(places)), name
 
         sets = dict.fromkeys(tuple(sorted(map(self._name, each), key=place)) for each in ranked)
-        return Lesson(target, [list(s) for s in sets if self._known.issuperset(s)][: self._k])
+        return SftExample(target, [list(s) for s in sets if self._known.issuperset(s)][: self._k])
 
     def _invented_targets(self) -> list[str]:
         """Training targets with one element swapped, as it is between real pairs of systems."""
         completions = defaultdict(set)
         for example in self._train:
-            system = frozenset(self.read(example.target).elements)
+            system = frozenset(self._read(example.target).elements)
             for symbol in self.elements(example.target):
                 completions[system - {symbol}].add(symbol)
         swaps = defaultdict(list)
@@ -200,7 +182,7 @@ class Teacher:
 
     def _readable(self, text: str) -> bool:
         try:
-            self.read(text)
+            self._read(text)
         except FormulaError:
             return False
         return True

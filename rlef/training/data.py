@@ -1,13 +1,17 @@
-"""The targets that a run learns from, is validated on, and reports on."""
+"""The targets that a run learns from, is validated on and reports on, and their order."""
 
+import random
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from ...errors import ConfigError, InputError
 from ...scoring.references import states_conditions
 from ..baseline.precedents import with_precedents
 from ..dataset.examples import Example, read_split, sample
-from .recipe import Recipe
+from .recipe import TrainingRecipe
+
+_T = TypeVar("_T")
 
 
 class Splits(NamedTuple):
@@ -16,7 +20,7 @@ class Splits(NamedTuple):
     reported: list[Example]
 
 
-def read_splits(recipe: Recipe, data: Path) -> Splits:
+def read_splits(recipe: TrainingRecipe, data: Path) -> Splits:
     scorer = recipe.scorer()
     train = read_split(data, "train", scorer)
     if len(train) < recipe.grpo.batch_size:
@@ -24,7 +28,7 @@ def read_splits(recipe: Recipe, data: Path) -> Splits:
             f"grpo.batch_size is {recipe.grpo.batch_size}, and {data} has only "
             f"{len(train)} training targets. Lower it"
         )
-    if scorer.needs_precedents or (recipe.warm_start and recipe.warm_start.lessons == "baseline"):
+    if scorer.needs_precedents or (recipe.warm_start and recipe.warm_start.lessons != "format"):
         train = list(with_precedents(train, train, scorer))
     for example in train:
         try:
@@ -34,7 +38,7 @@ def read_splits(recipe: Recipe, data: Path) -> Splits:
     if scorer.needs_conditions and not any(states_conditions(e.experiments) for e in train):
         raise InputError(
             f"no training recipe in {data} states a temperature or an atmosphere, and the reward "
-            "pays for them. Make the dataset again with `synreason data prepare`"
+            "scores them. Make the dataset again with `synreason data prepare`"
         )
 
     def held_out(split: str) -> list[Example]:
@@ -43,3 +47,21 @@ def read_splits(recipe: Recipe, data: Path) -> Splits:
         return list(with_precedents(drawn, train, scorer)) if scorer.needs_precedents else drawn
 
     return Splits(train, held_out("validation"), held_out(recipe.evaluation.split))
+
+
+def endless_batches(
+    items: Sequence[_T], size: int, seed: int, length: Callable[[_T], float] | None = None
+) -> Iterator[list[_T]]:
+    """Shuffled, full batches, epoch after epoch. Items of like `length` go together.
+
+    That spares a small model about a third of its work, which would be padding.
+    """
+    rng = random.Random(seed)
+    size = min(size, len(items))
+    while True:
+        epoch = rng.sample(items, len(items) - len(items) % size)
+        if length:
+            epoch.sort(key=length)
+        batches = [epoch[start : start + size] for start in range(0, len(epoch), size)]
+        rng.shuffle(batches)
+        yield from batches

@@ -3,7 +3,7 @@ import pytest
 import torch
 import transformers
 
-from synreason.rlef.training.precision import in_own_precision
+from synreason.rlef.training.hardware import in_own_precision
 
 
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float32])

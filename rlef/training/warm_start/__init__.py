@@ -1,1 +1,0 @@
-"""A tiny model, built from nothing and taught by example before GRPO."""
