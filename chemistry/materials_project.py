@@ -1,11 +1,11 @@
 """The Materials Project's formation energies, downloaded once."""
 
 import csv
-import logging
 from collections.abc import Iterator
 from functools import cache
 
 from ..files.pinned import PinnedFile, download_pinned, find_pinned
+from ..notices import logger
 from .phases import Phase, atoms_of
 
 _CRABNET = (
@@ -69,7 +69,7 @@ def pinned_column(kind: str) -> Iterator[tuple[str, float]]:
     for (held, _), pinned in PINNED_ENERGIES.items():
         if held == kind:
             if not (path := find_pinned(pinned)):
-                logging.getLogger("synreason").warning("Downloading %s", pinned.url)
+                logger.warning("Downloading %s", pinned.url)
                 path = download_pinned(pinned)
             _, *rows = csv.reader(path.read_text("ascii").splitlines())
             yield from ((name, float(energy)) for name, energy in rows)

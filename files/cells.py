@@ -1,4 +1,4 @@
-"""Precursor sets as people put them in one cell: a list, or text joined by separators."""
+"""What people and pandas put in one cell: precursor sets, and lists or objects spelled as text."""
 
 import json
 import math
@@ -26,20 +26,33 @@ _JOINED_TOKEN = re.compile(
 )
 _WRAPPED_LINE = re.compile(r"(?<=[,;+|])[ \t]*\n|\n(?=[ \t]*[+|])")
 _AND = re.compile(r"(?:^|\s)and\s")
-STRING = r"""(?:"(?>[^"\\]++|\\.)*+"|'(?>[^'\\]++|\\.)*+')"""
+_STRING = r"""(?:"(?>[^"\\]++|\\.)*+"|'(?>[^'\\]++|\\.)*+')"""
 _QUOTED_LIST = re.compile(
     r"""(?>[\[({\s]|array\(|list\(|(?:None|[\])]),)*+(?:["'\u201c\u2018]|[\])}\s]+$)"""
 )
 _LIST_TOKEN = re.compile(
     rf"""
       (?P<open>[\[({{]) | (?P<close>[\])}}])
-    | (?P<string>{STRING}) | (?P<null>None|nan)
+    | (?P<string>{_STRING}) | (?P<null>None|nan)
     | [\u201c\u2018](?P<curly>[^\u201d\u2019]*)[\u201d\u2019]
     | (?P<call>array\(|list\()          # how pandas writes NumPy's arrays to CSV
     | dtype=[\w'<]+ | [\s,;]+
     """,
     re.VERBOSE,
 )
+
+_ESCAPE = re.compile(r"""\\(?:[\\'"nrt]|x[\da-f]{2}|u[\da-f]{4}|U00(?:0[\da-f]|10)[\da-f]{4})""")
+_AS_JSON = {"None": "null", "nan": "null", "True": "true", "False": "false"}
+_NOT_JSON = re.compile(
+    rf"""
+      (?P<string>{_STRING}) | (?P<unclosed>["'].*)
+    | (?P<word>{"|".join(_AS_JSON)})
+    | (?P<gap>(?<=\}})\s++(?=\{{))       # NumPy puts no commas between items
+    | array\( | ,\s*+dtype=object\)
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+_OBJECT = re.compile(r"""\s*+(?:\[[^{]*+)?\{\s*+["']""")
 
 
 def is_empty(value: object) -> bool:
@@ -76,6 +89,29 @@ def read_sets(value: object) -> list[list[str]]:
         if entries is None and not is_empty(item):
             raise InputError(f"{excerpt(value)} mixes sets with lone precursors. {_ADVICE}")
     return [[e if type(e) is str else _entry(e) for e in entries or ()] for entries in sets]
+
+
+def decode_objects(text: str) -> Any:
+    """What a cell with objects in it spells as JSON, Python or NumPy. Other text comes back."""
+    if not _OBJECT.match(text):
+        return text
+    try:
+        try:
+            return json.loads(text)
+        except ValueError:
+            return json.loads(_NOT_JSON.sub(_respell, text))
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+
+
+def decode_messages(text: str) -> list[dict[str, Any]] | None:
+    """The chat messages that a cell spells out as JSON, Python or NumPy; None for other text."""
+    try:
+        value = decode_objects(text)
+    except ValueError:
+        return None
+    messages = value if isinstance(value, list) else [value]
+    return messages if all(map(_is_message, messages)) else None
 
 
 def _as_list(value: object) -> list[object] | None:
@@ -127,7 +163,7 @@ def _decode_list(text: str) -> object:
             items, is_call = stack.pop()
             stack[-1][0].extend(items if is_call else [items])
         elif token.lastgroup == "string":
-            stack[-1][0].append(unquote(token[0]))
+            stack[-1][0].append(_unquote(token[0]))
         elif token.lastgroup:
             stack[-1][0].append(token["curly"])
     if position < len(text) or len(stack) > 1:
@@ -210,51 +246,14 @@ def _entries(text: str) -> list[str]:
     return [entry.strip() for part in parts for entry in _AND.split(part) if entry.strip()]
 
 
-_ESCAPE = re.compile(r"""\\(?:[\\'"nrt]|x[\da-f]{2}|u[\da-f]{4}|U00(?:0[\da-f]|10)[\da-f]{4})""")
-_AS_JSON = {"None": "null", "nan": "null", "True": "true", "False": "false"}
-_NOT_JSON = re.compile(
-    rf"""
-      (?P<string>{STRING}) | (?P<unclosed>["'].*)
-    | (?P<word>{"|".join(_AS_JSON)})
-    | (?P<gap>(?<=\}})\s++(?=\{{))       # NumPy puts no commas between items
-    | array\( | ,\s*+dtype=object\)
-    """,
-    re.VERBOSE | re.DOTALL,
-)
-_OBJECT = re.compile(r"""\s*+(?:\[[^{]*+)?\{\s*+["']""")
-
-
-def unquote(string: str) -> str:
+def _unquote(string: str) -> str:
     """What a quoted string holds. As in Python, an unknown escape keeps its backslash."""
     return _ESCAPE.sub(lambda match: match[0].encode().decode("unicode_escape"), string[1:-1])
 
 
-def decode_objects(text: str) -> Any:
-    """What a cell with objects in it spells as JSON, Python or NumPy. Other text comes back."""
-    if not _OBJECT.match(text):
-        return text
-    try:
-        try:
-            return json.loads(text)
-        except ValueError:
-            return json.loads(_NOT_JSON.sub(_respell, text))
-    except RecursionError:
-        raise ValueError("it is nested too deeply") from None
-
-
-def decode_messages(text: str) -> list[dict[str, Any]] | None:
-    """The chat messages that a cell spells out as JSON, Python or NumPy; None for other text."""
-    try:
-        value = decode_objects(text)
-    except ValueError:
-        return None
-    messages = value if isinstance(value, list) else [value]
-    return messages if all(map(_is_message, messages)) else None
-
-
 def _respell(token: re.Match[str]) -> str:
     if token["string"]:
-        return json.dumps(unquote(token[0]))
+        return json.dumps(_unquote(token[0]))
     if token["word"]:
         return _AS_JSON[token[0]]
     return "," if token["gap"] else token["unclosed"] or ""

@@ -2,18 +2,17 @@
 
 import hashlib
 import os
-import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 
 import platformdirs
 
 from ..errors import InputError
-from .writing import atomic_write
+from .text import one_line
 
 RETRIES = 3
-PAUSES = (1.0, 2.0, 4.0)
 
 
 @dataclass(frozen=True)
@@ -31,17 +30,9 @@ class PinnedFile:
         return f"{self.folder_url}/{self.source_path or self.file_name}"
 
 
-class _BadDownloadError(Exception):
-    """The server sent something other than the pinned file."""
-
-
 def file_checksum(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def cache_path(pinned: PinnedFile) -> Path:
-    return platformdirs.user_cache_path("synreason") / pinned.file_name
 
 
 def find_pinned(pinned: PinnedFile) -> Path | None:
@@ -55,55 +46,68 @@ def find_pinned(pinned: PinnedFile) -> Path | None:
                     "Replace it, or give its path as the source to use it as it is."
                 )
             return own
-    cached = cache_path(pinned)
+    cached = _cache() / pinned.file_name
     return cached if cached.is_file() and file_checksum(cached) == pinned.sha256 else None
 
 
-def download_pinned(
-    pinned: PinnedFile,
-    advance: Callable[[int], None] = lambda _: None,
-    pauses: Iterable[float] = PAUSES,
-) -> Path:
+def download_pinned(pinned: PinnedFile, advance: Callable[[int], None] = lambda _: None) -> Path:
     """Fetch the file into the user's cache, telling `advance` of the bytes that arrive."""
-    import httpx
+    import pooch
+    import requests
 
-    # Not pooch, which takes any number of bytes, and leaves a folder behind when it fails.
-    path = cache_path(pinned)
-    pauses = iter(pauses)
-    while True:
-        try:
-            content = _fetch(pinned, advance)
-            break
-        except (httpx.HTTPError, _BadDownloadError) as error:
-            pause = next(pauses, None)
-            if pause is None:
-                raise InputError(
-                    f"could not download {pinned.url} ({str(error) or type(error).__name__}). "
-                    f"Fetch it another way and put it in {path.parent} as {path.name}, "
-                    f"or as {pinned.file_name} in a folder that SYNREASON_DATA_DIR names."
-                ) from error
-            time.sleep(pause)
-    with atomic_write(path, binary=True) as file:
-        file.write(content)
+    name, path = pinned.file_name, _cache() / pinned.file_name
+    store = pooch.Pooch(_cache(), "", {name: pinned.sha256}, {name: pinned.url}, RETRIES)
+    fetch = pooch.HTTPDownloader(timeout=20, chunk_size=1 << 16)
+    arrived = 0
+
+    def downloader(url: str, draft: str, store: object) -> None:
+        nonlocal arrived
+        advance(-arrived)
+        arrived = 0
+
+        def write(chunk: bytes) -> None:
+            nonlocal arrived
+            arrived += file.write(chunk)
+            advance(len(chunk))
+            if arrived > pinned.size:  # pooch would take any number of bytes
+                raise ValueError("too long")
+
+        with Path(draft).open("wb") as file:
+            fetch(url, SimpleNamespace(write=write, flush=file.flush), store)
+
+    # Our callers say what is being downloaded.
+    logger = pooch.get_logger()
+    was_disabled, logger.disabled = logger.disabled, True
+    try:
+        store.fetch(name, downloader=downloader)
+    except (ValueError, requests.RequestException) as error:
+        raise InputError(
+            f"could not download {pinned.url} ({_cause(error)}). "
+            f"Fetch it another way and put it in {path.parent} as {path.name}, "
+            f"or as {name} in a folder that SYNREASON_DATA_DIR names."
+        ) from error
+    finally:
+        logger.disabled = was_disabled
     return path
 
 
-def _fetch(pinned: PinnedFile, advance: Callable[[int], None]) -> bytes:
-    import httpx
+def _cache() -> Path:
+    return platformdirs.user_cache_path("synreason")
 
-    content = bytearray()
-    try:
-        with httpx.stream("GET", pinned.url, follow_redirects=True, timeout=20) as response:
-            if not response.is_success:
-                raise _BadDownloadError(f"HTTP {response.status_code}")
-            for chunk in response.iter_bytes():
-                content += chunk
-                advance(len(chunk))
-                if len(content) > pinned.size:
-                    break
-        if hashlib.sha256(content).hexdigest() != pinned.sha256:
-            raise _BadDownloadError("what arrived has the wrong checksum")
-    except (httpx.HTTPError, _BadDownloadError):
-        advance(-len(content))
-        raise
-    return bytes(content)
+
+def _cause(error: BaseException) -> str:
+    from requests.exceptions import HTTPError, InvalidSchema, InvalidURL, ProxyError
+
+    if isinstance(error, HTTPError) and error.response is not None:
+        return f"HTTP {error.response.status_code}"
+    # A pinned address is valid, so an invalid one is the proxy's. It may hold a password.
+    if isinstance(error, InvalidSchema | InvalidURL | ProxyError):
+        return (
+            "the proxy in HTTPS_PROXY or ALL_PROXY can't be used;"
+            " a SOCKS proxy needs `pip install pysocks`"
+        )
+    if type(error) is ValueError:
+        return "what arrived has the wrong checksum"
+    while deeper := error.__cause__ or error.__context__:
+        error = deeper
+    return one_line(str(error)) or type(error).__name__

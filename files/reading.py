@@ -1,4 +1,4 @@
-"""Rows from any supported file, which is recognised by its content."""
+"""Rows from CSV, JSON, Parquet and Excel files, each recognised by its content."""
 
 import csv
 import json
@@ -26,7 +26,39 @@ from .row import (
     table_rows,
 )
 from .source import PathLike, Source, check_packing, damage_named, open_source
-from .text import MAX_ROW_CHARACTERS, ROW_TOO_LARGE, TextReader, excerpt, json_problem
+from .text import (
+    MAX_ROW_CHARACTERS,
+    ROW_TOO_LARGE,
+    TextReader,
+    checked_encoding,
+    excerpt,
+    json_problem,
+)
+
+# CSV
+_DELIMITERS = ",;\t|"
+_NO_DELIMITER = "\x1f"  # for one column, whose cells may hold any of the above
+
+# JSON
+_JSON_CHUNK = 1 << 18
+_DECODER = json.JSONDecoder(strict=False)
+_JSON_START = re.compile(r"\s*(\{|\[\s*([\[\]{]|$))")
+_SPANS_LINES = re.compile(r"\s*(\[|\{[^\r\n]*(?<![}\s])[ \t]*+[\r\n]++[ \t\"])")
+_SPACE = re.compile(r"\s*")
+
+# Parquet
+_MAX_ROW_BYTES = 64_000_000
+_BATCH_ROWS = 128
+_BATCH_BYTES = 8_000_000
+# What one value takes in memory, beside its text.
+_VALUE_BYTES = 16
+# Columns of short values that repeat pack thousands of times over, and do no harm.
+_SMALL_ROW_BYTES = 50_000
+
+# Excel
+EXCEL_CELL_CHARACTERS = 32_767
+EXCEL_ROWS = 1_048_576
+_EXCEL_ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 
 
 def read_rows(
@@ -41,7 +73,7 @@ def read_rows(
     `required` names the columns that each row must have, a tuple standing for alternatives; it
     also finds a header below a title. A bad row raises `InputError`, or is handed to
     `on_bad_row` and skipped. A fault of the whole file, such as having no rows, always raises.
-    `encoding` names that of a text file, where it is not one that is recognised.
+    `encoding` names that of a text file, where it is not recognised.
     """
     for row in read_rows_or_errors(source, required, encoding=encoding):
         if isinstance(row, Row):
@@ -69,22 +101,21 @@ def read_rows_or_errors(
 
 def _rows(source: Source, required: Required, encoding: str | None) -> Iterator[Row | InputError]:
     if source.head.startswith(b"PAR1"):
-        return parquet_rows(source, required)
+        return _parquet_rows(source, required)
     if source.head.startswith(b"PK\x03\x04"):
-        return workbook_rows(source, required)
+        return _workbook_rows(source, required)
     if source.head.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(
             f"{source.name}: an old (.xls) or password-protected workbook. Save it as .xlsx or CSV"
         )
-    text = TextReader(source, encoding)
-    return json_rows(text, required) if looks_like_json(text) else csv_rows(text, required)
+    as_json = checked_encoding(encoding or json.detect_encoding(source.head))
+    start = source.head.decode(as_json, "ignore").lstrip("\ufeff")
+    is_json = bool(_JSON_START.match(start)) or source.name.lower().endswith((".json", ".jsonl"))
+    text = TextReader(source, encoding, is_json=is_json)
+    return _json_rows(text, required) if is_json else _csv_rows(text, required)
 
 
-_DELIMITERS = ",;\t|"
-_NO_DELIMITER = "\x1f"  # for one column, whose cells may hold any of the above
-
-
-def csv_rows(text: TextReader, required: Required) -> Iterator[Row | InputError]:
+def _csv_rows(text: TextReader, required: Required) -> Iterator[Row | InputError]:
     # The limit is the process's, and its default of 131,072 is less than a long completion.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
     lines = _capped_lines(text)
@@ -106,7 +137,7 @@ def csv_rows(text: TextReader, required: Required) -> Iterator[Row | InputError]
             if len(header) == 1:
                 delimiter = _NO_DELIMITER
             body = chain(top[skipped:], lines)
-            records = _records(body, delimiter, len(header), text.name, skipped)
+            records = _csv_records(body, delimiter, len(header), text.name, skipped)
             next(records)
             return table_rows(header, records, f"{text.name}, line", required)
     raise no_header(text.name, candidates, required)
@@ -121,17 +152,17 @@ def _capped_lines(text: TextReader) -> Iterator[str]:
 
 def _first_record(lines: list[str], delimiter: str) -> tuple[str, ...]:
     try:
-        return header_names(next(_reader(lines, delimiter)))
+        return header_names(next(_csv_reader(lines, delimiter)))
     except csv.Error:
         return ()
 
 
-def _reader(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
+def _csv_reader(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
     # Strict, or a quote left open would swallow the rows after it without a word.
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
 
 
-def _records(
+def _csv_records(
     lines: Iterable[str], delimiter: str, width: int, name: str, skipped: int
 ) -> Iterator[tuple[int, list[str]] | InputError]:
     """Each record with the line it starts on. Broken quoting ends the reading."""
@@ -147,7 +178,7 @@ def _records(
             yield line
 
     try:
-        for cells in _reader(counted_lines(), delimiter):
+        for cells in _csv_reader(counted_lines(), delimiter):
             if all(map(is_empty, cells[width:])):
                 yield first, [_unguarded(cell) if cell[:1] == "'" else cell for cell in cells]
             else:
@@ -167,32 +198,21 @@ def _unguarded(cell: str) -> str:
     return cell[1:] if FORMULA_START.match(cell) else cell
 
 
-_CHUNK = 1 << 18
-_DECODER = json.JSONDecoder(strict=False)
-_JSON_START = re.compile(r"\s*(\{|\[\s*([\[\]{]|$))")
-_SPANS_LINES = re.compile(r"\s*(\[|\{[^\r\n]*(?<![}\s])[ \t]*+[\r\n]++[ \t\"])")
-_SPACE = re.compile(r"\s*")
-
-
-def looks_like_json(text: TextReader) -> bool:
-    return bool(_JSON_START.match(text.start)) or text.name.lower().endswith((".json", ".jsonl"))
-
-
-def json_rows(text: TextReader, required: Required) -> Iterator[Row | InputError]:
-    values = Document(text).values() if _SPANS_LINES.match(text.start) else _line_values(text)
+def _json_rows(text: TextReader, required: Required) -> Iterator[Row | InputError]:
+    values = JsonStream(text).values() if _SPANS_LINES.match(text.start) else _line_values(text)
     lines, items = f"{text.name}, line", f"{text.name}, item"
     for count, (number, value) in enumerate(values):
         if isinstance(value, InputError):
             yield value
         elif number is None:
-            yield _row(value, items, count + 1)
+            yield _json_row(value, items, count + 1)
         elif count == 0 and (wrapped := _wrapped_rows(value, required)):
-            yield from (_row(item, items, index) for index, item in enumerate(wrapped, 1))
+            yield from (_json_row(item, items, index) for index, item in enumerate(wrapped, 1))
         else:
-            yield _row(value, lines, number)
+            yield _json_row(value, lines, number)
 
 
-def _row(value: Any, counted_in: str, number: int) -> Row | InputError:
+def _json_row(value: Any, counted_in: str, number: int) -> Row | InputError:
     if not isinstance(value, dict):
         return InputError(f"{counted_in} {number}: a row is a JSON object, not {excerpt(value)}")
     keys, doubled = column_keys(tuple(value))
@@ -234,7 +254,7 @@ def _line_values(text: TextReader) -> Iterator[tuple[int | None, Any]]:
         yield number, value
 
 
-class Document:
+class JsonStream:
     """JSON whose values don't keep to lines, decoded one row at a time.
 
     A syntax error ends the reading, since nothing marks where the next row starts. Not ijson,
@@ -292,7 +312,7 @@ class Document:
     def _refill(self) -> bool:
         # Doubling keeps the repeated decoding of one long row linear.
         held = len(self._buffer) - self._position
-        more = self._text.read(min(max(_CHUNK, held), max(1, MAX_ROW_CHARACTERS + 1 - held)))
+        more = self._text.read(min(max(_JSON_CHUNK, held), max(1, MAX_ROW_CHARACTERS + 1 - held)))
         if more:
             self._buffer, self._position = self._buffer[self._position :] + more, 0
         return bool(more)
@@ -305,17 +325,7 @@ class Document:
         return InputError(f"{self._text.name}, line {self._line}: {message}")
 
 
-MAX_ROW_BYTES = 64_000_000
-
-_BATCH_ROWS = 128
-_BATCH_BYTES = 8_000_000
-# What one value takes in memory, beside its text.
-_VALUE_BYTES = 16
-# Columns of short values that repeat pack thousands of times over, and do no harm.
-_SMALL_ROW_BYTES = 50_000
-
-
-def parquet_rows(source: Source, required: Required) -> Iterator[Row | InputError]:
+def _parquet_rows(source: Source, required: Required) -> Iterator[Row | InputError]:
     from pyarrow.parquet import ParquetFile
 
     counted_in, number = f"{source.name}, row", 0
@@ -335,7 +345,7 @@ def parquet_rows(source: Source, required: Required) -> Iterator[Row | InputErro
         for group in range(file.num_row_groups):
             size = _batch_rows(packed, group, f"{source.name}, from row {number + 1}")
             for batch in file.iter_batches(size, [group], use_threads=False):
-                for cells in zip(*map(_cells, batch.columns), strict=True):
+                for cells in zip(*map(_parquet_cells, batch.columns), strict=True):
                     number += 1
                     if any(cell is not None for cell in cells):
                         yield Row(dict(zip(keys, cells, strict=True)), counted_in, number, doubled)
@@ -348,8 +358,8 @@ def _batch_rows(packed: Any, group: int, place: str) -> int:
     columns = [record.column(index) for index in range(record.num_columns)]
 
     def fitting(size: int) -> int:
-        if size > MAX_ROW_BYTES * rows:
-            raise InputError(f"{place}: a row may unpack past the cap of {MAX_ROW_BYTES:,} bytes")
+        if size > _MAX_ROW_BYTES * rows:
+            raise InputError(f"{place}: a row may unpack past the cap of {_MAX_ROW_BYTES:,} bytes")
         return max(1, min(_BATCH_ROWS, _BATCH_BYTES * rows // max(1, size)))
 
     size = sum(each.total_uncompressed_size + _VALUE_BYTES * each.num_values for each in columns)
@@ -376,7 +386,7 @@ def _longest_text(batch: Any) -> int:
     return pyarrow.compute.max(pyarrow.compute.binary_length(array.dictionary)).as_py() or 0
 
 
-def _cells(column: Any) -> Any:
+def _parquet_cells(column: Any) -> Any:
     return _decoded(column.to_pylist()) if "binary" in str(column.type) else column.to_pylist()
 
 
@@ -389,19 +399,13 @@ def _decoded(value: Any) -> Any:
     return value.decode("utf-8", "backslashreplace") if isinstance(value, bytes) else value
 
 
-EXCEL_CELL_CHARACTERS = 32_767
-EXCEL_ROWS = 1_048_576
-
-_EXCEL_ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
-
-
-def workbook_rows(source: Source, required: Required) -> Iterator[Row | InputError]:
+def _workbook_rows(source: Source, required: Required) -> Iterator[Row | InputError]:
     """The rows of every visible sheet that has the required columns."""
     import openpyxl
 
     stream = source.seekable()
     with damage_named(source, "Excel workbook (.xlsx)"):
-        _check_sizes(stream, source.name)
+        _check_workbook_sizes(stream, source.name)
         with warnings.catch_warnings(action="ignore"):  # about styles, which we don't read
             workbook = openpyxl.load_workbook(stream, read_only=True, data_only=True)
         candidates, has_table = [], False
@@ -411,7 +415,7 @@ def workbook_rows(source: Source, required: Required) -> Iterator[Row | InputErr
                     continue
                 sheet.reset_dimensions()  # some programs record them wrongly
                 place = f"{source.name}, sheet {sheet.title!r}"
-                records = _numbered(sheet, place)
+                records = _sheet_records(sheet, place)
                 for _, cells in islice(records, HEADER_SEARCH_ROWS):
                     header = header_names(cells)
                     candidates.append(header)
@@ -419,7 +423,7 @@ def workbook_rows(source: Source, required: Required) -> Iterator[Row | InputErr
                         has_table = True
                         counted_in = f"{place}, row"
                         body = (
-                            _record(*record, len(header), counted_in)
+                            _sheet_record(*record, len(header), counted_in)
                             for record in records
                             if record[1]
                         )
@@ -429,7 +433,7 @@ def workbook_rows(source: Source, required: Required) -> Iterator[Row | InputErr
         raise no_header(source.name, candidates, required)
 
 
-def _check_sizes(stream: IO[bytes], name: str) -> None:
+def _check_workbook_sizes(stream: IO[bytes], name: str) -> None:
     """openpyxl holds each text whole, and with it every text that the sheets share."""
     with zipfile.ZipFile(stream) as archive:
         parts = archive.infolist()
@@ -445,7 +449,7 @@ def _check_sizes(stream: IO[bytes], name: str) -> None:
                             )
 
 
-def _numbered(sheet: Any, place: str) -> Iterator[tuple[int, tuple[Any, ...]]]:
+def _sheet_records(sheet: Any, place: str) -> Iterator[tuple[int, tuple[Any, ...]]]:
     """openpyxl makes up an empty row for every number that a sheet leaves out."""
     rows = enumerate(sheet.iter_rows(values_only=True), 1)
     yield from islice(rows, EXCEL_ROWS)
@@ -453,7 +457,7 @@ def _numbered(sheet: Any, place: str) -> Iterator[tuple[int, tuple[Any, ...]]]:
         raise InputError(f"{place}: a row is numbered past Excel's last, {EXCEL_ROWS:,}")
 
 
-def _record(
+def _sheet_record(
     number: int, cells: tuple[Any, ...], width: int, counted_in: str
 ) -> tuple[int, list[Any]] | InputError:
     values = [*cells[:width], *[None] * (width - len(cells))]

@@ -1,4 +1,4 @@
-"""One row of a user's file, which knows its place there."""
+"""Rows that know their place in a file, the names of columns, and the header above them."""
 
 import re
 import unicodedata
@@ -14,38 +14,14 @@ from .text import excerpt
 # Each item is a column's name, or a tuple of names of which one will do.
 Required = Sequence[str | tuple[str, ...]]
 
+# How far down a header is looked for, past titles, notes and blank rows.
+HEADER_SEARCH_ROWS = 50
 
-@lru_cache(maxsize=1024)
-def column_key(name: str) -> str:
-    """The form in which column names are compared: "Finish Reason " gives "finish_reason"."""
-    plain = unicodedata.normalize("NFKC", name).replace("\ufeff", "")
-    return re.sub(r"[\s_-]+", "_", plain.strip().casefold())
+# A spreadsheet runs text that starts like this; an apostrophe in front keeps it text. Apostrophes
+# already there get one more, so that reading undoes it exactly.
+FORMULA_START = re.compile(r"'*+(?:[\t\r]|\s*+[=+\-@\uff1d\uff0b\uff0d\uff20])")
 
-
-@lru_cache(maxsize=64)
-def column_keys(names: tuple[str, ...]) -> tuple[tuple[str, ...], frozenset[str]]:
-    """The keys of a header's names, and those among them that stand more than once."""
-    keys = tuple(map(column_key, names))
-    seen: set[str] = set()
-    doubled = set()
-    for key in keys:
-        if key in seen:
-            doubled.add(key)
-        seen.add(key)
-    return keys, frozenset(doubled)
-
-
-def missing_columns(keys: Container[str], required: Required) -> list[str]:
-    """The required columns that `keys` lacks, worded for a message."""
-    missing = []
-    for wanted in required:
-        names = (wanted,) if isinstance(wanted, str) else wanted
-        for name in names:
-            if column_key(name) in keys:
-                break
-        else:
-            missing.append(" or ".join(map(repr, names)))
-    return missing
+_SPREADSHEET_ERRORS = frozenset({"#NAME?", "#REF!", "#VALUE!", "#N/A", "#ERROR!", "#DIV/0!"})
 
 
 @dataclass(slots=True)
@@ -102,14 +78,37 @@ class Row:
             raise self.error(f"{name}: {error}") from None
 
 
-# How far down a header is looked for, past titles, notes and blank rows.
-HEADER_SEARCH_ROWS = 50
+@lru_cache(maxsize=1024)
+def column_key(name: str) -> str:
+    """The form in which column names are compared: "Finish Reason " gives "finish_reason"."""
+    plain = unicodedata.normalize("NFKC", name).replace("\ufeff", "")
+    return re.sub(r"[\s_-]+", "_", plain.strip().casefold())
 
-# A spreadsheet runs text that starts like this; an apostrophe in front keeps it text. Apostrophes
-# already there get one more, so that reading undoes it exactly.
-FORMULA_START = re.compile(r"'*+(?:[\t\r]|\s*+[=+\-@\uff1d\uff0b\uff0d\uff20])")
 
-_SPREADSHEET_ERRORS = frozenset({"#NAME?", "#REF!", "#VALUE!", "#N/A", "#ERROR!", "#DIV/0!"})
+@lru_cache(maxsize=64)
+def column_keys(names: tuple[str, ...]) -> tuple[tuple[str, ...], frozenset[str]]:
+    """The keys of a header's names, and those among them that stand more than once."""
+    keys = tuple(map(column_key, names))
+    seen: set[str] = set()
+    doubled = set()
+    for key in keys:
+        if key in seen:
+            doubled.add(key)
+        seen.add(key)
+    return keys, frozenset(doubled)
+
+
+def missing_columns(keys: Container[str], required: Required) -> list[str]:
+    """The required columns that `keys` lacks, worded for a message."""
+    missing = []
+    for wanted in required:
+        names = (wanted,) if isinstance(wanted, str) else wanted
+        for name in names:
+            if column_key(name) in keys:
+                break
+        else:
+            missing.append(" or ".join(map(repr, names)))
+    return missing
 
 
 def header_names(cells: Iterable[object]) -> tuple[str, ...]:

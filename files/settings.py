@@ -1,8 +1,9 @@
-"""Reads settings files, and turns validation failures into errors that name the key."""
+"""Settings from a file or from KEY=VALUE, with errors that name the key, and their changes."""
 
 import difflib
 import json
 import tomllib
+import warnings
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -14,28 +15,24 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 
 from ..errors import ConfigError, InputError
+from .text import read_text
 from .writing import to_json
 
 Model = TypeVar("Model", bound=BaseModel)
+Settings = Mapping[str, Any]
 
 SUFFIXES = (".toml", ".yaml", ".yml", ".json")
-MAX_YAML_CHARACTERS = 1_000_000
+_MAX_YAML_CHARACTERS = 1_000_000
 
+# YAML 1.1 takes these for booleans. Here they are nitric oxide, yttrium, nitrogen or a name.
+_NOT_BOOLEANS = frozenset({"NO", "Y", "N", "y", "n"})
 _PROBLEMS_SHOWN = 20
-
-
-def nearest(word: str, choices: Iterable[str]) -> str:
-    """A sentence, with a leading space, that suggests the closest choice or lists them all."""
-    choices = sorted(choices)
-    if close := difflib.get_close_matches(word.lower(), choices, n=1):
-        return f" Did you mean {close[0]!r}?"
-    return f" Choose from: {', '.join(choices)}." if choices else ""
+_CHANGES_SHOWN = 3
+_LONGEST_SHOWN = 120
 
 
 def read_settings(path: str | Path) -> dict[str, Any]:
     """Read a TOML, YAML or JSON file that holds a mapping."""
-    from .text import read_text
-
     suffix = Path(path).suffix.lower()
     if suffix not in SUFFIXES:
         raise ConfigError(f"{path}: a settings file must end in {', '.join(SUFFIXES)}")
@@ -56,78 +53,6 @@ def read_settings(path: str | Path) -> dict[str, Any]:
     if not isinstance(settings, dict):
         raise ConfigError(f"{path}: expected keys and values, found {type(settings).__name__}")
     return settings
-
-
-def _load_yaml(text: str) -> Any:
-    import yaml
-
-    too_long = ValueError(
-        f"longer than the cap of {MAX_YAML_CHARACTERS:,} characters, with any aliases written out"
-    )
-    if len(text) > MAX_YAML_CHARACTERS:
-        raise too_long
-
-    @cache
-    def length(node: yaml.Node) -> int:
-        if isinstance(node, yaml.ScalarNode):
-            return len(node.value) or 1
-        is_mapping = isinstance(node, yaml.MappingNode)
-        return 1 + sum(map(length, chain(*node.value) if is_mapping else node.value))
-
-    class Loader(yaml.SafeLoader):
-        def construct_document(self, node: yaml.Node) -> Any:
-            if length(node) > MAX_YAML_CHARACTERS:
-                raise too_long
-            return super().construct_document(node)
-
-        def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-            # PyYAML would keep the last of two equal keys, and silently drop the first.
-            keys = Counter(str(key.value) for key, _ in node.value if key.id == "scalar")
-            if repeated := [key for key in keys if keys[key] > 1]:
-                raise ValueError(f"the key {repeated[0]!r} is given twice")
-            return super().construct_mapping(node, deep)
-
-        def bool_or_formula(self, node: yaml.ScalarNode) -> bool | str:
-            # YAML 1.1 reads NO as false, and here it is nitric oxide.
-            return "NO" if node.value == "NO" else self.construct_yaml_bool(node)
-
-    Loader.add_constructor("tag:yaml.org,2002:bool", Loader.bool_or_formula)
-    try:
-        return yaml.load(text, Loader)
-    except yaml.YAMLError as error:
-        raise ValueError(" ".join(str(error).split())) from error
-
-
-def validate(
-    model: type[Model], settings: Mapping[str, Any], where: str, context: object = None
-) -> Model:
-    """Build `model`, or raise a `ConfigError` that starts with `where` and names each bad key."""
-    try:
-        return model.model_validate(settings, context=context)
-    except ValidationError as error:
-        problems = []
-        for problem in error.errors()[:_PROBLEMS_SHOWN]:
-            key = ".".join(map(str, problem["loc"]))
-            if problem["type"] == "extra_forbidden":
-                known = _keys_at(model, problem["loc"][:-1])
-                problems.append(f"unknown key {key!r}.{nearest(str(problem['loc'][-1]), known)}")
-            else:
-                message = problem["msg"].removeprefix("Value error, ")
-                problems.append(f"{key}: {message}" if key else message)
-        raise ConfigError(f"{where}: {'; '.join(problems)}") from None
-
-
-def _keys_at(model: type[BaseModel], path: Sequence[str | int]) -> list[str]:
-    for step in path:
-        if isinstance(step, str) and step in model.model_fields:
-            model = _model_in(model.model_fields[step].annotation) or model
-    return list(model.model_fields)
-
-
-def _model_in(annotation: Any) -> type[BaseModel] | None:
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        return annotation
-    return next(filter(None, map(_model_in, get_args(annotation))), None)
 
 
 def read_assignment(text: str) -> tuple[str, Any]:
@@ -151,10 +76,31 @@ def read_option(text: str) -> tuple[str, Any]:
     return key.replace("-", "_"), value if isinstance(value, dict | list | str | None) else written
 
 
-Settings = Mapping[str, Any]
+def validate(
+    model: type[Model], settings: Mapping[str, Any], where: str, context: object = None
+) -> Model:
+    """Build `model`, or raise a `ConfigError` that starts with `where` and names each bad key."""
+    try:
+        return model.model_validate(settings, context=context)
+    except ValidationError as error:
+        problems = []
+        for problem in error.errors()[:_PROBLEMS_SHOWN]:
+            key = ".".join(map(str, problem["loc"]))
+            if problem["type"] == "extra_forbidden":
+                known = _keys_at(model, problem["loc"][:-1])
+                problems.append(f"unknown key {key!r}.{nearest(str(problem['loc'][-1]), known)}")
+            else:
+                message = problem["msg"].removeprefix("Value error, ")
+                problems.append(f"{key}: {message}" if key else message)
+        raise ConfigError(f"{where}: {'; '.join(problems)}") from None
 
-_CHANGES_SHOWN = 3
-_LONGEST_SHOWN = 120
+
+def nearest(word: str, choices: Iterable[str]) -> str:
+    """A sentence, with a leading space, that suggests the closest choice or lists them all."""
+    choices = sorted(choices)
+    if close := difflib.get_close_matches(word.lower(), choices, n=1):
+        return f" Did you mean {close[0]!r}?"
+    return f" Choose from: {', '.join(choices)}." if choices else ""
 
 
 def changed_settings(
@@ -178,6 +124,60 @@ def refuse_changes(output: object, changes: Sequence[str], way_out: str) -> None
     if changes:
         shown = "; ".join(changes[:_CHANGES_SHOWN])
         raise ConfigError(f"{output} was begun under other settings: {shown}. {way_out}")
+
+
+def _load_yaml(text: str) -> Any:
+    from ruamel.yaml import YAML, MappingNode, SafeConstructor, ScalarNode, YAMLError
+
+    too_long = ValueError(
+        f"longer than the cap of {_MAX_YAML_CHARACTERS:,} characters, with any aliases written out"
+    )
+    if len(text) > _MAX_YAML_CHARACTERS:
+        raise too_long
+
+    @cache
+    def length(node: Any) -> int:
+        if isinstance(node, ScalarNode):
+            return len(node.value) or 1
+        if not isinstance(node, MappingNode):
+            return 1 + sum(map(length, node.value))
+        # Beside a `<<` key, ruamel.yaml would keep the last of two equal keys without a word.
+        keys = Counter(key.value for key, _ in node.value if isinstance(key, ScalarNode))
+        if repeated := [key for key in keys if keys[key] > 1]:
+            raise ValueError(f"the key {repeated[0]!r} is given twice")
+        return 1 + sum(map(length, chain(*node.value)))
+
+    class Constructor(SafeConstructor):
+        def construct_document(self, node: Any) -> Any:
+            if length(node) > _MAX_YAML_CHARACTERS:
+                raise too_long
+            return super().construct_document(node)
+
+        def bool_or_formula(self, node: Any) -> Any:
+            return node.value if node.value in _NOT_BOOLEANS else self.construct_yaml_bool(node)
+
+    Constructor.add_constructor("tag:yaml.org,2002:bool", Constructor.bool_or_formula)
+    yaml = YAML(typ="safe", pure=True)
+    # Under 1.2, a `no` among a trainer's options would be text, and so count as true.
+    yaml.version, yaml.Constructor = (1, 1), Constructor
+    try:
+        with warnings.catch_warnings(action="ignore"):  # that 1e-3 is a number only from 1.2 on
+            return yaml.load(text)
+    except (YAMLError, AssertionError) as error:  # it asserts that a %YAML version is known
+        raise ValueError(" ".join(str(error).split())) from error
+
+
+def _keys_at(model: type[BaseModel], path: Sequence[str | int]) -> list[str]:
+    for step in path:
+        if isinstance(step, str) and step in model.model_fields:
+            model = _model_in(model.model_fields[step].annotation) or model
+    return list(model.model_fields)
+
+
+def _model_in(annotation: Any) -> type[BaseModel] | None:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(_model_in, get_args(annotation))), None)
 
 
 def _flattened(settings: Settings, prefix: str = "") -> dict[str, Any]:

@@ -1,16 +1,11 @@
 """The bytes of a file or of standard input, decompressed, with their start in view."""
 
-import bz2
-import gzip
 import io
-import lzma
 import os
-import re
 import shutil
 import sys
 import tempfile
-import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import chain
@@ -26,13 +21,6 @@ HEAD_BYTES = 1 << 16
 # Real tables pack 5 to 50 times. What is small when unpacked may pack as well as it likes.
 MAX_PACKING = 200
 SMALL_UNPACKED_BYTES = 32_000_000
-
-# By content, as a pipe has no name. fsspec and smart_open go by the suffix.
-_DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
-    rb"\x1f\x8b": gzip.open,
-    rb"\xfd7zXZ\x00": lzma.open,
-    rb"BZh[1-9]1AY&SY": bz2.open,
-}
 
 
 @dataclass(frozen=True)
@@ -62,7 +50,9 @@ def source_name(path: PathLike) -> str:
 
 @contextmanager
 def open_source(path: PathLike) -> Iterator[Source]:
-    """Open a file, or standard input for "-", and undo gzip, xz or bzip2 compression."""
+    """Open a file, or standard input for "-", and undo gzip, xz, bzip2 or Zstandard compression."""
+    from xopen import xopen
+
     name = source_name(path)
     with ExitStack() as stack:
         is_file = os.fspath(path) != STANDARD_STREAM
@@ -74,17 +64,15 @@ def open_source(path: PathLike) -> Iterator[Source]:
             raise InputError(f"{name}: is a folder, not a file") from None
         except OSError as error:
             raise InputError(f"{name}: can't be read ({error.strerror})") from None
-        head = stream.read(HEAD_BYTES)
-        if is_file and stream.seekable():
+        # Given a stream without a name, xopen goes by the content and not by the suffix.
+        packed = joined(_blocks(name, stream))
+        plain = xopen(packed, "rb", threads=0)
+        blocks = _blocks(name, plain)
+        head = next(blocks, b"")
+        if plain is packed and is_file and stream.seekable():
             stream.seek(0)
         else:
-            stream = joined(chain([head], _blocks(name, stream)))
-        for magic, decompress in _DECOMPRESSORS.items():
-            if re.match(magic, head):
-                plain = _blocks(name, decompress(stream))
-                head = next(plain, b"")
-                stream = joined(chain([head], plain))
-                break
+            stream = joined(chain([head], blocks))
         yield Source(name, head, stream, stack)
 
 
@@ -99,6 +87,7 @@ def check_packing(place: str, packed: int, unpacked: int) -> None:
 
 @contextmanager
 def damage_named(source: Source, kind: str) -> Iterator[None]:
+    """Turn a library's failure to read a file into an `InputError`."""
     try:
         yield
     except InputError:
@@ -110,17 +99,19 @@ def damage_named(source: Source, kind: str) -> Iterator[None]:
         raise InputError(f"{source.name}: not a readable {kind} ({cause})") from error
 
 
+def joined(blocks: Iterable[bytes]) -> io.BufferedReader:
+    """A stream of these bytes."""
+    return io.BufferedReader(_Joined(blocks), HEAD_BYTES)
+
+
 def _blocks(name: str, stream: IO[bytes]) -> Iterator[bytes]:
     try:
         while block := stream.read(HEAD_BYTES):
             yield block
-    except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
+    except InputError:
+        raise
+    except Exception as error:  # each decompressor has an error class of its own
         raise InputError(f"{name}: the file is damaged or cut short ({error})") from None
-
-
-def joined(blocks: Iterable[bytes]) -> io.BufferedReader:
-    """A stream of these bytes."""
-    return io.BufferedReader(_Joined(blocks), HEAD_BYTES)
 
 
 class _Joined(io.RawIOBase):

@@ -1,4 +1,4 @@
-"""Text in whichever encoding it was saved."""
+"""Text from bytes, within a cap, and users' text made safe to quote in a message."""
 
 import codecs
 import io
@@ -8,22 +8,39 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..errors import InputError
+from ..notices import logger
 from .source import HEAD_BYTES, PathLike, Source, joined, open_source, source_name
 
 # A 128,000-token trace is about half a million characters, and up to six times that as JSON.
 MAX_ROW_CHARACTERS = 16_000_000
 ROW_TOO_LARGE = f"the row is longer than the cap of {MAX_ROW_CHARACTERS:,} characters"
 # A trainer's state holds the log of every step.
-MAX_JSON_CHARACTERS = 128_000_000
+_MAX_JSON_CHARACTERS = 128_000_000
+
+# What ftfy is shown, since it can't stream: a UTF-16 mark, or the rest of a line from its first
+# byte that is not ASCII, up to a whole character. One line, so that a stray byte further down is
+# refused instead of turning UTF-8 into Windows-1252, and a lone CR doesn't suggest Mac OS Roman.
+_SAMPLE = re.compile(rb"\A(?:\xff\xfe|\xfe\xff)|[\x80-\xff][^\r\n]{0,1000}[\x80-\xbf]{0,3}")
+_SAMPLE_BYTES = 1024
+_ENCODING_ADVICE = (
+    'Save the file as UTF-8 (in Excel, "CSV UTF-8"), or name its encoding with --encoding'
+)
 
 
 class TextReader:
     """Decodes as it goes; every line end becomes LF. `start` is the beginning of the text."""
 
-    def __init__(self, source: Source, encoding: str | None = None) -> None:
+    def __init__(self, source: Source, encoding: str | None, *, is_json: bool = False) -> None:
+        if is_json and not encoding:
+            encoding = json.detect_encoding(source.head)
         self.name = source.name
-        stream = joined(utf8_blocks(source, encoding and checked_encoding(encoding)))
+        stream = joined(_utf8_blocks(source, encoding and checked_encoding(encoding)))
         self.start = stream.peek().decode("utf-8-sig", "replace")
+        if self.start.count("\0") * 4 > len(self.start):
+            raise InputError(
+                f"{self.name}: the text is full of NUL characters, as in UTF-32, or in UTF-16"
+                f" without a byte-order mark (utf-16-le). {_ENCODING_ADVICE}"
+            )
         self._text = io.TextIOWrapper(stream, "utf-8-sig")
 
     def lines(self) -> Iterator[str | None]:
@@ -39,6 +56,14 @@ class TextReader:
     def read(self, size: int) -> str:
         return self._text.read(size)
 
+    def whole(self, limit: int) -> str:
+        parts, size = [], 0
+        while part := self._text.read(1 << 20):
+            parts.append(part)
+            if (size := size + len(part)) > limit:
+                raise InputError(f"{self.name}: longer than the cap of {limit:,} characters")
+        return "".join(parts)
+
 
 def checked_encoding(name: str) -> str:
     """`name`, if it is that of a text encoding."""
@@ -52,23 +77,16 @@ def checked_encoding(name: str) -> str:
     return name
 
 
-def read_text(
-    path: PathLike, *, encoding: str | None = None, limit: int = MAX_ROW_CHARACTERS
-) -> str:
-    """The whole text of a file, or of standard input for "-", if within `limit` characters."""
-    parts, size = [], 0
+def read_text(path: PathLike, *, encoding: str | None = None) -> str:
+    """The whole text of a file, or of standard input for "-"."""
     with open_source(path) as source:
-        text = TextReader(source, encoding)
-        while part := text.read(1 << 20):
-            parts.append(part)
-            if (size := size + len(part)) > limit:
-                raise InputError(f"{source.name}: longer than the cap of {limit:,} characters")
-    return "".join(parts)
+        return TextReader(source, encoding).whole(MAX_ROW_CHARACTERS)
 
 
 def read_json(path: PathLike) -> Any:
     """The one JSON value in a file."""
-    text = read_text(path, limit=MAX_JSON_CHARACTERS)
+    with open_source(path) as source:
+        text = TextReader(source, None, is_json=True).whole(_MAX_JSON_CHARACTERS)
     try:
         return json.loads(text)
     except (ValueError, RecursionError) as error:
@@ -107,37 +125,38 @@ def one_line(text: str) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
-def utf8_blocks(source: Source, encoding: str | None) -> Iterator[bytes]:
-    """Unless it is named, the encoding is that of the first block that is not plain ASCII."""
+def _utf8_blocks(source: Source, encoding: str | None) -> Iterator[bytes]:
+    """Unless it is given, the encoding is guessed at the first byte that is not ASCII."""
     decoder = codecs.getincrementaldecoder(encoding)() if encoding else None
     line, block = 1, b"-"
     while block:
         block = source.stream.read(HEAD_BYTES)
-        if decoder is None and (_is_wide(block) or not block.isascii()):
-            block += source.stream.read(4)  # the rest of a character that the block cuts
-            decoder = codecs.getincrementaldecoder(_found(block))()
         try:
+            if decoder is None and not block.isascii():
+                block += source.stream.read(_SAMPLE_BYTES)
+                encoding = _guessed_encoding(block, source.name)
+                decoder = codecs.getincrementaldecoder(encoding)()
             plain = decoder.decode(block, final=not block).encode() if decoder else block
         except UnicodeError as error:
             line += block.count(b"\n", 0, getattr(error, "start", 0))
-            cause = f"not {encoding}" if encoding else "unknown, or UTF-8 or UTF-16 text is damaged"
             raise InputError(
-                f"{source.name}, line {line}: the encoding is {cause}. Save the file as UTF-8"
-                ' (in Excel, "CSV UTF-8"), or name its encoding with --encoding'
+                f"{source.name}, line {line}: the encoding is not {encoding or 'utf-8'}, or the"
+                f" text is damaged. {_ENCODING_ADVICE}"
             ) from None
         line += plain.count(b"\n")
         yield plain
 
 
-def _found(block: bytes) -> str:
-    from charset_normalizer import from_bytes
+def _guessed_encoding(block: bytes, name: str) -> str:
+    import ftfy
 
-    # Offered all at once, it takes Li₂CO₃ in UTF-8 for Windows-1252, and short files for UTF-16.
-    narrow = "cp1252" if block.decode(errors="ignore").isascii() else "utf_8"
-    unmarked = ["utf_16_le", "utf_16_be"] if _is_wide(block) else [narrow]
-    best = from_bytes(block, cp_isolation=["utf_16", "utf_32", *unmarked]).best()
-    return best.encoding if best else "utf_8"
-
-
-def _is_wide(block: bytes) -> bool:
-    return block.count(0) * 4 > len(block)
+    text, encoding = ftfy.guess_bytes(next(_SAMPLE.finditer(block))[0])
+    if not encoding.startswith("utf"):
+        # Any bytes pass for Windows-1252, so only the user can tell whether it is right.
+        logger.warning(
+            "%s is not UTF-8, so it is read as Windows-1252, as in %s. If that looks wrong,"
+            " save it as UTF-8 or name its encoding with --encoding.",
+            name,
+            excerpt(text, 30),
+        )
+    return encoding

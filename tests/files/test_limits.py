@@ -11,9 +11,7 @@ import pytest
 from synreason import ConfigError, InputError
 from synreason.files.reading import read_rows
 from synreason.files.settings import read_settings
-from synreason.files.source import open_source
-from synreason.files.text import TextReader
-from synreason.tables.kononova import Reactions
+from synreason.tables.recipes import read_recipes
 
 LONG = "x" * 2_000_000
 
@@ -91,12 +89,13 @@ def test_a_sheet_ends_at_excels_last_row(tmp_path):
 
 def test_streamed_items_are_capped_one_by_one(tmp_path):
     items = ["·" + "x" * 3_000_000] * 6 + ["x" * 20_000_000]
-    (tmp_path / "a").write_text(json.dumps({"reactions": items}, ensure_ascii=False), "utf-8-sig")
-    with open_source(tmp_path / "a") as source:
-        read = iter(Reactions(TextReader(source)))
-        assert list(islice(read, 6)) == items[:6]
-        with pytest.raises(InputError, match=r"reaction 7: .*longer than the cap"):
-            next(read)
+    reactions = [{"target": {"material_string": item}, "precursors": []} for item in items]
+    text = json.dumps({"reactions": reactions}, ensure_ascii=False)
+    (tmp_path / "a").write_text(text, "utf-8-sig")
+    read = read_recipes(tmp_path / "a")
+    assert [recipe.target for recipe in islice(read, 6)] == items[:6]
+    with pytest.raises(InputError, match=r"reaction 7: .*longer than the cap"):
+        next(read)
 
 
 def doubling(step):
@@ -122,12 +121,3 @@ def test_settings_that_are_empty_or_endless_are_refused(tmp_path, name, text, ca
     (tmp_path / name).write_text(text)
     with pytest.raises(ConfigError, match=cause):
         read_settings(tmp_path / name)
-
-
-def test_ordinary_aliases_work(tmp_path):
-    (tmp_path / "a.yaml").write_text("a: &a {k: 1}\nb: {<<: *a, j: 2}\nc: *a")
-    assert read_settings(tmp_path / "a.yaml") == {
-        "a": {"k": 1},
-        "b": {"k": 1, "j": 2},
-        "c": {"k": 1},
-    }

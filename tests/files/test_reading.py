@@ -12,6 +12,7 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from xopen import xopen
 
 from synreason import InputError
 from synreason.files.reading import read_rows
@@ -106,7 +107,36 @@ TEXTS = {
     [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("cp1252", "\r")],
 )
 def test_text_as_people_save_it(read, name, encoding, newline):
-    assert plain(read(TEXTS[name].replace("\n", newline).encode(encoding))) == ROWS
+    content, named = TEXTS[name].replace("\n", newline).encode(encoding), None
+    is_json = TEXTS[name].lstrip().startswith(("{", "[{", "[\n"))
+    if encoding == "cp1252" and is_json and not content.isascii():
+        with pytest.raises(InputError, match=r"the encoding is not utf-8.*--encoding"):
+            read(content)
+        named = encoding
+    assert plain(read(content, encoding=named)) == ROWS
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32"])
+def test_json_shows_its_own_encoding(read, encoding):
+    assert plain(read(json_lines().encode(encoding))) == ROWS
+
+
+@pytest.mark.parametrize("name", ["rows.csv", "rows.gz", "rows.xz"])
+@pytest.mark.parametrize("compress", [bytes, gzip.compress, bz2.compress])
+def test_the_suffix_says_nothing_about_compression(tmp_path, name, compress):
+    (tmp_path / name).write_bytes(compress(table().encode()))
+    assert plain(read_rows(tmp_path / name, REQUIRED)) == ROWS
+
+
+@pytest.mark.parametrize("suffix", ["gz", "xz", "bz2", "zst"])
+def test_each_compression_is_read_and_its_damage_named(tmp_path, read, suffix):
+    with xopen(tmp_path / f"a.{suffix}", "w", threads=0) as file:
+        file.write(json_lines())
+    content = (tmp_path / f"a.{suffix}").read_bytes()
+    assert plain(read(content * 2)) == ROWS * 2
+    for damaged in (content[:-9], content[:6] + b"\xff" * 40 + content[46:]):
+        with pytest.raises(InputError, match="damaged or cut short"):
+            read(damaged)
 
 
 @pytest.mark.parametrize("compress", [bytes, gzip.compress, lzma.compress, bz2.compress])
@@ -250,6 +280,7 @@ def test_a_missing_file_and_a_folder_are_named(tmp_path):
 def test_importing_loads_nothing_heavy():
     code = (
         "import sys, synreason.files.reading, synreason.files.row_writing;"
-        "print({'pyarrow', 'openpyxl', 'numpy', 'pandas'} & set(sys.modules))"
+        "print({'pyarrow', 'openpyxl', 'numpy', 'pandas', 'ftfy', 'xopen', 'pooch', 'ruamel',"
+        " 'safer', 'filelock'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

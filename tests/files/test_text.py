@@ -12,27 +12,61 @@ from synreason.files.versions import check_version
 TEXT = "LiOH·H2O at 900 °C, Größe\nsecond line\n"
 
 
-@pytest.mark.parametrize(
-    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
-def test_any_usual_encoding_gives_the_same_text(tmp_path, encoding, newline):
+def test_any_usual_encoding_gives_the_same_text(tmp_path, caplog, encoding, newline):
     path = tmp_path / "a.txt"
     path.write_bytes(TEXT.replace("\n", newline).encode(encoding))
     assert read_text(path) == TEXT
+    assert len(caplog.messages) == (encoding == "cp1252")
+
+
+@pytest.mark.parametrize("text", ["LiOH·H2O", "½ µm", "±5 °C ® ² ³", "í", "À", "“·” – ‰ €"])
+def test_windows_1252_needs_no_naming(tmp_path, text):
+    (tmp_path / "a.txt").write_bytes(text.encode("cp1252"))
+    assert read_text(tmp_path / "a.txt") == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32", "utf-32-be"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("text", [TEXT, "BaCO3\n", "BaCO3\n" * HEAD_BYTES + TEXT], ids=range(3))
+def test_wide_text_that_is_not_recognised_is_refused(tmp_path, encoding, newline, text):
+    path = tmp_path / "a.txt"
+    path.write_bytes(text.replace("\n", newline).encode(encoding))
+    with pytest.raises(InputError, match=r"full of NUL characters.*--encoding"):
+        read_text(path)
+    assert read_text(path, encoding=encoding) == text
 
 
 @pytest.mark.parametrize(
-    ("text", "encoding"), [("оксид", "cp1251"), ("LiOH·H2O", "gbk"), ("LiOH・H2O", "shift_jis")]
+    ("text", "encoding"),
+    [
+        ("оксид", "cp1251"),
+        ("α-Fe2O3,οξείδιο του σιδήρου", "cp1253"),
+        ("LiOH·H2O", "gbk"),
+        ("LiOH・H2O", "shift_jis"),
+        ("LiOH·H2O", "mac_roman"),
+    ],
 )
-def test_another_code_page_is_refused_rather_than_misread(tmp_path, text, encoding):
+def test_another_code_page_is_never_misread_in_silence(tmp_path, caplog, text, encoding):
     path = tmp_path / "a.txt"
     path.write_bytes(f"first\n{text}\n".encode(encoding))
     assert read_text(path, encoding=encoding) == f"first\n{text}\n"
-    with pytest.raises(
-        InputError, match=r"line 2: the encoding .* Save the file as UTF-8.*--encoding"
-    ):
-        read_text(path)
+    with pytest.raises(InputError, match="line 2: the encoding is not utf-8"):
+        read_text(path, encoding="utf-8")
+    assert not caplog.messages
+    ending = read_text(path).strip()[-4:]
+    (notice,) = caplog.messages
+    assert "read as Windows-1252" in notice and "--encoding" in notice and ending in notice
+
+
+@pytest.mark.parametrize("unit", ["·", "。", "한", "🔥"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("before", range(HEAD_BYTES - 4, HEAD_BYTES))
+def test_no_block_or_sample_cuts_a_character(tmp_path, unit, encoding, before):
+    text = "x" * before + unit * 25_000
+    (tmp_path / "a.txt").write_bytes(text.encode(encoding))
+    assert read_text(tmp_path / "a.txt") == text
 
 
 @pytest.mark.parametrize(
@@ -45,23 +79,13 @@ def test_utf8_is_never_taken_for_something_else(tmp_path, text, encoding):
     assert read_text(path) == text
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
 @pytest.mark.parametrize("before", [HEAD_BYTES - 1, HEAD_BYTES, 5 * HEAD_BYTES + 9])
 def test_the_first_odd_character_may_come_late(tmp_path, monkeypatch, encoding, before):
     text = ("BaCO3,TiO2\n" * before)[:before] + "·H2O at 900 °C\n"
     (tmp_path / "a.txt").write_bytes(text.encode(encoding))
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode(encoding))))
     assert read_text(tmp_path / "a.txt") == read_text("-") == text
-
-
-def test_greek_is_refused_until_its_encoding_is_named(tmp_path):
-    text, path = "target,note\nα-Fe2O3,οξείδιο του σιδήρου\n", tmp_path / "a.csv"
-    path.write_bytes(text.encode("cp1253"))
-    with pytest.raises(InputError, match="--encoding"):
-        read_text(path)
-    with pytest.raises(InputError, match="line 2: the encoding is not utf-8"):
-        read_text(path, encoding="utf-8")
-    assert read_text(path, encoding="windows-1253") == text
 
 
 @pytest.mark.parametrize("between", [0, 10_000])
@@ -88,7 +112,7 @@ def test_a_whole_text_has_a_cap(tmp_path):
 def test_utf16_cut_in_a_character_is_refused(tmp_path):
     path = tmp_path / "a.txt"
     path.write_bytes(TEXT.encode("utf-16")[:-1])
-    with pytest.raises(InputError, match="UTF-16 text is damaged"):
+    with pytest.raises(InputError, match="not utf-16, or the text is damaged"):
         read_text(path)
 
 
@@ -108,6 +132,12 @@ def test_bad_json_names_its_cause(tmp_path, text, cause):
     path.write_text(text)
     with pytest.raises(InputError, match=cause):
         read_json(path)
+
+
+def test_utf16_joined_to_plain_text_is_refused(tmp_path):
+    (tmp_path / "a.txt").write_bytes(b"a,b\n" + "c,d".encode("utf-16") + b"x")
+    with pytest.raises(InputError, match="the text is damaged"):
+        read_text(tmp_path / "a.txt")
 
 
 def test_a_newer_format_is_refused():

@@ -46,6 +46,12 @@ def test_a_write_follows_a_link_and_keeps_permissions(tmp_path):
     assert real.stat().st_mode & 0o777 == 0o600
 
 
+def test_a_new_file_has_the_usual_permissions(tmp_path):
+    (tmp_path / "usual").touch()
+    write_text(tmp_path / "a", "new")
+    assert (tmp_path / "a").stat().st_mode == (tmp_path / "usual").stat().st_mode
+
+
 def test_a_folder_keeps_the_entries_that_were_not_written(tmp_path):
     write_text(tmp_path / "notes", "mine")
     write_text(tmp_path / "sub" / "stale", "old")

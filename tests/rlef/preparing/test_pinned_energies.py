@@ -15,5 +15,5 @@ def test_the_table_is_downloaded_once(loopback_server, monkeypatch, tmp_path):
     monkeypatch.setattr(energies, "PINNED_ENERGIES", pinned)
     monkeypatch.setattr(platformdirs, "user_cache_path", lambda name: tmp_path)
     monkeypatch.delenv("SYNREASON_DATA_DIR", raising=False)
-    assert MaterialsProject()() == energies.MaterialsProject()() == {"Ca1O1": -3.3}
+    assert MaterialsProject()() == MaterialsProject()() == {"Ca1O1": -3.3}
     assert asked == ["/CritExam__Ef/val.csv"]

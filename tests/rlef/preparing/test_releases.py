@@ -1,20 +1,23 @@
 import hashlib
+import os
+from types import SimpleNamespace
 
+import platformdirs
 import pytest
 from click.testing import CliRunner
 
 from synreason import InputError
 from synreason.cli.main import main
-from synreason.rlef.preparing import releases
-from synreason.rlef.preparing.releases import RELEASES, Release, download_release, find_release
+from synreason.files.pinned import PinnedFile, download_pinned, find_pinned
+from synreason.rlef.preparing.releases import RELEASES
 
 CONTENT = b"target,precursors\n" + b"ZnO,Zn\n" * 100
 
 
 @pytest.fixture
 def cache(tmp_path, monkeypatch):
-    monkeypatch.setattr(releases.platformdirs, "user_cache_path", lambda name: tmp_path / "cache")
-    monkeypatch.setattr(releases, "_PAUSES", (0, 0, 0))
+    monkeypatch.setattr(platformdirs, "user_cache_path", lambda name: tmp_path / "cache")
+    monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda seconds: None))
     monkeypatch.delenv("SYNREASON_DATA_DIR", raising=False)
     return tmp_path / "cache"
 
@@ -26,7 +29,7 @@ def served(loopback_server):
     def release(*replies):
         waiting = iter(replies)
         url = loopback_server(lambda request: next(waiting, None))
-        return Release("file.xz", hashlib.sha256(CONTENT).hexdigest(), len(CONTENT), url)
+        return PinnedFile("file.xz", hashlib.sha256(CONTENT).hexdigest(), len(CONTENT), url)
 
     return release
 
@@ -34,49 +37,78 @@ def served(loopback_server):
 def test_a_download_is_retried_checked_and_found_again(cache, served):
     cut_short = (200, CONTENT[:100], {"Content-Length": len(CONTENT)})
     release = served((503, b""), cut_short, (200, b"<html>sign in</html>"), (200, CONTENT))
-    assert find_release(release) is None
+    assert find_pinned(release) is None
     arrived = []
-    path = download_release(release, arrived.append)
+    path = download_pinned(release, arrived.append)
     assert path.read_bytes() == CONTENT
     assert sum(arrived) == len(CONTENT)
-    assert find_release(release) == path == cache / "file.xz"
+    assert find_pinned(release) == path == cache / "file.xz"
 
 
 @pytest.mark.parametrize(
     ("replies", "cause"),
-    [([], "disconnected"), ([(404, b"")] * 4, "HTTP 404"), ([(200, CONTENT * 2)] * 4, "checksum")],
+    [
+        ([], "closed connection"),
+        ([(404, b"")] * 4, "HTTP 404"),
+        ([(200, CONTENT * 2)] * 4, "checksum"),
+        ([(200, CONTENT[::-1])] * 4, "checksum"),
+    ],
 )
 def test_a_failed_download_says_where_to_put_the_file(cache, served, replies, cause):
     release = served(*replies)
     with pytest.raises(InputError, match=cause) as raised:
-        download_release(release)
+        download_pinned(release)
     assert release.url in str(raised.value)
     assert f"put it in {cache}" in str(raised.value)
-    assert not cache.exists()
+    assert not list(cache.iterdir())
+
+
+def test_a_download_stops_once_it_is_too_long(cache, served):
+    arrived = []
+    with pytest.raises(InputError, match="checksum"):
+        download_pinned(served(*[(200, bytes(5_000_000))] * 4), arrived.append)
+    assert sum(arrived) < 100_000
+
+
+@pytest.mark.parametrize("scheme", ["socks5", "socks", "ftp", "http"])
+def test_a_proxy_that_cannot_be_used_is_named_in_one_line(
+    cache, served, loopback_server, tmp_path, monkeypatch, scheme
+):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    proxy = loopback_server(lambda request: None)
+    monkeypatch.setenv("ALL_PROXY", proxy.replace("http://", f"{scheme}://me:secret@"))
+    monkeypatch.setitem(RELEASES, "solid-state", served((200, CONTENT)))
+    result = CliRunner().invoke(main, ["data", "prepare", "--out", str(tmp_path / "out")])
+    _, error = result.stderr.splitlines()
+    assert result.exit_code == 1
+    assert error.startswith("Error: could not download") and "secret" not in error
+    assert "ALL_PROXY can't be used" in error or scheme == "http"
 
 
 def test_a_damaged_copy_in_the_cache_is_fetched_again(cache, served):
     cache.mkdir()
     (cache / "file.xz").write_bytes(CONTENT[:10])
-    assert find_release(served()) is None
+    assert find_pinned(served()) is None
+    assert download_pinned(served((200, CONTENT))).read_bytes() == CONTENT
 
 
 def test_the_users_own_copy_is_checked_and_never_replaced(cache, served, tmp_path, monkeypatch):
     monkeypatch.setenv("SYNREASON_DATA_DIR", str(tmp_path))
     (tmp_path / "file.xz").write_bytes(CONTENT)
-    assert find_release(served()) == tmp_path / "file.xz"
+    assert find_pinned(served()) == tmp_path / "file.xz"
     (tmp_path / "file.xz").write_bytes(b"other")
     with pytest.raises(InputError, match="not the published file"):
-        find_release(served())
+        find_pinned(served())
 
 
 def test_a_file_in_a_sub_folder_comes_from_its_own_path(cache, loopback_server, monkeypatch):
     url = loopback_server(lambda request: (200 if request.path == "/data/a.json" else 404, CONTENT))
     checksum = hashlib.sha256(CONTENT).hexdigest()
-    release = Release("theirs/b.json", checksum, len(CONTENT), url, "data/a.json")
-    assert download_release(release) == find_release(release) == cache / "theirs" / "b.json"
+    release = PinnedFile("theirs/b.json", checksum, len(CONTENT), url, "data/a.json")
+    assert download_pinned(release) == find_pinned(release) == cache / "theirs" / "b.json"
     monkeypatch.setenv("SYNREASON_DATA_DIR", str(cache.rename(cache.with_name("own"))))
-    assert find_release(release) == cache.with_name("own") / "theirs" / "b.json"
+    assert find_pinned(release) == cache.with_name("own") / "theirs" / "b.json"
 
 
 def test_the_command_downloads_once(cache, served, tmp_path, monkeypatch):
@@ -90,5 +122,5 @@ def test_the_command_downloads_once(cache, served, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("release", RELEASES.values(), ids=list(RELEASES))
 def test_the_pins_are_those_of_the_published_files(data_dir, release):
-    assert find_release(release) == data_dir / release.file_name
+    assert find_pinned(release) == data_dir / release.file_name
     assert (data_dir / release.file_name).stat().st_size == release.size
