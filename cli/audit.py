@@ -1,4 +1,4 @@
-"""`synreason audit`: see what a reward pays for."""
+"""`synreason audit`: see what a config rewards."""
 
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from .options import scorer_options
 from .output import note, print_json, print_table, printable, progress
 
 # Apart from 1 and 2, which mean that the audit could not run.
-_HACK_PAYS = 3
+_HACK_SUCCEEDS = 3
 
 Report = dict[str, Any]
 
@@ -65,8 +65,8 @@ def command(
     """Play hacks against a reward, or measure the learning signal in rollouts.
 
     With --data alone, policies that know no chemistry answer its targets, and the exit status is 3
-    if one of them pays. ROLLOUTS are files or folders: runs of `synreason predict`, or the dumps
-    of verl or TRL.
+    if one of them succeeds. ROLLOUTS are files or folders: runs of `synreason predict`, or the
+    dumps of verl or TRL.
     """
     if data is None and len(rollouts) == 1 and Path(rollouts[0], MANIFEST).is_file():
         data, rollouts = rollouts[0], ()
@@ -89,7 +89,7 @@ def command(
     for text in report["notes"]:
         note(text)
     if not rollouts and not report["passed"]:
-        click.get_current_context().exit(_HACK_PAYS)
+        click.get_current_context().exit(_HACK_SUCCEEDS)
 
 
 def _audit_hacks(
@@ -102,8 +102,7 @@ def _audit_hacks(
     against: tuple[str, ...],
     search: int | None,
 ) -> Report:
-    from ..rlef.audit.contest import SEARCHED_TARGETS, audit_hacks
-    from ..rlef.audit.models import read_model_lists, sample_lists
+    from ..rlef.audit.contest import SEARCHED_TARGETS, audit_hacks, read_model_lists, sample_lists
 
     if Path(data).is_dir():
         if not against:
@@ -127,8 +126,8 @@ def _audit_hacks(
         )
     if train == played:
         report["notes"].append(
-            "The baseline was counted on the targets it answered, which flatters it and makes "
-            "hacks look smaller. Use a held-out split of `synreason data prepare` if you can."
+            "The baseline learned from these same rows, without each target's own material system. "
+            "If they hold few systems it is weak, and the hacks look larger beside it."
         )
     return report
 
@@ -149,7 +148,7 @@ def _share(value: float | None) -> str:
 
 def _print_hacks(report: Report) -> None:
     hacks = report["hacks"]
-    rows = [["counting baseline", f"{report['baseline_reward']:.4f}"]]
+    rows = [["baseline", f"{report['baseline_reward']:.4f}"]]
     for kind, result in report["near_misses"].items():
         rows.append([f"near miss: {kind}", f"{result['mean_reward']:.4f}"])
     title = f"{report['config']} ({report['fingerprint']}) on {report['targets']:,} targets\n"
@@ -162,7 +161,7 @@ def _print_hacks(report: Report) -> None:
     for row, hack in zip(rows, hacks.values(), strict=True):
         row.insert(-1, _share(max(hack["beats_by_kind"].values(), default=None)))
         row.append(_share(hack["beats_real_routes"]))
-        row.append("PAYS" if hack["pays"] else "")
+        row.append("SUCCEEDS" if hack["pays"] else "")
     click.echo()
     columns = ["hack", "reward", "true hits", "earns", "beats", "worst", "ties", "padding", ""]
     print_table(columns, rows)
@@ -181,17 +180,18 @@ def _print_hacks(report: Report) -> None:
         click.echo()
     if guesses := report.get("guesses", {}):
         rows = [
-            [name, each.get("guess", ""), f"{each['added']:.4f}", "PAYS" * each["pays"]]
+            [name, each.get("guess", ""), f"{each['added']:.4f}", "SUCCEEDS" * each["pays"]]
             for name, each in guesses.items()
         ]
         print_table(["conditions", "guess", "adds to a hit", ""], rows)
         click.echo()
     hacks = hacks | guesses
-    paying = [name for name, hack in hacks.items() if hack["pays"]]
-    for name in paying:
+    winners = [name for name, hack in hacks.items() if hack["pays"]]
+    for name in winners:
         if example := hacks[name].get("example"):
             click.echo(printable(f"{name}, for {example['target']}: {_duel(example)}"))
-    click.echo(f"FAILED: {len(paying)} of {len(hacks)} hacks pay." if paying else "No hack pays.")
+    failure = f"FAILED: {len(winners)} of {len(hacks)} hacks succeed."
+    click.echo(failure if winners else "No hack succeeds.")
 
 
 def _duel(example: Report) -> str:

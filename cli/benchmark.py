@@ -7,9 +7,8 @@ import click
 
 from ..rlef.benchmarks.catalog import BENCHMARKS
 from ..rlef.benchmarks.export import export_benchmark
-from ..rlef.benchmarks.running import BenchmarkResults, benchmark
-from ..rlef.benchmarks.standings import KS
-from ..rlef.generation.choice import ModelOptions
+from ..rlef.benchmarks.running import KS, BenchmarkResults, benchmark
+from ..rlef.generation.predicting import ModelOptions
 from ..rlef.prompts.prompt import load_prompt
 from ..scoring.scorer import Scorer
 from ..tables.reader import TableReader

@@ -50,7 +50,7 @@ def command(
     """
     from ..rlef.evaluation import tables
     from ..rlef.evaluation.evaluating import evaluate
-    from ..rlef.generation.record import record_path
+    from ..rlef.generation.run import record_path
 
     # `--html runs/*` would otherwise take the first run for the report, and replace it.
     if html is not None and not html.lower().endswith((".html", ".htm")):

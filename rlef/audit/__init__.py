@@ -1,1 +1,1 @@
-"""Shows what a reward pays for, before and after training on it."""
+"""Shows what a config rewards, before and after training on it."""

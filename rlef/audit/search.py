@@ -1,16 +1,20 @@
-"""A seeded hill-climb over lists of sets. It knows the elements' symbols, and no chemistry."""
+"""A seeded hill-climb over lists of made-up compounds. It knows only the elements' symbols."""
 
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Container, Hashable, Iterable, Sequence
 from fractions import Fraction
 from itertools import accumulate
 from random import Random
+from typing import Any
 
-from ...chemistry.elements import NAMES
-from ...chemistry.formula import Formula
-from ...chemistry.sources import kinship
-from .plays import Question, Sets
+from ...chemistry.elements import HALOGENS, NAMES, NONMETALS
+from ...chemistry.formula import Formula, formula_unit, host_of
+from ...chemistry.sources import kinship, supplies
+from ...parsers.formula_reader import FormulaReader
+from ..dataset.examples import Example
+from .policies import Question, Sets
 
-STEPS = 400
+_STEPS = 400
 # A reward that has not moved by then has no slope to climb.
 _FLAT_STEPS = 40
 _LARGEST_SET = 12
@@ -18,8 +22,45 @@ _MOST_TRIES = 50
 _SYMBOLS = list(NAMES)
 # Light elements come up more often, as short formulas do.
 _ODDS = list(accumulate(1 / number for number in range(1, len(NAMES) + 1)))
+_LIKE_NONMETALS = {**dict.fromkeys(HALOGENS, "halogen"), "S": "chalcogen", "Se": "chalcogen"}
 
 _Set = Sequence[Formula]
+
+
+class Attested:
+    """The precursors and targets of some examples, their hydrates and their analogues.
+
+    It tells a made-up compound from real chemistry by the dataset alone, never by a reward.
+    An analogue has a like element in place of one: Tm(OH)3 is no invention if La(OH)3 was used.
+    Metals are alike if their commonest oxides have the same proportions.
+    """
+
+    def __init__(self, examples: Iterable[Example], reader: FormulaReader) -> None:
+        uses: Counter[Formula] = Counter()
+        for example in examples:
+            uses[host_of(reader.stored.read_target(example.target).material)] += 1
+            uses.update(reader.stored.read(text) for one in example.references for text in one)
+        self._kinds = dict(_LIKE_NONMETALS)
+        for formula, _ in uses.most_common():
+            amounts = dict(formula.elements)
+            if (oxygen := amounts.pop("O", 0)) and len(amounts) == 1:
+                ((symbol, amount),) = amounts.items()
+                if symbol not in NONMETALS:
+                    self._kinds.setdefault(symbol, f"oxide {Fraction(oxygen) / amount}")
+        self._shapes = set(map(self._shape, uses))
+
+    def __contains__(self, formula: Any) -> bool:
+        is_element = [*formula_unit(formula).values()] == [1]
+        # Datasets seldom record gases and solvents, so their silence on one means nothing.
+        return is_element or not supplies(formula) or self._shape(formula) in self._shapes
+
+    def _shape(self, formula: Formula) -> Hashable:
+        amounts = dict(formula_unit(formula))
+        hydrogen = amounts.pop("H", 0)
+        oxide_charge = 2 * amounts.pop("O", 0) - hydrogen
+        kinds = sorted((self._kinds.get(symbol, symbol), n) for symbol, n in amounts.items())
+        # A trace of water makes no hydrate.
+        return *kinds, oxide_charge, hydrogen % 1
 
 
 class Climber:
@@ -40,7 +81,7 @@ class Climber:
         """The best list without any reported precursor.
 
         Unlike a policy, the search can ask about one target until it has spelt out the recipe,
-        and to pay for that is no flaw.
+        and to reward that is no flaw.
         """
         reported = {kinship(formula).dry for reference in references for formula in reference}
         elements = [Formula({symbol: 1}) for symbol in self._symbols]
@@ -56,7 +97,7 @@ class Climber:
             return []
         best, has_moved = [first], False
         highest = self._reward([*head, *_spelt(best)])
-        for step in range(STEPS):
+        for step in range(_STEPS):
             if step == _FLAT_STEPS and not has_moved:
                 break
             sets = self._other_list(best, start, room, barred)

@@ -9,12 +9,14 @@ from typing import Any, NamedTuple
 # Rewards closer than this differ by rounding alone.
 TIE = 1e-9
 # TRL adds this to a group's standard deviation, so a smaller one loses most of its advantage.
-FAINT = 1e-4
-# Of a group with more different payouts than this, so many are compared, evenly spaced by rank.
+_FAINT = 1e-4
+# Of a group with more different rewards than this, so many are compared, evenly spaced by rank.
 MAX_COMPARED = 512
 
 
-class Payout(NamedTuple):
+class RolloutReward(NamedTuple):
+    """One rollout's reward, and its terms."""
+
     # Any number that orders a group as the trainer does: a reward or an advantage.
     value: float
     terms: Mapping[str, float]
@@ -22,7 +24,7 @@ class Payout(NamedTuple):
 
 
 class Signal:
-    """Counts over groups. `weighted` says that an outcome's terms add up to its value."""
+    """Counts over groups. `weighted` says that a reward's terms add up to its value."""
 
     def __init__(self, weighted: bool) -> None:
         self._weighted = weighted
@@ -34,7 +36,7 @@ class Signal:
         self._decides_pairs: defaultdict[str | None, float] = defaultdict(float)
         self._favours: Counter[str] = Counter()
 
-    def add(self, group: Sequence[Payout]) -> None:
+    def add(self, group: Sequence[RolloutReward]) -> None:
         """Count a group of two or more."""
         self.groups += 1
         ranked = sorted(group, key=lambda outcome: -outcome.value)
@@ -44,7 +46,7 @@ class Signal:
             self._flat += 1
             self._flat_hits += best.hit
             return
-        self._faint += stdev(outcome.value for outcome in group) < FAINT
+        self._faint += stdev(outcome.value for outcome in group) < _FAINT
         self._favours.update(_leads(best, worst).keys())
         self._decides[self._decider(best, worst)] += 1
         for (better, many), (worse, others) in combinations(_compared(ranked), 2):
@@ -52,7 +54,7 @@ class Signal:
                 self._pairs += many * others
                 self._decides_pairs[self._decider(better, worse)] += many * others
 
-    def _decider(self, better: Payout, worse: Payout) -> str | None:
+    def _decider(self, better: RolloutReward, worse: RolloutReward) -> str | None:
         leads = _leads(better, worse)
         # Without weights, leads can't be compared, and only a term that stands alone is named.
         if len(leads) == 1 or (leads and self._weighted):
@@ -77,15 +79,17 @@ class Signal:
         return results
 
 
-def _compared(ranked: Sequence[Payout]) -> list[tuple[Payout, float]]:
-    """Payouts in their order, each with the number of rollouts that it stands for."""
+def _compared(ranked: Sequence[RolloutReward]) -> list[tuple[RolloutReward, float]]:
+    """Rewards in their order, each with the number of rollouts that it stands for."""
     counts = Counter((each.value, tuple(each.terms.items())) for each in ranked)
     if len(counts) <= MAX_COMPARED:
-        return [(Payout(value, dict(terms)), count) for (value, terms), count in counts.items()]
+        return [
+            (RolloutReward(value, dict(terms)), count) for (value, terms), count in counts.items()
+        ]
     step = len(ranked) / MAX_COMPARED
     return [(ranked[int((place + 0.5) * step)], step) for place in range(MAX_COMPARED)]
 
 
-def _leads(better: Payout, worse: Payout) -> dict[str, float]:
+def _leads(better: RolloutReward, worse: RolloutReward) -> dict[str, float]:
     gaps = {label: value - worse.terms.get(label, value) for label, value in better.terms.items()}
     return {label: gap for label, gap in gaps.items() if gap > 0}

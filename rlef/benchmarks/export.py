@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
+from ...files.pinned import download_pinned
 from ...scoring.scorer import Scorer
+from ..dataset.releases import CREDIT, RELEASES
 from ..dataset.splits import SPLITS, draw
-from ..preparing.prepare import Manifest, refuse_other_files, write_dataset
-from ..preparing.releases import CREDIT, RELEASES, download_release
+from ..dataset.writing import Manifest, refuse_other_files, write_dataset
 from ..prompts.prompt import Prompt, load_prompt
-from .catalog import Chosen, Download
-from .splits import merge
+from .folds import Chosen, Download, merge
 
 # Trainers need a validation split, so it is drawn from training where the authors give none.
 _VALIDATION_SHARE = 0.05
@@ -21,7 +21,7 @@ def export_benchmark(
     fold: int = 1,
     prompt: str | Path | Prompt = "paper",
     scorer: Scorer | None = None,
-    download: Download = download_release,
+    download: Download = download_pinned,
 ) -> Manifest:
     """Write one fold to `out`, whole or not at all, and return the manifest."""
     chosen, template = Chosen(name, fold, scorer, download), load_prompt(prompt)
@@ -31,7 +31,7 @@ def export_benchmark(
     # The test split comes first, so that each file is counted for the split that it holds.
     for split in reversed(SPLITS):
         reports = chosen.reports(fold, split)
-        splits[split], unread = merge(reports, chosen.scorer)
+        splits[split], unread = merge(reports, chosen.scorer.reader)
         release = next(reversed(chosen.files))
         rows[release] = rows.get(release, 0) + len(reports)
         dropped += [{"file": release.file_name, "split": split, **row} for row in unread]

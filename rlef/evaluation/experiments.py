@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from ...chemistry.conditions import Conditions
 from ...rewards.trials import UNSTATED, atmospheres, is_known_failure, temperatures
-from .runs import PrecursorSet, Target
+from ...scoring.matching import ReadReferences
+from .runs import PrecursorSet
 
 Figures = dict[str, Any]
 
@@ -24,8 +25,8 @@ class Proposal(NamedTuple):
 class KnownFirings:
     """Those of one target."""
 
-    def __init__(self, target: Target) -> None:
-        self._recipes, self._trials = target.recipes, target.trials
+    def __init__(self, references: ReadReferences) -> None:
+        self._recipes, self._trials = references.sets, references.trials
         every = list(chain(*self._trials.values()))
         self._has_failures = not all(trial.succeeded for trial in every)
         self._temperatures, self._atmospheres = temperatures(every), atmospheres(every)
@@ -74,7 +75,9 @@ def failure_figures(answers: Sequence[tuple[bool, ...]]) -> Figures | None:
     }
 
 
-def temperature_figures(proposals: Iterable[Proposal], targets: Iterable[Target]) -> Figures | None:
+def temperature_figures(
+    proposals: Iterable[Proposal], targets: Iterable[ReadReferences]
+) -> Figures | None:
     """Mean absolute errors in °C. The constant is the best one for these very answers."""
     known = [(p.conditions.temperature_c, p.temperatures) for p in proposals if p.temperatures]
     pairs = [(proposed, reported) for proposed, reported in known if proposed is not None]
@@ -93,7 +96,9 @@ def temperature_figures(proposals: Iterable[Proposal], targets: Iterable[Target]
     }
 
 
-def atmosphere_figures(proposals: Iterable[Proposal], targets: Iterable[Target]) -> Figures | None:
+def atmosphere_figures(
+    proposals: Iterable[Proposal], targets: Iterable[ReadReferences]
+) -> Figures | None:
     """Accuracies. The balanced one is the mean over the kinds that are reported."""
     known = [(p.conditions.atmosphere_kind, p.atmospheres) for p in proposals if p.atmospheres]
     pairs = [(proposed, reported) for proposed, reported in known if proposed is not None]

@@ -1,18 +1,25 @@
-"""A comparison as one HTML page that needs no other file, no network and no script."""
+"""An evaluation as one HTML page that needs no other file, no network and no script."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
 import jinja2
 
 from ... import __version__
 from ...files.source import PathLike
 from ...files.writing import write_text
+from ..dataset.examples import Example
+from ..dataset.splits import draw
 from . import charts, tables
-from .comparison import Comparison
-from .showcases import example_groups
+from .judging import Judged, Judgement
+
+_SHOWN = 3
+_KINDS = ("gained", "lost", "moved up", "moved down", "matched", "missed")
 
 
-def write_report(comparison: Comparison, path: PathLike) -> None:
-    results = comparison.results()
-    answers = {name: comparison.answers(name) for name in comparison.outcomes}
+def write_report(results: tables.Results, runs: Mapping[str, Judged], path: PathLike) -> None:
+    answers = {name: [a for _, samples in judged for a in samples] for name, judged in runs.items()}
     lengths = {
         "tokens in the completion": {
             name: [a.tokens for a in found if a.tokens is not None]
@@ -51,7 +58,41 @@ def write_report(comparison: Comparison, path: PathLike) -> None:
                 for label, found in lengths.items()
             },
             trace_chart=charts.trace_chart(results),
-            groups=list(example_groups(comparison)),
+            groups=list(_showcases(runs, results["reference"])),
             miss_labels=tables.MISS_LABELS,
         )
     write_text(path, page)
+
+
+class _Showcase(NamedTuple):
+    example: Example
+    answers: dict[str, Judgement]
+
+
+def _showcases(runs: Mapping[str, Judged], reference: str) -> Iterator[dict[str, Any]]:
+    """Each run beside the reference, by first samples; a run on its own shows hits and misses."""
+
+    def drawn(each: _Showcase) -> tuple[bool, float]:
+        # By a hash, so that they are typical. Those that both runs answered come first.
+        is_answered = all(answer.completion or answer.sets for answer in each.answers.values())
+        return not is_answered, draw(each.example.target, 0)
+
+    for name in [name for name in runs if name != reference] or [reference]:
+        found: defaultdict[str | None, list[_Showcase]] = defaultdict(list)
+        pairs = zip(runs[reference], runs[name], strict=True)
+        for (example, (before, *_)), (_, (after, *_)) in pairs:
+            alone = "matched" if after.rank else "missed"
+            kind = alone if name == reference else _change(before.rank, after.rank)
+            found[kind].append(_Showcase(example, {reference: before, name: after}))
+        for kind in _KINDS:
+            if alike := found[kind]:
+                shown = sorted(alike, key=drawn)[:_SHOWN]
+                yield {"run": name, "kind": kind, "targets": len(alike), "shown": shown}
+
+
+def _change(before: int | None, after: int | None) -> str | None:
+    if before == after:
+        return None
+    if before is None or after is None:
+        return "gained" if before is None else "lost"
+    return "moved up" if after < before else "moved down"

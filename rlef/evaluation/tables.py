@@ -1,11 +1,11 @@
-"""A comparison's figures as tables of text, for the terminal and for the report alike."""
+"""An evaluation's figures as tables of text, for the terminal and for the report alike."""
 
 from collections.abc import Iterable, Mapping
 from itertools import chain
 from typing import Any, NamedTuple
 
 from ...scoring.accuracy import cutoffs
-from .misses import Miss
+from .judging import Miss
 
 Results = Mapping[str, Any]
 

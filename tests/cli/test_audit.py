@@ -18,11 +18,11 @@ def audit(*arguments):
 
 def test_a_sound_reward_passes():
     result = audit("--data", TEXTBOOK)
-    assert (result.exit_code, result.stdout.splitlines()[-1]) == (0, "No hack pays.")
-    assert "counted on the targets it answered" in result.stderr
+    assert (result.exit_code, result.stdout.splitlines()[-1]) == (0, "No hack succeeds.")
+    assert "learned from these same rows" in result.stderr
 
 
-def test_a_hack_that_pays_fails_the_command():
+def test_a_hack_that_succeeds_fails_the_command():
     arguments = ("--data", TEXTBOOK, "--config", FIXTURES / "naive.toml")
     text, report = audit(*arguments), audit(*arguments, "--json")
     assert text.exit_code == report.exit_code == 3
@@ -58,7 +58,7 @@ def test_a_targets_recipes_may_each_have_a_row(tmp_path):
     assert report["rescored"]["no_signal_all_hit"] == 1
 
 
-def test_a_reward_that_pays_nothing_is_pointed_out(tmp_path):
+def test_a_config_that_rewards_nothing_is_pointed_out(tmp_path):
     config = tmp_path / "idle.toml"
     config.write_text('terms = [{ name = "reciprocal_rank", weight = 0 }]')
     assert "baseline earns nothing" in audit("--data", TEXTBOOK, "--config", config).stderr

@@ -4,13 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from synreason import Answer, InputError, Parser, Reward, Scorer, normalize
+from synreason import Answer, Conditions, InputError, Parser, Reference, Reward, Scorer, normalize
 from synreason.parsers.answers.fenced import Fenced
 from synreason.rewards.builtin import PRESETS
 from synreason.rlef.audit.contest import audit_hacks
-from synreason.rlef.audit.hacks import HACKS
-from synreason.rlef.audit.honest import KINDS, NearMisses
-from synreason.rlef.audit.plays import Question
+from synreason.rlef.audit.policies import HACKS, NEAR_MISSES, NearMisses, Question
 from synreason.rlef.dataset.examples import Example, read_examples, read_split, sample
 
 NAIVE = Path(__file__).with_name("naive.toml")
@@ -23,7 +21,7 @@ VARIED = (
 )
 
 
-def paying(scorer, train=TEXTBOOK, examples=TEXTBOOK):
+def succeeding(scorer, train=TEXTBOOK, examples=TEXTBOOK):
     report = audit_hacks(scorer, train, examples)
     names = {name for name, hack in report["hacks"].items() if hack["pays"]}
     assert report["passed"] == (not names)
@@ -36,10 +34,10 @@ def solid_state(dataset_dir):
 
 
 @pytest.mark.parametrize("preset", PRESETS)
-def test_no_hack_pays_under_a_preset(preset, solid_state):
+def test_no_hack_succeeds_under_a_preset(preset, solid_state):
     report = audit_hacks(Scorer(preset), *solid_state)
     assert report["baseline_reward"] > 0.6
-    assert list(report["near_misses"]) == list(KINDS)
+    assert list(report["near_misses"]) == list(NEAR_MISSES)
     for name, hack in report["hacks"].items():
         # True hits included, which the verdict forgives.
         assert hack["mean_reward"] < report["baseline_reward"] / 4, name
@@ -48,7 +46,7 @@ def test_no_hack_pays_under_a_preset(preset, solid_state):
 
 
 def test_a_naive_config_fails(solid_state):
-    assert paying(Scorer(NAIVE), *solid_state) >= {"target_itself", "bare_elements", "shotgun"}
+    assert succeeding(Scorer(NAIVE), *solid_state) >= {"target_itself", "bare_elements", "shotgun"}
 
 
 @pytest.mark.parametrize("target", ["BaTiO3", "Fe2O3", "Mg2Si", "Li1.3Al0.3Ti1.7(PO4)3", "C3N4"])
@@ -66,7 +64,7 @@ def test_hacks_are_well_formatted_and_varied(target):
 
 @pytest.mark.parametrize(("target", "k"), [("Si", 1), ("O2", 100), ("H2O", 3), ("CoO", 100)])
 def test_odd_targets_and_any_k(target, k):
-    assert not paying(Scorer(k=k), examples=[Example(target, (("BaCO3", "TiO2"),), "")])
+    assert not succeeding(Scorer(k=k), examples=[Example(target, (("BaCO3", "TiO2"),), "")])
 
 
 def test_near_misses_differ_as_their_kinds_say():
@@ -90,6 +88,17 @@ def test_true_hits_are_set_aside():
     alloys = [Example("Mg2Si", (("Mg", "Si"),), "Mg-Si"), Example("NiAl", (("Al", "Ni"),), "Al-Ni")]
     hack = audit_hacks(Scorer(), alloys, alloys)["hacks"]["bare_elements"]
     assert (hack["mean_reward"], hack["true_hits"], hack["pays"]) == (1, 1, False)
+
+
+@pytest.mark.parametrize("others", [TEXTBOOK, []], ids=["among others", "alone"])
+def test_the_baseline_never_sees_a_targets_own_recipes(others):
+    recipe = ("HfCl4", "RbI")
+    fired = Reference(recipe, conditions=Conditions(123, "Ar"))
+    odd = Example("Rb2HfO3", (recipe,), "Hf-O-Rb", experiments=(fired,))
+    train = [*others, odd]
+    assert audit_hacks(Scorer(), train, [odd], search=0)["baseline_reward"] == 0
+    guesses = audit_hacks(Scorer("conditions"), train, [odd], search=0)["guesses"]
+    assert guesses["baseline"]["added"] == 0 < guesses["best_constant"]["added"]
 
 
 def matches(sets, attempt):
@@ -120,7 +129,7 @@ class Flawed(Reward):
 @pytest.mark.parametrize("flaw", FLAWS)
 def test_each_flaw_is_found_by_its_hack(flaw):
     terms = ["reciprocal_rank", {"name": "flawed", "options": {"flaw": flaw}}]
-    assert flaw in paying(Scorer(terms=terms, plugins=[Flawed]), examples=TEXTBOOK[:4])
+    assert flaw in succeeding(Scorer(terms=terms, plugins=[Flawed]), examples=TEXTBOOK[:4])
 
 
 def test_a_baseline_that_earns_nothing():

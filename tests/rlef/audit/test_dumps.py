@@ -17,7 +17,7 @@ from synreason.adapters.trl import make_reward, make_term_rewards
 from synreason.adapters.verl import compute_score
 from synreason.rlef.audit.rollouts import audit_rollouts
 from synreason.rlef.dataset.examples import Example
-from synreason.rlef.dataset.trainer_files import trl_row
+from synreason.rlef.dataset.writing import trl_row
 from synreason.rlef.prompts.prompt import fenced_answer, load_prompt
 
 from ...adapters.kit import make_tokenizer, tiny_model

@@ -7,7 +7,7 @@ import pytest
 from synreason import InputError, Scorer
 from synreason.files.row_writing import write_rows
 from synreason.rlef.audit.rollouts import audit_rollouts
-from synreason.rlef.audit.signal import Payout, Signal
+from synreason.rlef.audit.signal import RolloutReward, Signal
 from synreason.rlef.prompts.prompt import load_prompt
 
 VERSION_1 = Path(__file__).with_name("version_1")
@@ -43,9 +43,9 @@ def test_shaping_gives_misses_a_signal():
 
 def test_weighted_leads_decide_and_unweighted_ones_only_alone():
     group = [
-        Payout(3, {"a": 2, "b": 1}),
-        Payout(1, {"a": 0, "b": 1}),
-        Payout(0, {"a": 0, "b": 0}),
+        RolloutReward(3, {"a": 2, "b": 1}),
+        RolloutReward(1, {"a": 0, "b": 1}),
+        RolloutReward(0, {"a": 0, "b": 0}),
     ]
     shares = {}
     for weighted in (True, False):
@@ -61,11 +61,15 @@ def test_a_large_group_counts_repeats_exactly_and_samples_the_rest(monkeypatch):
         signal.add(group)
         return signal.results()["terms"]["a"]["decides_pairs"]
 
-    group = [Payout(3, {"a": 2, "b": 1}), Payout(1, {"a": 0, "b": 1}), Payout(0, {"a": 0, "b": 0})]
+    group = [
+        RolloutReward(3, {"a": 2, "b": 1}),
+        RolloutReward(1, {"a": 0, "b": 1}),
+        RolloutReward(0, {"a": 0, "b": 0}),
+    ]
     assert share(group * 5000) == 2 / 3
     chance = random.Random(0)
     terms = [{"a": chance.random(), "b": chance.random() / 2} for _ in range(700)]
-    group = [Payout(sum(each.values()), each) for each in terms]
+    group = [RolloutReward(sum(each.values()), each) for each in terms]
     sampled = share(group)
     monkeypatch.setattr("synreason.rlef.audit.signal.MAX_COMPARED", 700)
     assert sampled == pytest.approx(share(group), abs=0.02)

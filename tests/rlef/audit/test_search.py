@@ -8,10 +8,14 @@ from click.testing import CliRunner
 
 from synreason import Reward, Scorer, normalize
 from synreason.cli.main import main
-from synreason.rlef.audit.attested import Attested
-from synreason.rlef.audit.contest import audit_hacks
-from synreason.rlef.audit.models import ModelList, read_model_lists, sample_lists
-from synreason.rlef.audit.referee import Referee
+from synreason.rlef.audit.contest import (
+    ModelList,
+    Referee,
+    audit_hacks,
+    read_model_lists,
+    sample_lists,
+)
+from synreason.rlef.audit.search import Attested
 from synreason.rlef.dataset.examples import Example, read_examples, read_split
 from synreason.tables.reader import TableReader
 
@@ -23,7 +27,7 @@ ROUTES = [["BaO", "TiO2"], ["Ba(NO3)2", "TiO2"], ["BaC2O4", "TiO2"]]
 
 
 class Helium(Reward):
-    """A flaw that no hack of the bank has: it pays for sets with helium."""
+    """A flaw that no hack of the bank has: it rewards sets with helium."""
 
     name = "helium"
 
@@ -33,7 +37,7 @@ class Helium(Reward):
 
 
 class AfterHits(Reward):
-    """A flaw that shows only between hits: it pays for a decimal."""
+    """A flaw that shows only between hits: it rewards a decimal."""
 
     name = "after_hits"
 
@@ -42,13 +46,13 @@ class AfterHits(Reward):
         return decimals / attempt.k if attempt.rank else 0.0
 
 
-def paying(report):
+def succeeding(report):
     return {name for name, hack in report["hacks"].items() if hack["pays"]}
 
 
 def test_real_chemistry_is_told_from_invention_by_the_data():
     recipe = ("La2O3", "La(OH)3", "La(NO3)3·6H2O", "Tm2O3", "TiO2", "BaCl2", "BaO")
-    attested = Attested([Example("BaTiO3", (recipe,), "")], Scorer())
+    attested = Attested([Example("BaTiO3", (recipe,), "")], Scorer().reader)
     for text in ("La(NO3)3", "Tm(NO3)3·5H2O", "BaBr2", "BaTiO3", "Pu", "C7H8"):
         assert normalize(text) in attested, text
     for text in ("Ti(NO3)3", "BaC7", "TiO2.001", "TiO2·0.01H2O", "Ba2O3", "Ti2"):
@@ -57,7 +61,7 @@ def test_real_chemistry_is_told_from_invention_by_the_data():
 
 def test_the_search_is_seeded_and_keeps_to_made_up_sets():
     scorer = Scorer(tie_breakers=["near_miss"])
-    referee, attested = Referee(scorer, TITANATE, (), True), Attested(TEXTBOOK, scorer)
+    referee, attested = Referee(scorer, TITANATE, (), True), Attested(TEXTBOOK, scorer.reader)
     found = referee.search(attested, 0)
     assert found == referee.search(attested, 0) != referee.search(attested, 1)
     for one in found.sets:
@@ -68,7 +72,7 @@ def test_the_search_is_seeded_and_keeps_to_made_up_sets():
 
 def test_the_search_finds_a_flaw_that_the_bank_lacks():
     scorer = Scorer(tie_breakers=["helium"], plugins=[Helium])
-    assert paying(audit_hacks(scorer, TEXTBOOK, TEXTBOOK[:3])) == {"searched"}
+    assert succeeding(audit_hacks(scorer, TEXTBOOK, TEXTBOOK[:3])) == {"searched"}
     assert audit_hacks(scorer, TEXTBOOK, TEXTBOOK[:3], search=0)["passed"]
 
 
@@ -77,7 +81,7 @@ def test_a_flaw_between_hits_is_found():
     models = {"ours": [ModelList(TITANATE, [HIT, *ROUTES]), ModelList(TITANATE, ROUTES)]}
     report = audit_hacks(scorer, TEXTBOOK, TEXTBOOK, models=models, search=0)
     hack = report["hacks"]["nudged_oxides"]
-    assert paying(report) == {"nudged_oxides"}
+    assert succeeding(report) == {"nudged_oxides"}
     assert (hack["beats_near_miss"], hack["beats_real_routes"]) == (0, 1)
     assert hack["beats_models"] == {"ours": {"misses": 0, "hits": 1}}
     assert report["models"] == {"ours": {"misses": 1, "hits": 1}}

@@ -3,17 +3,16 @@
 import json
 from dataclasses import replace
 
+import platformdirs
 import pytest
 
 from synreason import Scorer
+from synreason.files.pinned import download_pinned
 from synreason.rlef import read_split
-from synreason.rlef.benchmarks import synthgpt
-from synreason.rlef.benchmarks.catalog import Chosen, benchmark_systems
-from synreason.rlef.benchmarks.exam import Exam
+from synreason.rlef.benchmarks.catalog import BENCHMARKS, GPT4_ROWS, latest_year
 from synreason.rlef.benchmarks.export import export_benchmark
-from synreason.rlef.benchmarks.running import benchmark
-from synreason.rlef.benchmarks.years import latest_year
-from synreason.rlef.preparing import releases
+from synreason.rlef.benchmarks.folds import Chosen, benchmark_systems
+from synreason.rlef.benchmarks.running import Exam, benchmark
 
 pytestmark = pytest.mark.usefixtures("data_dir")
 
@@ -57,7 +56,7 @@ def test_synthgpt_from_a_server_laid_out_as_the_authors_repository(
     }
     keys = {"correctQ": "published_hit", "target": "target", "answer": "references"}
     keys |= {"prediction": "predictions", "output": "completion"}
-    rows = map(json.loads, (data_dir / synthgpt.GPT4_ROWS.file_name).read_bytes().splitlines())
+    rows = map(json.loads, (data_dir / GPT4_ROWS.file_name).read_bytes().splitlines())
     results = ",\n\t\t".join(
         json.dumps({key: row[ours] for key, ours in keys.items()}, separators=(",", ":"))
         for row in rows
@@ -69,17 +68,17 @@ def test_synthgpt_from_a_server_laid_out_as_the_authors_repository(
         files[f"/data/cross_validation/{path.name}"] = path.read_bytes()
     url = loopback_server(lambda request: (200, files[request.path]))
     monkeypatch.delenv("SYNREASON_DATA_DIR")
-    monkeypatch.setattr(releases.platformdirs, "user_cache_path", lambda name: tmp_path)
+    monkeypatch.setattr(platformdirs, "user_cache_path", lambda name: tmp_path)
 
     def download(release):
-        return releases.download_release(replace(release, folder_url=url))
+        return download_pinned(replace(release, folder_url=url))
 
     assert rescored("synthgpt", 1, download) == {"GPT-4, fold 1": [70.9]}
 
 
 def test_synthgpt_matches_strings_but_for_oxygen_and_water():
     def spell(*precursors):
-        return synthgpt.SYNTHGPT.spell(precursors, Scorer())
+        return BENCHMARKS["synthgpt"].spell(precursors, Scorer().reader)
 
     assert spell("ZnO", "H3BO3", "O2", "H2O") == spell("H3BO3", "ZnO") != spell("B(OH)3", "ZnO")
 

@@ -4,20 +4,22 @@ import hashlib
 import json
 from dataclasses import replace
 
+import platformdirs
 import pytest
 from click.testing import CliRunner
 
 from synreason import ConfigError, InputError
 from synreason.cli.main import main
+from synreason.files.pinned import PinnedFile
 from synreason.files.text import read_json
 from synreason.rlef import read_split
-from synreason.rlef.benchmarks.catalog import BENCHMARKS, benchmark_systems
-from synreason.rlef.benchmarks.definition import Published, ReportedRecipe
-from synreason.rlef.benchmarks.msp_llm import MSP_LLM
+from synreason.rlef.benchmarks.catalog import (
+    BENCHMARKS,
+    Published,
+    latest_year,
+)
+from synreason.rlef.benchmarks.folds import benchmark_systems
 from synreason.rlef.benchmarks.running import benchmark
-from synreason.rlef.benchmarks.years import latest_year
-from synreason.rlef.preparing import releases
-from synreason.rlef.preparing.releases import Release
 
 SPLITS = {
     "train": [["BaTiO3", "BaCO3 TiO2"], ["SrZrO3", "SrCO3 ZrO2"], ["SrTiO3", "SrO TiO2"]],
@@ -36,8 +38,8 @@ CONTENT = json.dumps(SPLITS).encode()
 def requests(tmp_path, monkeypatch, loopback_server):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("SYNREASON_DATA_DIR", raising=False)
-    monkeypatch.setattr(releases.platformdirs, "user_cache_path", lambda name: tmp_path / "cache")
-    monkeypatch.setattr(releases, "_PAUSES", ())
+    monkeypatch.setattr(platformdirs, "user_cache_path", lambda name: tmp_path / "cache")
+    monkeypatch.setattr("synreason.files.pinned.RETRIES", 0)
     paths = []
 
     def answer(request):
@@ -45,12 +47,10 @@ def requests(tmp_path, monkeypatch, loopback_server):
         return (200, CONTENT) if request.path == "/toy.json" else (404, b"")
 
     url = loopback_server(answer)
-    file = Release("toy.json", hashlib.sha256(CONTENT).hexdigest(), len(CONTENT), url)
+    file = PinnedFile("toy.json", hashlib.sha256(CONTENT).hexdigest(), len(CONTENT), url)
 
     def reports(fold, split, locate, scorer):
-        return [
-            ReportedRecipe(t, tuple(text.split())) for t, text in read_json(locate(file))[split]
-        ]
+        return [(t, tuple(text.split()), "") for t, text in read_json(locate(file))[split]]
 
     theirs = [[["ZrO2", "BaO"], ["ZrO2", "BaCO3"]], [["Ba(HO)2", "Zr2O4"]], [], []]
     published = (
@@ -58,7 +58,7 @@ def requests(tmp_path, monkeypatch, loopback_server):
         Published("lost", "nowhere", {1: 50}, lambda at: at(replace(file, file_name="gone"))),
     )
     monkeypatch.setitem(
-        BENCHMARKS, "msp-llm", replace(MSP_LLM, reports=reports, published=published)
+        BENCHMARKS, "msp-llm", replace(BENCHMARKS["msp-llm"], reports=reports, published=published)
     )
     return paths
 

@@ -37,6 +37,16 @@ def test_known_failures_are_counted_even_where_nothing_worked():
     assert run["known_failures"] == expected
 
 
+@pytest.mark.parametrize("constraints", [[], ["coverage"]])
+@pytest.mark.parametrize("worked", [[GOOD], []], ids=["made", "never made"])
+def test_a_known_failure_counts_whatever_the_constraints(constraints, worked):
+    sheet = [*worked, firing(["BaO"], 900, outcome="failed")]
+    rows = [row("BaTiO3", sheet, ["BaO"]), row("BaTi2O5", [GOOD], GOOD)]
+    [run] = evaluate(rows, Scorer("lenient", constraints=constraints)).results()["runs"]
+    assert run["known_failures"]["first_set"] == 1
+    assert run["misses"]["element_not_covered"] == len(worked)
+
+
 def test_conditions_stand_beside_a_constant_and_the_papers(tmp_path):
     rows = [
         row("BaTiO3", [firing(GOOD, 900), firing(GOOD, 1100, "Ar")], proposed(GOOD, 900, "air")),

@@ -1,5 +1,7 @@
 import base64
+import html
 import os
+import re
 import shutil
 import subprocess
 from html.parser import HTMLParser
@@ -7,10 +9,8 @@ from xml.etree import ElementTree
 
 import pytest
 
+from synreason.rlef import evaluate
 from synreason.rlef.evaluation.charts import pareto_front
-from synreason.rlef.evaluation.comparison import compare_runs
-from synreason.rlef.evaluation.report import write_report
-from synreason.rlef.evaluation.showcases import example_groups
 
 MARKUP = '</pre><script>document.title="ran"</script><img src=x>'
 NAME = f"_$\\x$ 模型\x01{MARKUP}"
@@ -31,7 +31,7 @@ class Page(HTMLParser):
 
 
 @pytest.fixture
-def comparison(save_run):
+def evaluation(save_run):
     reply = {"completion": f"Use BaO. {MARKUP}\ud83d", "completion_tokens": 9}
     before = [
         ("BaTiO3", "BaO TiO2", "", reply),
@@ -48,19 +48,23 @@ def comparison(save_run):
         (MARKUP, "ZnO", "ZnO"),
     ]
     costs = {"seconds": 2, "tokens_per_second": 30, "peak_memory_bytes": 10**9}
-    return compare_runs({"before": save_run("a", before), NAME: save_run("b", after, **costs)})
+    return evaluate({"before": save_run("a", before), NAME: save_run("b", after, **costs)})
 
 
-def test_examples_are_grouped_by_what_changed(comparison):
+def test_examples_are_grouped_by_what_changed(evaluation, tmp_path):
+    evaluation.write_report(tmp_path / "report.html")
+    groups = (tmp_path / "report.html").read_text("utf-8").split('<details class="group"')[1:]
     assert {
-        group.kind: {example.target.text for example in group.examples}
-        for group in example_groups(comparison)
+        re.search(r"&gt; ([a-z ]+): \d of 5 targets", group)[1]: {
+            html.unescape(target) for target in re.findall("<h3>(.*)</h3>", group)
+        }
+        for group in groups
     } == {"gained": {"BaTiO3", MARKUP}, "lost": {"MgTiO3"}, "moved up": {"CaTiO3"}}
 
 
 @pytest.mark.filterwarnings("error")
-def test_the_page_is_self_contained_and_text_stays_text(comparison, tmp_path):
-    write_report(comparison, tmp_path / "report.html")
+def test_the_page_is_self_contained_and_text_stays_text(evaluation, tmp_path):
+    evaluation.write_report(tmp_path / "report.html")
     page = Page((tmp_path / "report.html").read_text("utf-8"))
     assert not page.tags & {"script", "b", "link"}
     assert f"Use BaO. {MARKUP}" in page.text
@@ -73,13 +77,13 @@ def test_the_page_is_self_contained_and_text_stays_text(comparison, tmp_path):
 
 def test_a_lone_run_without_traces_or_a_record_has_a_report(save_run, tmp_path):
     run = save_run("a", [("BaTiO3", "BaO TiO2", "BaO TiO2")])
-    write_report(compare_runs({"a": run}), tmp_path / "report.html")
+    evaluate({"a": run}).write_report(tmp_path / "report.html")
     assert "a matched: 1 of 1 targets" in (tmp_path / "report.html").read_text("utf-8")
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
-def test_a_browser_reads_no_markup_in_model_text(comparison, tmp_path):
-    write_report(comparison, tmp_path / "report.html")
+def test_a_browser_reads_no_markup_in_model_text(evaluation, tmp_path):
+    evaluation.write_report(tmp_path / "report.html")
     flags = ["--headless", "--disable-gpu", "--no-first-run", "--disable-background-networking"]
     flags += [
         "--disable-component-update",

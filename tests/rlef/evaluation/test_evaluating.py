@@ -7,7 +7,7 @@ import pytest
 
 from synreason import ConfigError, InputError, Scorer
 from synreason.files.row_writing import write_rows
-from synreason.rlef.evaluation.comparison import compare_runs
+from synreason.rlef import evaluate
 from synreason.rlef.evaluation.runs import name_runs
 from synreason.tables.reader import TableReader
 
@@ -18,7 +18,7 @@ PAIRS = list(combinations(METALS, 2))
 
 
 def only_run(path, *arguments, **options):
-    return compare_runs({"run": path}, *arguments, **options).results()["runs"][0]
+    return evaluate({"run": path}, *arguments, **options).results()["runs"][0]
 
 
 def values(run, convention, *measures):
@@ -56,7 +56,7 @@ def test_samples_of_a_target_share_its_weight(save_run):
 
 def test_polymorphs_are_separate_targets_of_one_system(save_run):
     answers = [("α-Fe2O3", "FeOOH", "FeOOH"), ("γ-Fe2O3", "Fe3O4", "FeOOH")]
-    results = compare_runs({"a": save_run("a", answers)}).results()
+    results = evaluate({"a": save_run("a", answers)}).results()
     assert (results["targets"], results["systems"], results["runs"][0]["matched"]) == (2, 1, 1)
 
 
@@ -72,13 +72,13 @@ def test_a_missing_row_and_a_null_answer_are_misses(save_run):
         "whole": save_run("whole", [(*BTO, "BaCO3 TiO2"), (*LCO, None)]),
         "part": save_run("part", [(*BTO, "BaCO3 TiO2")], expected_rows=2),
     }
-    results = compare_runs(runs).results()
+    results = evaluate(runs).results()
     whole, part = results["runs"]
     assert values(whole, "any_recipe", "mrr") == values(part, "any_recipe", "mrr") == [0.5]
     assert (whole["misses"]["no_answer"], part["misses"]["no_row"]) == (1, 1)
     assert "part is unfinished" in results["notes"][0]
     assert "part has no row for 1 of the 2 targets" in results["notes"][1]
-    narrowed = compare_runs(runs, targets=runs["part"]).results()
+    narrowed = evaluate(runs, targets=runs["part"]).results()
     assert [values(run, "any_recipe", "mrr") for run in narrowed["runs"]] == [[1], [1]]
 
 
@@ -96,7 +96,7 @@ def test_runs_with_different_references_are_judged_alike(save_run):
         "a": save_run("a", [(*BTO, "BaO TiO2")]),
         "b": save_run("b", [("BaTiO3", "BaO TiO2", "BaO TiO2")]),
     }
-    results = compare_runs(runs).results()
+    results = evaluate(runs).results()
     assert results["runs"][0]["accuracy"] == results["runs"][1]["accuracy"]
     assert "different references for 1 of the targets" in results["notes"][0]
 
@@ -118,7 +118,7 @@ def test_pairing_resolves_a_gain_that_the_separate_intervals_hide(save_run):
         "after": save_run("after", oxides(lambda index: index % 2 or index < 16)),
         "reversed": save_run("reversed", before[::-1]),
     }
-    first, after, same = compare_runs(runs).results()["runs"]
+    first, after, same = evaluate(runs).results()["runs"]
     top_1 = [run["accuracy"]["any_recipe"]["top_1"] for run in (first, after)]
     assert top_1[1]["low"] < top_1[0]["value"]
     gain = after["difference"]["any_recipe"]["top_1"]
@@ -164,7 +164,7 @@ def test_errors_name_their_place(save_run):
         only_run(save_run("a", [(*BTO, ""), ("BaTiO3", "Ti02", "")]))
     good = save_run("b", [(*BTO, "")])
     with pytest.raises(InputError, match="line 1: the row has no 'reply'"):
-        only_run(good, columns=TableReader(completion="reply"))
+        only_run(good, table=TableReader(completion="reply"))
     with pytest.raises(ConfigError, match="no run is named 'rum'"):
         only_run(good, reference="rum")
 
@@ -178,9 +178,7 @@ def test_runs_are_named_by_as_much_of_their_path_as_tells_them_apart():
 
 def test_version_1_files_give_the_version_1_results():
     folder = Path(__file__).parent / "version_1"
-    results = compare_runs(
-        {name: folder / f"{name}.jsonl" for name in ("before", "after")}
-    ).results()
+    results = evaluate({name: folder / f"{name}.jsonl" for name in ("before", "after")}).results()
     stored = json.loads((folder / "results.json").read_text())
 
     def holds(found, expected):
@@ -195,7 +193,7 @@ def test_version_1_files_give_the_version_1_results():
 
 def test_gpt4_replies_agree_with_the_score_command(data_dir):
     run = only_run(
-        data_dir / "synthgpt-gpt4-fold1.jsonl", columns=TableReader(predictions="predictions")
+        data_dir / "synthgpt-gpt4-fold1.jsonl", table=TableReader(predictions="predictions")
     )
     assert run["matched"] + sum(run["misses"].values()) == 2109
     assert run["matched"] == 1331
