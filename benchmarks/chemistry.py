@@ -16,19 +16,18 @@ from itertools import product
 from math import comb, gcd
 from pathlib import Path
 
-from synreason import Formula, FormulaError, Scorer, normalize
+from synreason import Formula, FormulaError, FormulaReader, Scorer, balance, normalize
 from synreason.chemistry.charge import can_be_neutral
-from synreason.chemistry.equation import Equation, balance, balance_fault
+from synreason.chemistry.equation import Equation, balance_fault
 from synreason.chemistry.formula import host_of
 from synreason.chemistry.sources import for_the_host, foreign_elements, missing_elements
 from synreason.cli.output import print_table
 from synreason.errors import InputError
 from synreason.files.reading import read_rows
-from synreason.rlef.data.materials import read_precursor
-from synreason.rlef.preparing.merging import Entry, RecipeBook
-from synreason.rlef.preparing.mined import Literature
+from synreason.rlef.dataset.merging import ReadRecipe, RecipeBook
+from synreason.rlef.dataset.releases import RELEASES
 from synreason.rlef.preparing.options import PrepareOptions
-from synreason.rlef.preparing.releases import RELEASES
+from synreason.rlef.preparing.selecting import Literature
 from synreason.tables.recipes import RawRecipe, read_recipes
 
 # Textbook charges, written down apart from the data that the check uses.
@@ -59,10 +58,10 @@ def salts(*, right: bool) -> Iterator[Formula]:
 
 
 def precursor_uses(recipes: Iterable[RawRecipe]) -> Counter[Formula]:
-    uses: Counter[Formula] = Counter()
+    reader, uses = FormulaReader(), Counter[Formula]()
     for text, count in Counter(text for recipe in recipes for text in recipe.precursors).items():
         with suppress(FormulaError):
-            uses[read_precursor(text, normalize)] += count
+            uses[reader.read_mined(text)] += count
     return uses
 
 
@@ -106,15 +105,15 @@ def conserves_elements(equation: Equation) -> bool:
 
 
 def measure_balance(recipes: Iterable[RawRecipe]) -> None:
-    book, scorer = RecipeBook(), Scorer()
+    book = RecipeBook((scorer := Scorer()).reader)
     literature = Literature(book, scorer, PrepareOptions())
     for found in map(literature.read, recipes):
-        if isinstance(found, Entry):
+        if isinstance(found, ReadRecipe):
             book.enter(found)
     unique = [
         (host_of(target), for_the_host(map(normalize, reference), target))
         for example in book.examples()
-        for target in [scorer.read_target(example.target).material]
+        for target in [scorer.reader.read_target(example.target).material]
         for reference in example.references
     ]
     clean = [(target, used) for target, used in unique if not foreign_elements(used, target)]

@@ -1,6 +1,9 @@
 """Coverage-guided fuzzing of the formula reader and the parsers. Needs `pip install atheris`.
 
 Usage: python benchmarks/fuzz.py {formula,fenced,lenient} -max_total_time=600
+
+It requires that nothing but `FormulaError` is raised, that a formula's spelling reads back as it,
+that a reward is 1/rank, and that reasoning alone is never rewarded. Each find becomes a test.
 """
 
 import json

@@ -18,9 +18,9 @@ from statistics import fmean, median
 import numpy as np
 from scipy.stats import spearmanr
 
-from synreason import Formula, Scorer, normalize
+from synreason import Formula, Scorer, balance, normalize
 from synreason.chemistry.energetics import ReactionEnergy
-from synreason.chemistry.equation import Route, balance
+from synreason.chemistry.equation import Route
 from synreason.chemistry.formula import host_of
 from synreason.chemistry.phases import shares_of
 from synreason.chemistry.sources import VOLATILE_ELEMENTS, for_the_host
@@ -156,7 +156,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dataset", type=Path, nargs="?")
     parser.add_argument("--show-rejected", action="store_true", help="list what does not pass")
-    parser.add_argument("--fit-volumes", action="store_true", help="print chemistry/volumes.py's")
+    parser.add_argument(
+        "--fit-volumes", action="store_true", help="print chemistry/energetics.py's"
+    )
     options = parser.parse_args()
     folder = Path(os.environ.get("SYNREASON_DATA_DIR") or parser.error("set SYNREASON_DATA_DIR"))
     if options.fit_volumes:

@@ -1,4 +1,8 @@
-"""The gases that carry off what the target does not take."""
+"""What carries off the elements that the target does not take.
+
+They leave as gases, or are washed out as the salt of a metathesis. Spare oxygen is given off, or
+taken up by a reductant.
+"""
 
 import re
 from collections import Counter, defaultdict
@@ -10,29 +14,60 @@ from itertools import product
 from math import lcm
 from typing import NamedTuple
 
-from .elements import HALOGENS
+from .elements import ALKALI_METALS, HALOGENS
 from .formula import Formula
-from .oxidation_states import ALKALI_METALS
 from .proportions import Tally
 from .sources import VOLATILE_ELEMENTS, foreign_elements
 
 Moles = Mapping[Formula, Fraction]
-Atoms = defaultdict[str, Fraction]
+_Atoms = defaultdict[str, Fraction]
 
 OXYGEN = Formula({"O": 2})
-NITROGEN = Formula({"N": 2})
+_NITROGEN = Formula({"N": 2})
 HYDROGEN = Formula({"H": 2})
 WATER = Formula({"H": 2, "O": 1})
 AMMONIA = Formula({"N": 1, "H": 3})
 CARBON_MONOXIDE = Formula({"C": 1, "O": 1})
-CARBON_DIOXIDE = Formula({"C": 1, "O": 2})
+_CARBON_DIOXIDE = Formula({"C": 1, "O": 2})
 
 _OXALATE = re.compile(r"C2O4|\((?:COO|CO2)\)2")
+_ACETATE = re.compile(r"CH3COO|CH3CO2|C2H3O2|OOCCH3|O2CCH3")
+
+_CATION_CHARGES = dict.fromkeys(ALKALI_METALS, 1) | dict.fromkeys(("Mg", "Ca", "Sr", "Ba", "Zn"), 2)
+_DIVALENT = _CATION_CHARGES.keys() - ALKALI_METALS
 
 
-def surplus_of(reactants: Moles, products: Moles) -> Atoms:
+class _SaltAnion(NamedTuple):
+    atoms: dict[str, int]
+    charge: int
+    # The cations with which it makes nothing to wash out.
+    shuns: Collection[str] = ()
+
+
+# In the order in which they take cations. Nitrate and acetate can burn off instead.
+_ANIONS = {
+    "F": _SaltAnion({"F": 1}, 1, _DIVALENT),
+    **{halogen: _SaltAnion({halogen: 1}, 1) for halogen in ("Cl", "Br", "I")},
+    "SO4": _SaltAnion({"S": 1, "O": 4}, 2, ("Sr", "Ba")),
+    "NO3": _SaltAnion({"N": 1, "O": 3}, 1, _DIVALENT),
+    "CH3COO": _SaltAnion({"C": 2, "H": 3, "O": 2}, 1, _DIVALENT),
+}
+_AMMONIUM = "NH4"
+_CATION_ATOMS = {_AMMONIUM: {"N": 1, "H": 4}}
+_CHARGES = {**_CATION_CHARGES, _AMMONIUM: 1} | {name: ion.charge for name, ion in _ANIONS.items()}
+
+NO_REDUCTANT = "the target holds no oxygen, and nothing takes it up: add C, H2 or NH3"
+NEEDS_OXYGEN = "it needs O2, which an inert atmosphere lacks"
+
+# Heat alone frees these from their oxides and nitrates.
+NOBLE_METALS = frozenset({"Ag", "Au", "Hg", "Ir", "Pd", "Pt", "Rh"})
+
+_STATES_ON_LEAVING = {"O": -2, "H": 1, **dict.fromkeys(HALOGENS, -1), **_CATION_CHARGES}
+
+
+def surplus_of(reactants: Moles, products: Moles) -> _Atoms:
     """The atoms that the products leave over. Negative where they are short."""
-    surplus: Atoms = defaultdict(Fraction)
+    surplus: _Atoms = defaultdict(Fraction)
     for side, sign in ((reactants, 1), (products, -1)):
         for formula, moles in side.items():
             signed = sign * moles
@@ -65,7 +100,7 @@ def gases_of(reactants: Moles, solids: Moles, *, in_air: bool) -> defaultdict[Fo
     salts = [(salt, -moles) for salt, moles in list(solids.items())[1:]]
     for formula, moles in (*reactants.items(), *salts):
         if "N" in formula.elements:
-            as_ammonium, as_nitrate = nitrogen_by_origin(formula)
+            as_ammonium, as_nitrate = _nitrogen_by_origin(formula)
             ammonium, nitrate = ammonium + moles * as_ammonium, nitrate + moles * as_nitrate
     # Alkali metals evaporate as their halides and oxides.
     alkalis = sorted(ALKALI_METALS.intersection(surplus))
@@ -94,33 +129,12 @@ def gases_of(reactants: Moles, solids: Moles, *, in_air: bool) -> defaultdict[Fo
     return gases
 
 
-@cache  # bounded: the gases above
-def _molecule(*atoms: tuple[str, int]) -> Formula:
-    return Formula(dict(atoms))
-
-
-def _crack_oxalate(reactants: Moles, gases: defaultdict[Formula, Fraction]) -> None:
-    """An oxalate gives CO and CO2 without any O2: FeC2O4 -> FeO + CO + CO2."""
-    monoxide = -2 * gases[OXYGEN]
-    ions = sum(moles * f.elements["C"] / 2 for f, moles in reactants.items() if is_oxalate(f))
-    if monoxide <= min(ions, gases[CARBON_DIOXIDE]):
-        gases[CARBON_DIOXIDE] -= monoxide
-        gases[CARBON_MONOXIDE] += monoxide
-        gases[OXYGEN] = Fraction()
-
-
 def burn_ammonia(gases: defaultdict[Formula, Fraction], most_oxygen: Fraction) -> None:
     """4 NH3 + 3 O2 -> 2 N2 + 6 H2O, as far as both last."""
     extent = min(gases[AMMONIA] / 4, most_oxygen / 3)
     if extent > 0:
-        for gas, change in ((AMMONIA, -4), (OXYGEN, -3), (NITROGEN, 2), (WATER, 6)):
+        for gas, change in ((AMMONIA, -4), (OXYGEN, -3), (_NITROGEN, 2), (WATER, 6)):
             gases[gas] += change * extent
-
-
-def dry_oxygen(formula: Formula) -> Fraction:
-    """The oxygen that is left once ammonia and water are driven off."""
-    hydrogen = formula.elements.get("H", 0) - 3 * nitrogen_by_origin(formula)[0]
-    return formula.elements.get("O", 0) - hydrogen / 2
 
 
 def is_oxalate(formula: Formula) -> bool:
@@ -129,48 +143,7 @@ def is_oxalate(formula: Formula) -> bool:
     if carbon < 2:
         return False
     is_salt = not formula.elements.keys() <= {"C", "H", "N", "O"}
-    return bool(_OXALATE.search(str(formula))) or 2 * dry_oxygen(formula) == (3 + is_salt) * carbon
-
-
-def nitrogen_by_origin(formula: Formula) -> tuple[Fraction, Fraction]:
-    """The formula's nitrogen in ammonium and amines, and in nitrate."""
-    nitrogen, hydrogen, oxygen = (Fraction(formula.elements.get(symbol, 0)) for symbol in "NHO")
-    # Water aside, nitrate has three oxygens a nitrogen, and ammonium five fewer. Other anions'
-    # oxygen can hide that, as in (NH4)6H2W12O40, so the spelling has the first word.
-    shortfall = 3 * nitrogen - oxygen + hydrogen / 2
-    if "NH4" in str(formula) and "NO3" in str(formula):
-        return shortfall / 5, nitrogen - shortfall / 5
-    if "NH4" in str(formula) or (hydrogen >= 2 * nitrogen and shortfall > 0):
-        return nitrogen, Fraction()
-    if oxygen >= 2 * nitrogen:
-        return Fraction(), nitrogen
-    return nitrogen if hydrogen else Fraction(), Fraction()  # melamine, or a nitride
-
-
-CATION_CHARGES = dict.fromkeys(ALKALI_METALS, 1) | dict.fromkeys(("Mg", "Ca", "Sr", "Ba", "Zn"), 2)
-
-_ACETATE = re.compile(r"CH3COO|CH3CO2|C2H3O2|OOCCH3|O2CCH3")
-
-
-class _Anion(NamedTuple):
-    atoms: dict[str, int]
-    charge: int
-    # The cations with which it makes nothing to wash out.
-    shuns: Collection[str] = ()
-
-
-_DIVALENT = CATION_CHARGES.keys() - ALKALI_METALS
-# In the order in which they take cations. Nitrate and acetate can burn off instead.
-_ANIONS = {
-    "F": _Anion({"F": 1}, 1, _DIVALENT),
-    **{halogen: _Anion({halogen: 1}, 1) for halogen in ("Cl", "Br", "I")},
-    "SO4": _Anion({"S": 1, "O": 4}, 2, ("Sr", "Ba")),
-    "NO3": _Anion({"N": 1, "O": 3}, 1, _DIVALENT),
-    "CH3COO": _Anion({"C": 2, "H": 3, "O": 2}, 1, _DIVALENT),
-}
-_AMMONIUM = "NH4"
-_CATION_ATOMS = {_AMMONIUM: {"N": 1, "H": 4}}
-_CHARGES = {**CATION_CHARGES, _AMMONIUM: 1} | {name: ion.charge for name, ion in _ANIONS.items()}
+    return bool(_OXALATE.search(str(formula))) or 2 * _dry_oxygen(formula) == (3 + is_salt) * carbon
 
 
 @dataclass(frozen=True)
@@ -220,7 +193,7 @@ def exchanges(
     """The ways to read a recipe as a metathesis, those that waste the least first."""
     spare = set(foreign_elements(precursors, target))
     staying = spare.difference(volatile)
-    if not spare or not staying <= CATION_CHARGES.keys() | HALOGENS | {"S"}:
+    if not spare or not staying <= _CATION_CHARGES.keys() | HALOGENS | {"S"}:
         return
     if foreign := spare & (ALKALI_METALS | staying & _DIVALENT):
         # The target's own anion may be spent too: BiCl3 + 2 NaOH -> BiOCl + 2 NaCl + H2O.
@@ -228,7 +201,7 @@ def exchanges(
         readings = [(foreign, spent) for spent in dict.fromkeys((frozenset[str](), own))]
     else:
         # Or its own cation: FeCl3 + 4 NaOH -> NaFeO2 + 3 NaCl + 2 H2O.
-        metals = ALKALI_METALS if "O" in target.elements else CATION_CHARGES.keys()
+        metals = ALKALI_METALS if "O" in target.elements else _CATION_CHARGES.keys()
         ours = ({symbol} for symbol in sorted(target.elements.keys() & metals))
         readings = [(each, frozenset()) for each in (*ours, {_AMMONIUM}) if staying]
     for cations, spent in readings:
@@ -245,6 +218,114 @@ def exchanges(
             yield Exchange(tuple(sorted(cations)), bound, loose, elements - {"O", _AMMONIUM})
 
 
+def oxygen_demand(leaving: Collection[str], carbon_state: int, *, as_salts: bool) -> Tally:
+    """Four times the O2 that a formula takes to send off its `leaving` elements."""
+    states = {**_STATES_ON_LEAVING, "C": carbon_state, "S": 6 if as_salts else 4}
+
+    def demand(formula: Formula) -> Fraction:
+        ammonium, nitrate = _nitrogen_by_origin(formula) if "N" in leaving else (0, 0)
+        rest = sum(n * states.get(s, 0) for s, n in formula.elements.items() if s in leaving)
+        return Fraction(rest - 3 * ammonium + (5 if as_salts else 4) * nitrate)
+
+    return demand
+
+
+def is_reductant(formula: Formula) -> bool:
+    """Whether it is listed to reduce, unlike a fuel or a solvent, which merely can."""
+    symbols = formula.elements.keys()
+    if symbols <= {"C", "H"} or is_ammonia(formula):
+        return True
+    is_formic = formula.elements.get("C") == 1 == _dry_oxygen(formula)  # or CO, its anhydride
+    return symbols <= {"C", "H", "N", "O"} and (is_formic or is_oxalate(formula))
+
+
+def is_ammonia(formula: Formula) -> bool:
+    """Dry ammonia, or hydrazine. Ammonia water is a base."""
+    atoms = formula.elements
+    is_hydrazine = atoms.get("N") == 2 and atoms.get("H") == 4 + 2 * atoms.get("O", 0)
+    return atoms.keys() == {"N", "H"} or (is_hydrazine and atoms.keys() == {"N", "H", "O"})
+
+
+def uptake(formula: Formula) -> Fraction:
+    """The oxygen atoms that a mole takes up on its way to CO2, H2O and N2. Negative: gives."""
+    carbon, hydrogen, oxygen = (formula.elements.get(symbol, 0) for symbol in "CHO")
+    hydrogen -= sum(formula.elements.get(symbol, 0) for symbol in HALOGENS)
+    if is_oxalate(formula):  # it acts first, and any ammonium leaves as it is
+        return 2 * carbon - _dry_oxygen(formula)
+    # Sulfur on its own leaves as SO2; that of H2S or CS2 is spared.
+    sulfur = 0 if carbon or hydrogen else sum(formula.elements.get(s, 0) for s in ("S", "Se"))
+    return 2 * (carbon + sulfur) + Fraction(hydrogen) / 2 - oxygen
+
+
+def moles_to_reduce(reductant: Formula, gases: Moles, target: Formula) -> Fraction:
+    """The further moles that take up the oxygen which would otherwise leave as O2."""
+    spare, carbon = 2 * gases[OXYGEN], reductant.elements.get("C", 0)
+    # Carbon that strips an oxide bare leaves as CO: SiO2 + 3 C -> SiC + 2 CO.
+    if carbon and "O" not in target.elements and uptake(reductant) > carbon:
+        return (spare + gases[_CARBON_DIOXIDE]) / (uptake(reductant) - carbon)
+    return spare / uptake(reductant)
+
+
+def oxygen_of_nitrates(reactants: Moles) -> Fraction:
+    """The O2 that nitrates give off beside NO2, with no metal being reduced."""
+    return sum((n * _nitrogen_by_origin(f)[1] / 4 for f, n in reactants.items()), Fraction())
+
+
+def oxygen_to_do_without(reactants: Moles, volatile: Collection[str]) -> Fraction:
+    """The O2 that the equation in air would spend on more than oxidising the target.
+
+    Fuels and organic anions can char instead, and nitrate can give up all its oxygen. Carbonate
+    and water don't oxidise.
+    """
+    atoms = Fraction()
+    for formula, moles in reactants.items():
+        carbon, hydrogen = (formula.elements.get(symbol, 0) for symbol in "CH")
+        atoms += 2 * moles * _nitrogen_by_origin(formula)[1]
+        if formula.elements.keys() <= set(volatile):
+            atoms += moles * max(Fraction(), 2 * carbon - _dry_oxygen(formula))
+        elif is_oxalate(formula):
+            atoms += moles * carbon / 2
+        elif _dry_oxygen(formula) < 2 * carbon:
+            atoms += moles * (2 * carbon + Fraction(hydrogen) / 2 - formula.water)
+    return atoms / 2
+
+
+@cache  # bounded: the gases of `gases_of`
+def _molecule(*atoms: tuple[str, int]) -> Formula:
+    return Formula(dict(atoms))
+
+
+def _crack_oxalate(reactants: Moles, gases: defaultdict[Formula, Fraction]) -> None:
+    """An oxalate gives CO and CO2 without any O2: FeC2O4 -> FeO + CO + CO2."""
+    monoxide = -2 * gases[OXYGEN]
+    ions = sum(moles * f.elements["C"] / 2 for f, moles in reactants.items() if is_oxalate(f))
+    if monoxide <= min(ions, gases[_CARBON_DIOXIDE]):
+        gases[_CARBON_DIOXIDE] -= monoxide
+        gases[CARBON_MONOXIDE] += monoxide
+        gases[OXYGEN] = Fraction()
+
+
+def _dry_oxygen(formula: Formula) -> Fraction:
+    """The oxygen that is left once ammonia and water are driven off."""
+    hydrogen = formula.elements.get("H", 0) - 3 * _nitrogen_by_origin(formula)[0]
+    return formula.elements.get("O", 0) - hydrogen / 2
+
+
+def _nitrogen_by_origin(formula: Formula) -> tuple[Fraction, Fraction]:
+    """The formula's nitrogen in ammonium and amines, and in nitrate."""
+    nitrogen, hydrogen, oxygen = (Fraction(formula.elements.get(symbol, 0)) for symbol in "NHO")
+    # Water aside, nitrate has three oxygens a nitrogen, and ammonium five fewer. Other anions'
+    # oxygen can hide that, as in (NH4)6H2W12O40, so the spelling has the first word.
+    shortfall = 3 * nitrogen - oxygen + hydrogen / 2
+    if "NH4" in str(formula) and "NO3" in str(formula):
+        return shortfall / 5, nitrogen - shortfall / 5
+    if "NH4" in str(formula) or (hydrogen >= 2 * nitrogen and shortfall > 0):
+        return nitrogen, Fraction()
+    if oxygen >= 2 * nitrogen:
+        return Fraction(), nitrogen
+    return nitrogen if hydrogen else Fraction(), Fraction()  # melamine, or a nitride
+
+
 def _charge_of(formula: Formula, ions: Collection[str]) -> Fraction:
     return sum((_count(formula, ion) * _CHARGES[ion] for ion in ions), Fraction())
 
@@ -252,7 +333,7 @@ def _charge_of(formula: Formula, ions: Collection[str]) -> Fraction:
 def _count(formula: Formula, ion: str) -> Fraction:
     atoms = formula.elements
     if ion in ("NO3", _AMMONIUM) and "N" in atoms and len(atoms) > 1:
-        nitrate = nitrogen_by_origin(formula)[1]
+        nitrate = _nitrogen_by_origin(formula)[1]
         return nitrate if ion == "NO3" else atoms["N"] - nitrate
     if ion == "CH3COO":
         return Fraction(atoms.get("C", 0), 2) if _ACETATE.search(str(formula)) else Fraction()
@@ -271,84 +352,3 @@ def _salt(cation: str, anion: str) -> Formula:
         amounts.update({symbol: count * n for symbol, n in atoms.items()})
         spelling += ion if count == 1 else f"({ion}){count}" if len(atoms) > 1 else f"{ion}{count}"
     return Formula._trusted({**amounts}, spelling)
-
-
-NO_REDUCTANT = "the target holds no oxygen, and nothing takes it up: add C, H2 or NH3"
-NEEDS_OXYGEN = "it needs O2, which an inert atmosphere lacks"
-
-# Heat alone frees these from their oxides and nitrates.
-NOBLE_METALS = frozenset({"Ag", "Au", "Hg", "Ir", "Pd", "Pt", "Rh"})
-
-_STATES_ON_LEAVING = {"O": -2, "H": 1, **dict.fromkeys(HALOGENS, -1), **CATION_CHARGES}
-
-
-def oxygen_demand(leaving: Collection[str], carbon_state: int, *, as_salts: bool) -> Tally:
-    """Four times the O2 that a formula takes to send off its `leaving` elements."""
-    states = {**_STATES_ON_LEAVING, "C": carbon_state, "S": 6 if as_salts else 4}
-
-    def demand(formula: Formula) -> Fraction:
-        ammonium, nitrate = nitrogen_by_origin(formula) if "N" in leaving else (0, 0)
-        rest = sum(n * states.get(s, 0) for s, n in formula.elements.items() if s in leaving)
-        return Fraction(rest - 3 * ammonium + (5 if as_salts else 4) * nitrate)
-
-    return demand
-
-
-def is_reductant(formula: Formula) -> bool:
-    """Whether it is listed to reduce, unlike a fuel or a solvent, which merely can."""
-    symbols = formula.elements.keys()
-    if symbols <= {"C", "H"} or is_ammonia(formula):
-        return True
-    is_formic = formula.elements.get("C") == 1 == dry_oxygen(formula)  # or CO, its anhydride
-    return symbols <= {"C", "H", "N", "O"} and (is_formic or is_oxalate(formula))
-
-
-def is_ammonia(formula: Formula) -> bool:
-    """Dry ammonia, or hydrazine. Ammonia water is a base."""
-    atoms = formula.elements
-    is_hydrazine = atoms.get("N") == 2 and atoms.get("H") == 4 + 2 * atoms.get("O", 0)
-    return atoms.keys() == {"N", "H"} or (is_hydrazine and atoms.keys() == {"N", "H", "O"})
-
-
-def uptake(formula: Formula) -> Fraction:
-    """The oxygen atoms that a mole takes up on its way to CO2, H2O and N2. Negative: gives."""
-    carbon, hydrogen, oxygen = (formula.elements.get(symbol, 0) for symbol in "CHO")
-    hydrogen -= sum(formula.elements.get(symbol, 0) for symbol in HALOGENS)
-    if is_oxalate(formula):  # it acts first, and any ammonium leaves as it is
-        return 2 * carbon - dry_oxygen(formula)
-    # Sulfur on its own leaves as SO2; that of H2S or CS2 is spared.
-    sulfur = 0 if carbon or hydrogen else sum(formula.elements.get(s, 0) for s in ("S", "Se"))
-    return 2 * (carbon + sulfur) + Fraction(hydrogen) / 2 - oxygen
-
-
-def moles_to_reduce(reductant: Formula, gases: Moles, target: Formula) -> Fraction:
-    """The further moles that take up the oxygen which would otherwise leave as O2."""
-    spare, carbon = 2 * gases[OXYGEN], reductant.elements.get("C", 0)
-    # Carbon that strips an oxide bare leaves as CO: SiO2 + 3 C -> SiC + 2 CO.
-    if carbon and "O" not in target.elements and uptake(reductant) > carbon:
-        return (spare + gases[CARBON_DIOXIDE]) / (uptake(reductant) - carbon)
-    return spare / uptake(reductant)
-
-
-def oxygen_of_nitrates(reactants: Moles) -> Fraction:
-    """The O2 that nitrates give off beside NO2, with no metal being reduced."""
-    return sum((n * nitrogen_by_origin(f)[1] / 4 for f, n in reactants.items()), Fraction())
-
-
-def oxygen_to_do_without(reactants: Moles, volatile: Collection[str]) -> Fraction:
-    """The O2 that the equation in air would spend on more than oxidising the target.
-
-    Fuels and organic anions can char instead, and nitrate can give up all its oxygen. Carbonate
-    and water don't oxidise.
-    """
-    atoms = Fraction()
-    for formula, moles in reactants.items():
-        carbon, hydrogen = (formula.elements.get(symbol, 0) for symbol in "CH")
-        atoms += 2 * moles * nitrogen_by_origin(formula)[1]
-        if formula.elements.keys() <= set(volatile):
-            atoms += moles * max(Fraction(), 2 * carbon - dry_oxygen(formula))
-        elif is_oxalate(formula):
-            atoms += moles * carbon / 2
-        elif dry_oxygen(formula) < 2 * carbon:
-            atoms += moles * (2 * carbon + Fraction(hydrogen) / 2 - formula.water)
-    return atoms / 2

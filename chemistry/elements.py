@@ -1,4 +1,7 @@
-"""Element symbols and names, kept here so that reading a formula imports no chemistry library."""
+"""Element symbols, names and families, kept here so that reading a formula loads no library."""
+
+import re
+from functools import cache
 
 _TABLE = """
 H hydrogen He helium Li lithium Be beryllium B boron C carbon N nitrogen O oxygen F fluorine
@@ -24,3 +27,23 @@ NAMES = dict(zip(_WORDS[::2], _WORDS[1::2], strict=True))
 SYMBOLS = frozenset(NAMES)
 HALOGENS = frozenset({"F", "Cl", "Br", "I"})
 NONMETALS = HALOGENS | {"H", "C", "N", "O", "P", "S", "Se"}
+ALKALI_METALS = frozenset({"Li", "Na", "K", "Rb", "Cs"})
+RARE_EARTHS = frozenset(
+    {"Sc", "Y", "La", "Ce", "Pr", "Nd", "Pm", "Sm", "Eu", "Gd", "Tb", "Dy", "Ho", "Er", "Tm"}
+    | {"Yb", "Lu"}
+)
+# Zn and Cd keep one state, like main-group metals; the early actinides vary like the d block.
+TRANSITION_METALS = frozenset(
+    {"Ti", "V", "Cr", "Mn", "Fe", "Co", "Ni", "Cu", "Zr", "Nb", "Mo", "Tc", "Ru", "Rh", "Pd", "Ag"}
+    | {"Hf", "Ta", "W", "Re", "Os", "Ir", "Pt", "Au", "Hg", "Th", "Pa", "U", "Np", "Pu", "Am"}
+)
+
+# A symbol, and the whole number after it if there is one.
+COUNTED_SYMBOL = re.compile(r"([A-Z][a-z]?)(\d*)")
+
+
+@cache  # bounded: elements
+def atomic_mass(symbol: str) -> float:
+    from pymatgen.core.periodic_table import Element
+
+    return float(Element(symbol).atomic_mass)

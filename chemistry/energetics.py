@@ -1,4 +1,7 @@
-"""A solid's volume as a sum over its atoms, which is all that its free energy needs."""
+"""An equation's free energy against temperature, from those of its gases and solids.
+
+Free energies of formation are in eV an atom.
+"""
 
 import json
 import math
@@ -11,13 +14,14 @@ from pathlib import Path
 from typing import Any, Literal
 
 from .by_products import WATER
+from .elements import atomic_mass
 from .equation import Equation
 from .formula import Formula
 from .phases import Phase, PhaseTable, atoms_of, phase_name, shares_of
 
 # Cubic ångströms an atom, without oxygen and with it. Fitted to OQMD's volumes (CC BY 4.0) by
 # `benchmarks/thermodynamics.py --fit-volumes`.
-_TABLE = """
+_VOLUME_TABLE = """
 Ac:42.6:34.8 Ag:18.4:20.1 Al:16.9:12.6 As:18.0:22.6 Au:18.3:20.9 B:5.9:6.4 Ba:48.4:33.1 Be:8.6:5.0
 Bi:30.0:30.4 Br:32.2:34.3 C:7.9:16.1 Ca:33.6:22.6 Cd:21.9:21.9 Ce:35.5:29.1 Cl:26.1:28.1
 Co:8.5:11.9 Cr:12.1:14.3 Cs:54.7:47.9 Cu:11.7:11.6 Dy:29.4:23.8 Er:29.2:22.2 Eu:33.5:25.4 F:7.6:9.9
@@ -31,16 +35,10 @@ Sr:41.4:26.1 Ta:16.9:17.7 Tb:30.0:23.9 Tc:12.4:15.4 Te:28.4:32.4 Th:32.9:31.1 Ti
 Tl:26.6:30.7 Tm:28.6:22.1 U:24.9:29.2 V:12.9:16.0 W:14.3:17.5 Y:30.0:23.2 Yb:31.2:21.0 Zn:15.6:15.9
 Zr:22.0:20.8
 """
-VOLUMES = {
+_VOLUMES = {
     symbol: (float(without), float(beside_oxygen))
-    for symbol, without, beside_oxygen in (entry.split(":") for entry in _TABLE.split())
+    for symbol, without, beside_oxygen in (entry.split(":") for entry in _VOLUME_TABLE.split())
 }
-
-
-def volume_per_atom(shares: Mapping[str, float]) -> float:
-    """`shares` are the elements' atomic fractions."""
-    return sum(share * VOLUMES[symbol]["O" in shares] for symbol, share in shares.items())
-
 
 # The grid of pymatgen's tables, in kelvin. A curve has one value for each.
 TEMPERATURES = tuple(range(300, 2001, 100))
@@ -64,69 +62,11 @@ _GASES = {
     **dict.fromkeys(("O1", "N1", "H1", "F1", "Cl1")),
 }
 
-
-@cache
-def _pymatgen_table(name: str) -> Mapping[str, Mapping[str, float]]:
-    # Not through its module, whose import takes two seconds, and whose folder differs by release.
-    path = min(Path(str(files("pymatgen.core"))).parent.glob(f"*/data/{name}"))
-    table: dict[str, dict[str, float]] = json.loads(path.read_bytes())
-    return table
-
-
-def is_tabulated(symbol: str) -> bool:
-    return symbol in VOLUMES and symbol in _pymatgen_table("g_els.json")["300"]
-
-
-def is_gas(name: str) -> bool:
-    return name in _GASES
-
-
-@cache  # bounded: gases times the few pressures in use
-def gas_curve(name: str, pressure: float) -> Curve:
-    """Measured (NIST-JANAF), at a pressure in bar."""
-    key = _GASES[name]
-    atoms = sum(atoms_of(name).values()) if key else 2
-    measured = _pymatgen_table("nist_gas_gf.json")[key] if key else {}
-    return tuple(
-        (measured.get(str(t), 0.0) + _BOLTZMANN * t * math.log(pressure)) / atoms
-        for t in TEMPERATURES
-    )
-
-
-@lru_cache(maxsize=8192)
-def solid_curve(phase: Phase) -> Curve:
-    """By the descriptor of Bartel et al., Nat. Commun. 9, 4168 (2018)."""
-    shares = shares_of(phase.name)
-    if len(shares) == 1:
-        return (0.0,) * len(TEMPERATURES)
-    # pymatgen has it too, but only for a crystal structure, which a composition lacks.
-    volume = volume_per_atom(shares)
-    mass = sum(
-        (shares[a] + shares[b]) / (1 / _mass(a) + 1 / _mass(b)) for a, b in combinations(shares, 2)
-    ) / (len(shares) - 1)
-    slope = -2.48e-4 * math.log(volume) - 8.94e-5 * mass / volume
-    elements = _pymatgen_table("g_els.json")
-    return tuple(
-        phase.energy
-        + phase.correction
-        + (slope * t + 0.181 * math.log(t) - 0.882)
-        - sum(share * elements[str(t)][symbol] for symbol, share in shares.items())
-        for t in TEMPERATURES
-    )
-
-
-@cache  # bounded: elements
-def _mass(symbol: str) -> float:
-    from pymatgen.core.periodic_table import Element
-
-    return float(Element(symbol).atomic_mass)
-
-
 Origin = Literal["exact", "hull", "gas"]
 
 # A reaction fails if it lies this far uphill, in eV an atom, at each of these temperatures.
-MARGIN = 0.1
-JUDGED_AT = (500, 1200, 1900)
+_MARGIN = 0.1
+_JUDGED_AT = (500, 1200, 1900)
 
 # In bar. A gas that air lacks is swept away, and one that is fed in flows pure.
 _AIR = {"O1": 0.21, "N1": 0.78, "H2O1": 0.02, "C1O2": 4e-4}
@@ -149,11 +89,11 @@ class ReactionEnergy:
     @property
     def least(self) -> float:
         """The lowest value at the temperatures that are judged."""
-        return min(self.free_energy[temperature] for temperature in JUDGED_AT)
+        return min(self.free_energy[temperature] for temperature in _JUDGED_AT)
 
     @property
     def verdict(self) -> Literal["pass", "fail", "unknown"]:
-        return "unknown" if self.gap else "fail" if self.least > MARGIN else "pass"
+        return "unknown" if self.gap else "fail" if self.least > _MARGIN else "pass"
 
     @property
     def onset_k(self) -> int | None:
@@ -170,7 +110,7 @@ class ReactionEnergy:
         if self.gap:
             return f"unknown: {self.gap}"
         if self.verdict == "fail":
-            span = f"from {JUDGED_AT[0]} to {JUDGED_AT[-1]} K"
+            span = f"from {_JUDGED_AT[0]} to {_JUDGED_AT[-1]} K"
             return f"uphill by {self.least:.2f} eV/atom or more {span}"
         if max(map(abs, self.free_energy.values())) < _LEVEL:
             return "level: these energies can't tell the target from its precursors"
@@ -222,6 +162,62 @@ def reaction_energy(
     return ReactionEnergy(curve, origins)
 
 
+def volume_per_atom(shares: Mapping[str, float]) -> float:
+    """A solid's volume as a sum over its atoms. `shares` are the elements' atomic fractions."""
+    return sum(share * _VOLUMES[symbol]["O" in shares] for symbol, share in shares.items())
+
+
+@lru_cache(maxsize=8192)
+def solid_curve(phase: Phase) -> Curve:
+    """By the descriptor of Bartel et al., Nat. Commun. 9, 4168 (2018)."""
+    shares = shares_of(phase.name)
+    if len(shares) == 1:
+        return (0.0,) * len(TEMPERATURES)
+    # pymatgen has it too, but only for a crystal structure, which a composition lacks.
+    volume = volume_per_atom(shares)
+    mass = sum(
+        (shares[a] + shares[b]) / (1 / atomic_mass(a) + 1 / atomic_mass(b))
+        for a, b in combinations(shares, 2)
+    ) / (len(shares) - 1)
+    slope = -2.48e-4 * math.log(volume) - 8.94e-5 * mass / volume
+    elements = _pymatgen_table("g_els.json")
+    return tuple(
+        phase.energy
+        + phase.correction
+        + (slope * t + 0.181 * math.log(t) - 0.882)
+        - sum(share * elements[str(t)][symbol] for symbol, share in shares.items())
+        for t in TEMPERATURES
+    )
+
+
+@cache
+def _pymatgen_table(name: str) -> Mapping[str, Mapping[str, float]]:
+    # Not through its module, whose import takes two seconds, and whose folder differs by release.
+    path = min(Path(str(files("pymatgen.core"))).parent.glob(f"*/data/{name}"))
+    table: dict[str, dict[str, float]] = json.loads(path.read_bytes())
+    return table
+
+
+def _is_tabulated(symbol: str) -> bool:
+    return symbol in _VOLUMES and symbol in _pymatgen_table("g_els.json")["300"]
+
+
+def _is_gas(name: str) -> bool:
+    return name in _GASES
+
+
+@cache  # bounded: gases times the few pressures in use
+def _gas_curve(name: str, pressure: float) -> Curve:
+    """Measured (NIST-JANAF), at a pressure in bar."""
+    key = _GASES[name]
+    atoms = sum(atoms_of(name).values()) if key else 2
+    measured = _pymatgen_table("nist_gas_gf.json")[key] if key else {}
+    return tuple(
+        (measured.get(str(t), 0.0) + _BOLTZMANN * t * math.log(pressure)) / atoms
+        for t in TEMPERATURES
+    )
+
+
 def _atoms(formula: Formula) -> float:
     return sum(map(float, formula.elements.values()))
 
@@ -234,9 +230,9 @@ def _curve(
         return _SWEPT_AWAY if inert else _AIR.get(gas, _SWEPT_AWAY)
 
     name = phase_name(formula.elements)
-    if is_gas(name):
-        return gas_curve(name, 1.0 if is_fed and name != "O1" else pressure(name)), "gas"
-    if not all(map(is_tabulated, formula.elements)):
+    if _is_gas(name):
+        return _gas_curve(name, 1.0 if is_fed and name != "O1" else pressure(name)), "gas"
+    if not all(map(_is_tabulated, formula.elements)):
         return None
     if phase := table.exact(name):
         return solid_curve(phase), "exact"
@@ -244,7 +240,7 @@ def _curve(
         return None
     total = [0.0] * len(TEMPERATURES)
     for phase, share in mixture:
-        is_solid = not is_gas(phase.name)
-        curve = solid_curve(phase) if is_solid else gas_curve(phase.name, pressure(phase.name))
+        is_solid = not _is_gas(phase.name)
+        curve = solid_curve(phase) if is_solid else _gas_curve(phase.name, pressure(phase.name))
         total = [so_far + share * each for so_far, each in zip(total, curve, strict=True)]
     return tuple(total), "hull"

@@ -1,4 +1,7 @@
-"""The amounts that no metal of the target sets: bases, reductants, fuels and solvents."""
+"""Balanced reactions, in exact fractions.
+
+`solve` writes the equation out. `balance_fault` only says whether one exists, and is much quicker.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -30,18 +33,107 @@ from .by_products import (
     surplus_of,
     uptake,
 )
+from .elements import ALKALI_METALS
 from .formula import Doped, Formula, spell_amount
-from .oxidation_states import ALKALI_METALS
 from .proportions import NO_PROPORTIONS, Tally, in_order, mixture, proportions_fault
 from .sources import VOLATILE_ELEMENTS, for_the_host, foreign_elements, missing_elements
 
 # With nothing to reduce, these are the atmosphere and take no part.
 _REDUCING_GASES = frozenset({HYDROGEN, AMMONIA, CARBON_MONOXIDE})
 
+_ALKALI_LEFT = "an alkali metal is left over, and forms no salt"
+
+# The most oxygen that an atom can carry off in a gas.
+_CARRIES = {"O": -1, "H": 0.5, "C": 2, "N": 2, "S": 2, "Se": 2}
+
+
+class UnbalancedError(Exception):
+    """No equation exists. The message says why."""
+
+
+@dataclass(frozen=True)
+class Equation:
+    """Moles on each side, for one mole of the target."""
+
+    reactants: Mapping[Formula, Fraction]
+    target: Formula
+    by_products: Mapping[Formula, Fraction]
+    # Reactants whose amount is a choice: fuels, reductants, and two sources of one element.
+    adjustable: frozenset[Formula]
+    # Those among them whose amount has no chemical reason at all.
+    placeholders: frozenset[Formula] = frozenset()
+    # By-products that are no gases: the salts of a metathesis, and fluxes.
+    washed_out: frozenset[Formula] = frozenset()
+
+    def names_of(self, formulas: Collection[Formula]) -> list[str]:
+        """In the equation's order."""
+        return [str(each) for each in {**self.reactants, **self.by_products} if each in formulas]
+
+    def __str__(self) -> str:
+        products = [(self.target, Fraction(1)), *self.by_products.items()]
+        left, right = (
+            " + ".join(str(f) if n == 1 else f"{spell_amount(n)} {f}" for f, n in side)
+            for side in (self.reactants.items(), products)
+        )
+        if self.target.unknown_water:
+            left += " + x H2O"
+        if any(formula.unknown_water for formula in self.reactants):
+            right += " + x H2O"
+        return f"{left} -> {right}"
+
+
+@dataclass(frozen=True)
+class Route:
+    """What a recipe says besides its precursors."""
+
+    volatile: Collection[str] = VOLATILE_ELEMENTS
+    # Precursors that come out as they went in.
+    fluxes: Collection[Formula] = ()
+    # Moles of a fuel, a reductant or a flux for one mole of the target.
+    ratios: Mapping[Formula, Fraction] = field(default_factory=dict)
+    inert: bool = False
+    # Let an oxygen-free target shed O2, so that the energy of that can be judged.
+    sheds_oxygen: bool = False
+
+
+def solve(precursors: Sequence[Formula], target: Formula, route: Route) -> Equation:
+    """Of the amounts that balance, takes those that neither need O2 nor give it off."""
+    route = replace(route, volatile=frozenset({"O", *route.volatile}))
+    reacting = in_order({p: p for p in precursors if p not in route.fluxes})
+    faults: list[str] = []
+    with_oxygen = None
+    for equation in _equations(reacting, target, route, faults):
+        if OXYGEN not in equation.reactants and OXYGEN not in equation.by_products:
+            return _as_listed(equation, precursors, route)
+        with_oxygen = with_oxygen or equation
+    if with_oxygen:
+        return _as_listed(with_oxygen, precursors, route)
+    faults.append(proportions_fault(reacting, target, route.volatile) or NO_PROPORTIONS)
+    raise UnbalancedError(faults[0])
+
+
+def balance_fault(
+    precursors: Collection[Formula], target: Formula, volatile: Collection[str] = VOLATILE_ELEMENTS
+) -> str | None:
+    """Why no reaction balances, or None if one does."""
+    volatile = {"O", *volatile}
+    if (
+        not isinstance(target, Doped)
+        or missing_elements(precursors, target, "O")
+        or foreign_elements(precursors, target, volatile)
+    ):
+        return _fault(precursors, target, volatile)
+    # The fluoride of EuF3 has its place in CaF2:Eu, though the formula gives it none.
+    fault = _fault(for_the_host(precursors, target), target.host, volatile)
+    return fault and _fault(precursors, target, volatile) and fault
+
 
 @dataclass
-class Draft:
-    """An equation in the making. Its steps run in the order in which they stand here."""
+class _OpenEquation:
+    """An equation that lacks the amounts of its bases, reductants, fuels and solvents.
+
+    No metal of the target sets those. The steps that do run in the order in which they stand here.
+    """
 
     target: Formula
     reactants: dict[Formula, Fraction]
@@ -159,84 +251,6 @@ class Draft:
         return "O" in self.target.elements and not self.inert
 
 
-_ALKALI_LEFT = "an alkali metal is left over, and forms no salt"
-
-
-class UnbalancedError(Exception):
-    """No equation exists. The message says why."""
-
-
-@dataclass(frozen=True)
-class Equation:
-    """Moles on each side, for one mole of the target."""
-
-    reactants: Mapping[Formula, Fraction]
-    target: Formula
-    by_products: Mapping[Formula, Fraction]
-    # Reactants whose amount is a choice: fuels, reductants, and two sources of one element.
-    adjustable: frozenset[Formula]
-    # Those among them whose amount has no chemical reason at all.
-    placeholders: frozenset[Formula] = frozenset()
-    # By-products that are no gases: the salts of a metathesis, and fluxes.
-    washed_out: frozenset[Formula] = frozenset()
-
-    def names_of(self, formulas: Collection[Formula]) -> list[str]:
-        """In the equation's order."""
-        return [str(each) for each in {**self.reactants, **self.by_products} if each in formulas]
-
-    def __str__(self) -> str:
-        products = [(self.target, Fraction(1)), *self.by_products.items()]
-        left, right = (
-            " + ".join(str(f) if n == 1 else f"{spell_amount(n)} {f}" for f, n in side)
-            for side in (self.reactants.items(), products)
-        )
-        if self.target.unknown_water:
-            left += " + x H2O"
-        if any(formula.unknown_water for formula in self.reactants):
-            right += " + x H2O"
-        return f"{left} -> {right}"
-
-
-@dataclass(frozen=True)
-class Route:
-    """What a recipe says besides its precursors."""
-
-    volatile: Collection[str] = VOLATILE_ELEMENTS
-    # Precursors that come out as they went in.
-    fluxes: Collection[Formula] = ()
-    # Moles of a fuel, a reductant or a flux for one mole of the target.
-    ratios: Mapping[Formula, Fraction] = field(default_factory=dict)
-    inert: bool = False
-    # Let an oxygen-free target shed O2, so that the energy of that can be judged.
-    sheds_oxygen: bool = False
-
-
-def balance(
-    precursors: Sequence[Formula], target: Formula, volatile: Collection[str] = VOLATILE_ELEMENTS
-) -> Equation | None:
-    """The equation, or None if there is none."""
-    try:
-        return solve(precursors, target, Route(volatile))
-    except UnbalancedError:
-        return None
-
-
-def solve(precursors: Sequence[Formula], target: Formula, route: Route) -> Equation:
-    """Of the amounts that balance, takes those that neither need O2 nor give it off."""
-    route = replace(route, volatile=frozenset({"O", *route.volatile}))
-    reacting = in_order({p: p for p in precursors if p not in route.fluxes})
-    faults: list[str] = []
-    with_oxygen = None
-    for equation in _equations(reacting, target, route, faults):
-        if OXYGEN not in equation.reactants and OXYGEN not in equation.by_products:
-            return _as_listed(equation, precursors, route)
-        with_oxygen = with_oxygen or equation
-    if with_oxygen:
-        return _as_listed(with_oxygen, precursors, route)
-    faults.append(proportions_fault(reacting, target, route.volatile) or NO_PROPORTIONS)
-    raise UnbalancedError(faults[0])
-
-
 def _equations(
     precursors: Sequence[Formula], target: Formula, route: Route, faults: list[str]
 ) -> Iterator[Equation]:
@@ -277,7 +291,7 @@ def _readings(
 
 def _drafts(
     precursors: Sequence[Formula], target: Formula, route: Route, exchange: Exchange | None
-) -> Iterator[Draft]:
+) -> Iterator[_OpenEquation]:
     """Amounts of the sources, each with what is left to settle."""
     volatile, spare = set(route.volatile), exchange.elements if exchange else frozenset()
     fixed = {p: route.ratios[p] for p in precursors if p in route.ratios}
@@ -305,7 +319,7 @@ def _drafts(
                 free = {sources[i] for i in chosen[1]}
                 # With a reductant at hand, doing without it is one choice among others.
                 was_free = {sources[i] for i in solution[1] if has_reductant}
-                yield Draft(
+                yield _OpenEquation(
                     target, amounts, additives, fixed, volatile, route.inert, was_free, free
                 )
 
@@ -322,7 +336,7 @@ def _conditions(
     return [*(first + second for first in oxygen for second in ions), *oxygen, *ions]
 
 
-def _finish(draft: Draft, exchange: Exchange | None, route: Route) -> Equation | None:
+def _finish(draft: _OpenEquation, exchange: Exchange | None, route: Route) -> Equation | None:
     target = draft.target
     draft.supply()
     if exchange and not draft.form_salts(exchange):
@@ -338,7 +352,7 @@ def _finish(draft: Draft, exchange: Exchange | None, route: Route) -> Equation |
     gases = draft.final_gases()
     if gases[OXYGEN] < 0 and route.inert:
         raise UnbalancedError(NEEDS_OXYGEN)
-    if gases[OXYGEN] > 0 and not may_shed_oxygen(target, route):
+    if gases[OXYGEN] > 0 and not _may_shed_oxygen(target, route):
         raise UnbalancedError(NO_REDUCTANT)
     if any(n and gas.elements.keys() <= ALKALI_METALS for gas, n in gases.items()):
         raise UnbalancedError(_ALKALI_LEFT)
@@ -356,7 +370,7 @@ def _finish(draft: Draft, exchange: Exchange | None, route: Route) -> Equation |
     )
 
 
-def may_shed_oxygen(target: Formula, route: Route) -> bool:
+def _may_shed_oxygen(target: Formula, route: Route) -> bool:
     is_only_gas = len(route.volatile) == 1
     symbols = target.elements.keys()
     return "O" in symbols or symbols <= NOBLE_METALS or is_only_gas or route.sheds_oxygen
@@ -379,26 +393,6 @@ def _as_listed(equation: Equation, precursors: Sequence[Formula], route: Route) 
     )
 
 
-# The most oxygen that an atom can carry off in a gas.
-_CARRIES = {"O": -1, "H": 0.5, "C": 2, "N": 2, "S": 2, "Se": 2}
-
-
-def balance_fault(
-    precursors: Collection[Formula], target: Formula, volatile: Collection[str] = VOLATILE_ELEMENTS
-) -> str | None:
-    """Why no reaction balances, or None if one does."""
-    volatile = {"O", *volatile}
-    if (
-        not isinstance(target, Doped)
-        or missing_elements(precursors, target, "O")
-        or foreign_elements(precursors, target, volatile)
-    ):
-        return _fault(precursors, target, volatile)
-    # The fluoride of EuF3 has its place in CaF2:Eu, though the formula gives it none.
-    fault = _fault(for_the_host(precursors, target), target.host, volatile)
-    return fault and _fault(precursors, target, volatile) and fault
-
-
 def _fault(precursors: Collection[Formula], target: Formula, volatile: set[str]) -> str | None:
     fault = proportions_fault(precursors, target, volatile)
     if fault or "O" in target.elements:
@@ -410,7 +404,7 @@ def _strands_oxygen(precursors: Collection[Formula], target: Formula, volatile: 
     """Whether an oxygen-free target leaves oxygen with nowhere to go."""
     compounds = [each for each in precursors if each.elements.keys() != {"O"}]
     route = Route(volatile)
-    if not any("O" in each.elements for each in compounds) or may_shed_oxygen(target, route):
+    if not any("O" in each.elements for each in compounds) or _may_shed_oxygen(target, route):
         return False
     # Most sets are settled without their amounts, which cost ten times as much.
     if any(each.elements.keys() <= volatile and uptake(each) > 0 for each in compounds):

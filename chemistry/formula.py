@@ -1,4 +1,7 @@
-"""The formula unit: one set of amounts for a substance that is written in several multiples."""
+"""`Formula`: one definite substance, and what makes two of them the same precursor.
+
+They are compared by their formula unit, which all multiples of one substance share.
+"""
 
 import re
 from collections.abc import Mapping
@@ -11,6 +14,9 @@ from typing import TYPE_CHECKING, Any, Self
 from ..errors import SynreasonError
 from .elements import NAMES, NONMETALS, SYMBOLS
 from .slips import find_slip, find_typo
+
+if TYPE_CHECKING:
+    from pymatgen.core.composition import Composition
 
 Amount = int | Fraction
 Amounts = Mapping[str, Amount]
@@ -52,57 +58,26 @@ _MULTIPLES.update(
     for symbol in symbols.split()
 )
 
+_HYDRATE_PART = re.compile(r"·[\d./x]*H2O(?=$|·)|\((?:H2O|OH2)\)[\d./]*")
+_LEFTOVER = re.compile(
+    r"H2[(\[{]?O|OH2|O[(\[{]H[)\]}]2|[(\[{·][\dx./]*HOH(?!\w)"
+    r"|^[\d·][^·]*$|^·|·[\d./]*(?:$|·)|[(\[{][\d./·]*[)\]}]|^$"
+)
+# Besides water, the molecules that a period joins to a formula instead of being a decimal point:
+# a solvent always, and one of the others only after an anion.
+SOLVENTS = "H2O2|NH3|HCl|HF|HNO3|CH3OH|C2H5OH"
+RARER_SOLVENTS = "N2H4|NH2OH|HBr|HI|H2SO4|H3PO4|CCl4|CS2"
+# Read as a hydrate, a solvate or a ligand.
+_READS_AS_OTHER = re.compile(
+    rf"\.\d+H2O$|[1-9]\d*\.\d+(?:{SOLVENTS})$"
+    rf"|(?:[FIOHSN]|Cl|Br)[1-9]\d*\.[1-9]\d?(?:[NO]?C[\dHOSC]|N2H|(?:{RARER_SOLVENTS})$"
+    r"|(?=\w*C(?![a-z]))(?=\w*H)(?:(?:Cl|Br|[CHNOSPFI])\d*)+$)"
+    r"|OPr\d?$|^Pr(?:[OS]H$|NH2$|2O$|2NH$|3N$|4N(?![\d.a-z]))"
+    r"|^NPr[34]|^Ac(?:2O|Cl|Br|NH2)$|FSI"
+)
 
-def exact(amount: Amount) -> Amount:
-    """The amount as an `int` when it is whole."""
-    return amount.numerator if amount.denominator == 1 else amount
-
-
-def scaled(amounts: Amounts, factor: Amount) -> Amounts:
-    return {symbol: exact(amount * factor) for symbol, amount in amounts.items()}
-
-
-def unit_of(amounts: Amounts) -> Amounts:
-    """VO2's amounts for V2O4, and CaSO4·0.5H2O's for 2CaSO4·H2O."""
-    metals = len(amounts.keys() - _CHAIN_FORMERS)
-    if "H" in amounts and metals <= 1 and _has_half_a_molecule(amounts, metals):
-        amounts = scaled(amounts, 2)
-    is_salt = (metals == 1 and len(amounts) > 1) or (metals and "H" in amounts and "O" in amounts)
-    if is_salt and (units := _salt_units(amounts)) > 1:
-        amounts = scaled(amounts, Fraction(1, units))
-    return _MULTIPLES.get(frozenset(amounts.items()), amounts) if len(amounts) <= 2 else amounts
-
-
-def _has_half_a_molecule(amounts: Amounts, metals: int) -> bool:
-    """As in H3PO4·0.5H2O. A salt's water is left a fraction, so all its hydrates share a unit."""
-    halves = {symbol for symbol, amount in amounts.items() if amount.denominator != 1}
-    if any(amounts[symbol].denominator != 2 for symbol in halves):
-        return False
-    return bool(halves - {"H", "O"} if metals else halves)
-
-
-def _salt_units(amounts: Amounts) -> int:
-    """How many whole units of the salt there are, whatever its water."""
-    # Water cancels out of this.
-    oxide_charge = 2 * amounts.get("O", 0) - amounts.get("H", 0)
-    core = {symbol: amount for symbol, amount in amounts.items() if symbol not in ("H", "O")}
-    if any(amount.denominator != 1 for amount in (oxide_charge, *core.values())):
-        return 1
-    units = gcd(int(oxide_charge), *map(int, core.values()))
-    if units % 2:
-        return units
-    if oxide_charge // units % 2:
-        # Half of La2O3·3H2O is a hydroxide, and half of Ca2P2O7·H2O an acid salt.
-        is_whole = "C" in core
-    else:
-        # Half of Na2O2 or of K2C2O4 is a radical.
-        odd = sum(amount for symbol, amount in core.items() if symbol in _ODD_ELECTRONS)
-        is_whole = odd // units % 2 == 0 or not _OPEN_SHELLS.isdisjoint(core)
-    return units if is_whole else units // 2
-
-
-if TYPE_CHECKING:
-    from pymatgen.core.composition import Composition
+# The share of the host's atoms that stands in for a dopant's unstated amount.
+_TRACE = Fraction(1, 1000)
 
 
 class FormulaError(SynreasonError, ValueError):
@@ -116,7 +91,7 @@ class LimitError(FormulaError):
 class SlipError(FormulaError):
     """The text spells a formula, `literal`, but was more likely meant as another.
 
-    An earlier release read it, so stored datasets may hold it.
+    Stored datasets may hold such a text, so `FormulaReader.stored` takes it as written.
     """
 
     def __init__(self, message: str, literal: "Formula") -> None:
@@ -125,57 +100,6 @@ class SlipError(FormulaError):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (str(self), self.literal)
-
-
-_HYDRATE_PART = re.compile(r"·[\d./x]*H2O(?=$|·)|\((?:H2O|OH2)\)[\d./]*")
-_LEFTOVER = re.compile(
-    r"H2[(\[{]?O|OH2|O[(\[{]H[)\]}]2|[(\[{·][\dx./]*HOH(?!\w)"
-    r"|^[\d·][^·]*$|^·|·[\d./]*(?:$|·)|[(\[{][\d./·]*[)\]}]|^$"
-)
-# Read as a hydrate, a solvate or a ligand.
-_READS_AS_OTHER = re.compile(
-    r"\.\d+H2O$|[1-9]\d*\.\d+(?:H2O2|NH3|HCl|HF|HNO3)$"
-    r"|(?:[FIOHSN]|Cl|Br)[1-9]\d*\.[1-9]\d?(?:[NO]?C[\dHOSC]|N2H|(?:HBr|HI|H2SO4|H3PO4)$"
-    r"|(?=\w*C(?![a-z]))(?=\w*H)(?:(?:Cl|Br|[CHNOSPFI])\d*)+$)"
-    r"|OPr\d?$|^Pr(?:[OS]H$|NH2$|2O$|2NH$|3N$|4N(?![\d.a-z]))"
-    r"|^NPr[34]|^Ac(?:2O|Cl|Br|NH2)$|FSI"
-)
-
-
-def formula_unit(formula: "Formula") -> Mapping[str, Amount]:
-    """The element amounts that equality compares: P2O5's for P4O10."""
-    if formula._unit is None:
-        formula._unit = unit_of(formula._amounts)
-    return formula._unit
-
-
-def spell_amount(amount: Amount) -> str:
-    """An amount as a subscript: a decimal where one is exact, otherwise a fraction."""
-    decimal = Decimal(amount.numerator) / amount.denominator
-    return f"{decimal:f}" if decimal == amount else str(amount)
-
-
-def is_mistakable(text: str) -> bool:
-    """Whether a formula's plain spelling would be refused, or read as something else."""
-    return bool(find_typo(text) or find_slip(text) or _READS_AS_OTHER.search(text))
-
-
-def spell_in_full(amounts: Mapping[str, Amount]) -> str:
-    """With every amount written out, it can't be taken for an acronym, a hydrate or a slip."""
-    ones = "".join(symbol + spell_amount(amount) for symbol, amount in amounts.items())
-    if not is_mistakable(ones):
-        return ones
-    return "".join(
-        symbol + spell_amount(amount) + (".0" if amount.denominator == 1 else "")
-        for symbol, amount in amounts.items()
-    )
-
-
-def _spell(amounts: Mapping[str, Amount]) -> str:
-    # Actinium goes first, since after another symbol Ac reads as acetate.
-    ordered = {s: amounts[s] for s in sorted(amounts, key=lambda symbol: symbol != "Ac")}
-    text = "".join(s + (spell_amount(n) if n != 1 else "") for s, n in ordered.items())
-    return spell_in_full(ordered) if is_mistakable(text) else text
 
 
 class Formula:
@@ -291,14 +215,11 @@ class Formula:
         return f"<Formula {self._spelling}>"
 
 
-# The share of the host's atoms that stands in for a dopant's unstated amount.
-_TRACE = Fraction(1, 1000)
-
-
 class Doped(Formula):
-    """`dopants` are amounts by symbol, None where unstated. `elements` then holds a trace.
+    """A host with its dopants, as one formula that the checks and the baseline can judge.
 
-    It equals only the same host with the same dopants, in whichever order.
+    `dopants` are amounts by symbol, None where unstated. `elements` then holds a trace. It equals
+    only the same host with the same dopants, in whichever order.
     """
 
     __slots__ = ("dopants", "host")
@@ -330,3 +251,87 @@ class Doped(Formula):
 
 def host_of(target: Formula) -> Formula:
     return target.host if isinstance(target, Doped) else target
+
+
+def formula_unit(formula: "Formula") -> Mapping[str, Amount]:
+    """The element amounts that equality compares: P2O5's for P4O10."""
+    if formula._unit is None:
+        formula._unit = unit_of(formula._amounts)
+    return formula._unit
+
+
+def unit_of(amounts: Amounts) -> Amounts:
+    """VO2's amounts for V2O4, and CaSO4·0.5H2O's for 2CaSO4·H2O."""
+    metals = len(amounts.keys() - _CHAIN_FORMERS)
+    if "H" in amounts and metals <= 1 and _has_half_a_molecule(amounts, metals):
+        amounts = scaled(amounts, 2)
+    is_salt = (metals == 1 and len(amounts) > 1) or (metals and "H" in amounts and "O" in amounts)
+    if is_salt and (units := _salt_units(amounts)) > 1:
+        amounts = scaled(amounts, Fraction(1, units))
+    return _MULTIPLES.get(frozenset(amounts.items()), amounts) if len(amounts) <= 2 else amounts
+
+
+def exact(amount: Amount) -> Amount:
+    """The amount as an `int` when it is whole."""
+    return amount.numerator if amount.denominator == 1 else amount
+
+
+def scaled(amounts: Amounts, factor: Amount) -> Amounts:
+    return {symbol: exact(amount * factor) for symbol, amount in amounts.items()}
+
+
+def spell_amount(amount: Amount) -> str:
+    """An amount as a subscript: a decimal where one is exact, otherwise a fraction."""
+    decimal = Decimal(amount.numerator) / amount.denominator
+    return f"{decimal:f}" if decimal == amount else str(amount)
+
+
+def is_mistakable(text: str) -> bool:
+    """Whether a formula's plain spelling would be refused, or read as something else."""
+    return bool(find_typo(text) or find_slip(text) or _READS_AS_OTHER.search(text))
+
+
+def spell_in_full(amounts: Mapping[str, Amount]) -> str:
+    """With every amount written out, it can't be taken for an acronym, a hydrate or a slip."""
+    ones = "".join(symbol + spell_amount(amount) for symbol, amount in amounts.items())
+    if not is_mistakable(ones):
+        return ones
+    return "".join(
+        symbol + spell_amount(amount) + (".0" if amount.denominator == 1 else "")
+        for symbol, amount in amounts.items()
+    )
+
+
+def _has_half_a_molecule(amounts: Amounts, metals: int) -> bool:
+    """As in H3PO4·0.5H2O. A salt's water is left a fraction, so all its hydrates share a unit."""
+    halves = {symbol for symbol, amount in amounts.items() if amount.denominator != 1}
+    if any(amounts[symbol].denominator != 2 for symbol in halves):
+        return False
+    return bool(halves - {"H", "O"} if metals else halves)
+
+
+def _salt_units(amounts: Amounts) -> int:
+    """How many whole units of the salt there are, whatever its water."""
+    # Water cancels out of this.
+    oxide_charge = 2 * amounts.get("O", 0) - amounts.get("H", 0)
+    core = {symbol: amount for symbol, amount in amounts.items() if symbol not in ("H", "O")}
+    if any(amount.denominator != 1 for amount in (oxide_charge, *core.values())):
+        return 1
+    units = gcd(int(oxide_charge), *map(int, core.values()))
+    if units % 2:
+        return units
+    if oxide_charge // units % 2:
+        # Half of La2O3·3H2O is a hydroxide, and half of Ca2P2O7·H2O an acid salt.
+        is_whole = "C" in core
+    else:
+        # Half of Na2O2 or of K2C2O4 is a radical.
+        odd = sum(amount for symbol, amount in core.items() if symbol in _ODD_ELECTRONS)
+        is_whole = odd // units % 2 == 0 or not _OPEN_SHELLS.isdisjoint(core)
+    return units if is_whole else units // 2
+
+
+def _spell(amounts: Mapping[str, Amount]) -> str:
+    # Actinium goes first, since after another symbol Ac reads as acetate.
+    ordered = {s: amounts[s] for s in sorted(amounts, key=lambda symbol: symbol != "Ac")}
+    text = "".join(s + (spell_amount(n) if n != 1 else "") for s, n in ordered.items())
+    return spell_in_full(ordered) if is_mistakable(text) else text

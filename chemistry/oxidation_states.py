@@ -8,21 +8,10 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-from .elements import HALOGENS, NONMETALS
-
-ALKALI_METALS = frozenset({"Li", "Na", "K", "Rb", "Cs"})
-RARE_EARTHS = frozenset(
-    {"Sc", "Y", "La", "Ce", "Pr", "Nd", "Pm", "Sm", "Eu", "Gd", "Tb", "Dy", "Ho", "Er", "Tm"}
-    | {"Yb", "Lu"}
-)
-# Zn and Cd keep one state, like main-group metals; the early actinides vary like the d block.
-TRANSITION_METALS = frozenset(
-    {"Ti", "V", "Cr", "Mn", "Fe", "Co", "Ni", "Cu", "Zr", "Nb", "Mo", "Tc", "Ru", "Rh", "Pd", "Ag"}
-    | {"Hf", "Ta", "W", "Re", "Os", "Ir", "Pt", "Au", "Hg", "Th", "Pa", "U", "Np", "Pu", "Am"}
-)
+from .elements import HALOGENS, NONMETALS, RARE_EARTHS, TRANSITION_METALS
 
 
-class Host(Enum):
+class CompoundKind(Enum):
     """The kind of compound, which decides how rare a state its metals may take."""
 
     OXIDE = "oxide, hydroxide or fluoride"
@@ -31,7 +20,7 @@ class Host(Enum):
     REDUCED = "sulfide, selenide, hydride or the like"
 
     @classmethod
-    def of(cls, symbols: Collection[str]) -> "Host":
+    def of(cls, symbols: Collection[str]) -> "CompoundKind":
         nonmetals = NONMETALS.intersection(symbols)
         if "O" in nonmetals and not nonmetals <= {"O", "H", "F"}:
             return cls.OXYSALT
@@ -43,22 +32,22 @@ class Host(Enum):
 # The share of a metal's reports that its lowest and its highest state must have. Oxides hold
 # rare high states (Pr6O11, KMnO4), oxygen-free compounds rare low ones (SmI2, GaSe).
 _TRANSITION_SHARES = {
-    Host.OXIDE: (0.009, 0.005),
-    Host.OXYSALT: (0.03, 0.03),
-    Host.HALIDE: (0.009, 0.005),
-    Host.REDUCED: (0.009, 0.005),
+    CompoundKind.OXIDE: (0.009, 0.005),
+    CompoundKind.OXYSALT: (0.03, 0.03),
+    CompoundKind.HALIDE: (0.009, 0.005),
+    CompoundKind.REDUCED: (0.009, 0.005),
 }
 _RARE_EARTH_SHARES = {
-    Host.OXIDE: (0.2, 0.03),
-    Host.OXYSALT: (0.2, 0.2),
-    Host.HALIDE: (0.05, 0.2),
-    Host.REDUCED: (0.005, 0.2),
+    CompoundKind.OXIDE: (0.2, 0.03),
+    CompoundKind.OXYSALT: (0.2, 0.2),
+    CompoundKind.HALIDE: (0.05, 0.2),
+    CompoundKind.REDUCED: (0.005, 0.2),
 }
 _MAIN_GROUP_SHARES = {
-    Host.OXIDE: (0.2, 0.03),
-    Host.OXYSALT: (0.2, 0.03),
-    Host.HALIDE: (0.05, 0.03),
-    Host.REDUCED: (0.01, 0.03),
+    CompoundKind.OXIDE: (0.2, 0.03),
+    CompoundKind.OXYSALT: (0.2, 0.03),
+    CompoundKind.HALIDE: (0.05, 0.03),
+    CompoundKind.REDUCED: (0.01, 0.03),
 }
 # Halides that are made and sold, though too few of their structures are reported to count.
 _LOW_FLUORIDES = {"Ge": 2, "Sm": 2, "Eu": 2, "Yb": 2}
@@ -72,7 +61,8 @@ _USUAL_SHARE = 0.1
 @cache
 def reported_states() -> Mapping[str, Mapping[int, int]]:
     """For each element, the number of crystal structures reported in each non-zero state."""
-    # Importing SMACT takes two seconds and loads pandas, so only its data file is opened.
+    # SMACT's own `ICSD24OxStatesFilter` takes 0.6 s and 80 MB, since it loads pandas. Every preset
+    # comes here in mid-score for a formula such as Fe(II)C2O4, so only the data file is opened.
     package = find_spec("smact")
     if package is None or package.origin is None:
         raise ModuleNotFoundError("The charge check needs SMACT: pip install smact", name="smact")
@@ -84,18 +74,18 @@ def reported_states() -> Mapping[str, Mapping[int, int]]:
     return dict(counts)
 
 
-@cache  # bounded: elements times hosts
-def cation_range(symbol: str, host: Host) -> tuple[int, int]:
+@cache  # bounded: elements times kinds
+def cation_range(symbol: str, kind: CompoundKind) -> tuple[int, int]:
     """The lowest and highest plausible positive state; (0, 0) if none is reported."""
     counts = _cation_counts(symbol)
     if not counts:
         return 0, 0
     if symbol in TRANSITION_METALS:
-        low_share, high_share = _TRANSITION_SHARES[host]
+        low_share, high_share = _TRANSITION_SHARES[kind]
     elif symbol in RARE_EARTHS:
-        low_share, high_share = _RARE_EARTH_SHARES[host]
+        low_share, high_share = _RARE_EARTH_SHARES[kind]
     else:
-        low_share, high_share = _MAIN_GROUP_SHARES[host]
+        low_share, high_share = _MAIN_GROUP_SHARES[kind]
     return min(_with_share(counts, low_share)), max(_with_share(counts, high_share))
 
 

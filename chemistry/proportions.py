@@ -1,22 +1,55 @@
-"""Positive amounts of precursors that add up to the target's elements."""
+"""Whether positive amounts of the precursors hold the target's elements in its proportions.
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+`_can_add_up` only decides it, in whole numbers. `Mixture` finds the amounts too, and takes ten to a
+hundred times as long.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
 from fractions import Fraction
 from importlib import import_module
 from math import lcm
 
-from .formula import Amount, Formula
+from .formula import Amount, Amounts, Formula
 from .sources import foreign_elements, missing_elements
-
-Elements = Mapping[str, Amount]
 
 # The least a precursor must contribute, as a share of the most it could, to count as consumed.
 _LEAST_SHARE = 1e-6
 
+# Each elimination may square the number of inequalities.
+_MOST_ROWS = 40
 
-def load_solver() -> None:
-    """Pay for importing SciPy now, rather than within the first score."""
-    import_module("scipy.optimize")
+# The factors of a sum over the unknowns, and whether it must be above 0 rather than at least 0.
+_Inequality = tuple[list[int], bool]
+
+NO_PROPORTIONS = "no amounts use every precursor and give the target's proportions"
+
+# A quantity of either sign that a mole of each substance carries, such as its spare oxygen.
+Tally = Callable[[Formula], Amount]
+
+
+def proportions_fault(
+    precursors: Collection[Formula], target: Formula, volatile: Collection[str]
+) -> str | None:
+    """Why no amounts do, if any surplus of the `volatile` elements may leave."""
+    if missing := missing_elements(precursors, target, exempt="O"):
+        return f"no source of {', '.join(sorted(missing))}"
+    if foreign := foreign_elements(precursors, target, volatile):
+        return f"{', '.join(foreign)} cannot leave as a gas"
+    # Each precursor then carries one element of the target, in any amount that is wanted.
+    if target.elements.keys() & volatile <= {"O"} and all(
+        len(precursor.elements.keys() - volatile) <= 1 for precursor in precursors
+    ):
+        return None
+    sources, exactly, at_least = _wanted(precursors, target, volatile)
+    possible = _can_add_up([each.elements for each in sources], exactly | at_least, exactly)
+    if possible is None:
+        possible = mixture(in_order(precursors), target, volatile)[1].possible
+    return None if possible else NO_PROPORTIONS
+
+
+def in_order(precursors: Iterable[Formula]) -> list[Formula]:
+    """An order that does not depend on the hash seed."""
+    return sorted(precursors, key=lambda precursor: sorted(precursor.elements.items()))
 
 
 class Mixture:
@@ -26,7 +59,7 @@ class Mixture:
     fixing in turn each source that is the last one for an element; a linear program does the rest.
     """
 
-    def __init__(self, sources: Sequence[Elements], exactly: Elements, at_least: Elements) -> None:
+    def __init__(self, sources: Sequence[Amounts], exactly: Amounts, at_least: Amounts) -> None:
         self._sources = sources
         self._exact = sorted(exactly)
         self._lacking = {**exactly, **at_least}
@@ -143,6 +176,32 @@ class Mixture:
         return None
 
 
+def mixture(
+    precursors: Sequence[Formula],
+    target: Formula,
+    volatile: Collection[str],
+    conserved: Iterable[Tally] = (),
+) -> tuple[list[Formula], Mixture]:
+    """The precursors that hold a non-volatile element, and the problem of their amounts."""
+    sources, exactly, at_least = _wanted(precursors, target, volatile)
+    columns = [dict(source.elements) for source in sources]
+    for number, tally in enumerate(conserved):
+        # Adding enough of the kept atoms, which are conserved too, makes it one more element.
+        counts = [
+            (tally(each), sum(n for s, n in each.elements.items() if s not in volatile))
+            for each in (*sources, target)
+        ]
+        shift = 1 + max(-Fraction(value) / kept for value, kept in counts)
+        for column, (value, kept) in zip((*columns, exactly), counts, strict=True):
+            column[str(number)] = value + shift * kept
+    return sources, Mixture(columns, exactly, at_least)
+
+
+def load_solver() -> None:
+    """Import SciPy now, rather than within the first score."""
+    import_module("scipy.optimize")
+
+
 def _eliminate(rows: list[list[Fraction]]) -> dict[int, list[Fraction]]:
     """Gauss-Jordan elimination: the reduced rows, by the column of their leading 1."""
     pivots: dict[int, list[Fraction]] = {}
@@ -158,15 +217,8 @@ def _eliminate(rows: list[list[Fraction]]) -> dict[int, list[Fraction]]:
     return pivots
 
 
-# Each elimination may square the number of inequalities.
-_MOST_ROWS = 40
-
-# The factors of a sum over the unknowns, and whether it must be above 0 rather than at least 0.
-_Inequality = tuple[list[int], bool]
-
-
-def can_add_up(
-    sources: Sequence[Mapping[str, Amount]], target: Mapping[str, Amount], exactly: Collection[str]
+def _can_add_up(
+    sources: Sequence[Amounts], target: Amounts, exactly: Collection[str]
 ) -> bool | None:
     """To just the target's amounts of `exactly`, and to at least its others. None if too costly."""
     # A source of one element makes up whatever is left of it, so it needs no unknown.
@@ -217,58 +269,6 @@ def _without(at: int, row: list[int], pivot: list[int]) -> list[int]:
         return row
     own, other = (pivot[at], -row[at]) if pivot[at] > 0 else (-pivot[at], row[at])
     return [own * a + other * b for a, b in zip(row, pivot, strict=True)]
-
-
-NO_PROPORTIONS = "no amounts use every precursor and give the target's proportions"
-
-# A quantity of either sign that a mole of each substance carries, such as its spare oxygen.
-Tally = Callable[[Formula], Amount]
-
-
-def proportions_fault(
-    precursors: Collection[Formula], target: Formula, volatile: Collection[str]
-) -> str | None:
-    """Why no amounts do, if any surplus of the `volatile` elements may leave."""
-    if missing := missing_elements(precursors, target, exempt="O"):
-        return f"no source of {', '.join(sorted(missing))}"
-    if foreign := foreign_elements(precursors, target, volatile):
-        return f"{', '.join(foreign)} cannot leave as a gas"
-    # Each precursor then carries one element of the target, in any amount that is wanted.
-    if target.elements.keys() & volatile <= {"O"} and all(
-        len(precursor.elements.keys() - volatile) <= 1 for precursor in precursors
-    ):
-        return None
-    sources, exactly, at_least = _wanted(precursors, target, volatile)
-    possible = can_add_up([each.elements for each in sources], exactly | at_least, exactly)
-    if possible is None:
-        possible = mixture(in_order(precursors), target, volatile)[1].possible
-    return None if possible else NO_PROPORTIONS
-
-
-def in_order(precursors: Iterable[Formula]) -> list[Formula]:
-    """An order that does not depend on the hash seed."""
-    return sorted(precursors, key=lambda precursor: sorted(precursor.elements.items()))
-
-
-def mixture(
-    precursors: Sequence[Formula],
-    target: Formula,
-    volatile: Collection[str],
-    conserved: Iterable[Tally] = (),
-) -> tuple[list[Formula], Mixture]:
-    """The precursors that hold a non-volatile element, and the problem of their amounts."""
-    sources, exactly, at_least = _wanted(precursors, target, volatile)
-    columns = [dict(source.elements) for source in sources]
-    for number, tally in enumerate(conserved):
-        # Adding enough of the kept atoms, which are conserved too, makes it one more element.
-        counts = [
-            (tally(each), sum(n for s, n in each.elements.items() if s not in volatile))
-            for each in (*sources, target)
-        ]
-        shift = 1 + max(-Fraction(value) / kept for value, kept in counts)
-        for column, (value, kept) in zip((*columns, exactly), counts, strict=True):
-            column[str(number)] = value + shift * kept
-    return sources, Mixture(columns, exactly, at_least)
 
 
 def _wanted(

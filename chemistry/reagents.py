@@ -1,4 +1,7 @@
-"""Families of compounds that are sold, or made as a step of a synthesis. Model-written.
+"""Whether a formula is a compound that someone could buy or has used, rather than an invention.
+
+Charge balance can't tell: it passes BaC7, BaUPuTi and TiO2.001. So these model-written tables list
+the families of compounds that are sold, or made as a step of a synthesis.
 
 In a formula, `{Ca,Sr}` stands for each of its members in turn, and a member in small letters for
 the group of that name. Water is left out, so a hydroxide is listed as its oxide, or the reverse.
@@ -12,9 +15,10 @@ from functools import cache, lru_cache
 from math import gcd
 
 from .charge import can_be_neutral
+from .elements import COUNTED_SYMBOL
 from .formula import Amount, Formula, formula_unit
 
-GROUPS = {
+_GROUPS = {
     "alkali": "Li,Na,K,Rb,Cs",
     "earth": "Ca,Sr,Ba",
     "rare": "Sc,Y,La,Ce,Pr,Nd,Sm,Eu,Gd,Tb,Dy,Ho,Er,Tm,Yb,Lu",
@@ -31,7 +35,7 @@ GROUPS = {
 }
 
 # These may hold water.
-SALTS = {
+_SALT_FAMILIES = {
     "oxides and hydroxides": """
         {mono}OH {mono,Cu}2O {di,Sn,Hg,Pd,Pt,Ag,Eu,Ti,V,Nb,Si,Ge}O
         {tri,B,Ti,V,Mn,Co,Ni,Rh,Ir,Au,As,Sb,Tl,P,Pu,Am}2O3 {tri,B,Mn,Co,Ni,Rh,Ru,Ir,Au,V,As}OOH
@@ -105,14 +109,14 @@ SALTS = {
 }
 
 # In molecules. Ba(OH)2·8H2O is BaO with nine, and Al2(SO4)3 has 18.
-USUAL_MOST_WATER = 12
-MOST_WATER = {
+_USUAL_MOST_WATER = 12
+_MOST_WATER = {
     "oxides and hydroxides": 9,
     "salts of sulfur, selenium and tellurium": 18,
     "salts of metal acids": 30,
 }
 
-DRY = {
+_DRY_FAMILIES = {
     "elements": """
         {alkali,di,tri,early,halogen,chalcogen,pnictogen,H,B,C,N,O,Si,Ge,Sn,Tl,Hg,Mo,W,Tc,Re,Ru,Os}
         {Rh,Ir,Pd,Pt,Ag,Au,Th,U,Np,Pu,Am,He,Ne,Ar,Kr,Xe} {halogen,H,N,O}2 O3 C60
@@ -163,12 +167,10 @@ DRY = {
 }
 
 # Their hydroxides, carbonates and oxalates precipitate together, in any proportions.
-COPRECIPITATING = frozenset({"Mg", "Mn", "Fe", "Co", "Ni", "Cu", "Zn"})
-
+_COPRECIPITATING = frozenset({"Mg", "Mn", "Fe", "Co", "Ni", "Cu", "Zn"})
 
 _CHOICE = re.compile(r"\{(.*?)\}")
 _BRACKET = re.compile(r"\(([^()]*)\)(\d*)")
-_ATOMS = re.compile(r"([A-Z][a-z]?)(\d*)")
 # Ni0.33Co0.33Mn0.33(OH)2 is meant for LiNi1/3Co1/3Mn1/3O2.
 _ROUNDING = 0.011
 
@@ -207,7 +209,7 @@ def is_hydrate_of(formula: Formula, other: Formula) -> bool:
 def is_coprecipitate(formula: Formula, target: Formula) -> bool:
     """Whether it is a salt of several metals in the target's proportions: Ni0.8Co0.2(OH)2."""
     amounts = formula.elements
-    metals = COPRECIPITATING.intersection(amounts)
+    metals = _COPRECIPITATING.intersection(amounts)
     if len(metals) < 2 or not metals <= target.elements.keys():
         return False
     wanted = sum(target.elements[metal] for metal in metals)
@@ -220,20 +222,15 @@ def is_coprecipitate(formula: Formula, target: Formula) -> bool:
 
 
 @cache
-def _reagents_elements() -> set[frozenset[str]]:
-    return {frozenset(dict(dry)) - {"O"} for dry in listed_reagents()}
-
-
-@cache
 def listed_reagents() -> Mapping[_Dry, frozenset[int]]:
     """For each composition without its water, the numbers of hydrogen atoms that it comes with."""
     listed: dict[_Dry, frozenset[int]] = {}
-    for family, patterns in (SALTS | DRY).items():
-        most = MOST_WATER.get(family, USUAL_MOST_WATER) if family in SALTS else 0
+    for family, patterns in (_SALT_FAMILIES | _DRY_FAMILIES).items():
+        most = _MOST_WATER.get(family, _USUAL_MOST_WATER) if family in _SALT_FAMILIES else 0
         for text in (text for pattern in patterns.split() for text in _expand(pattern)):
             atoms = _count_atoms(text)
             # Tables of recipes often hold a salt reduced, as NaCO2 for Na2C2O4. NaO is a slip.
-            is_salt = family in SALTS and len(atoms) > 2
+            is_salt = family in _SALT_FAMILIES and len(atoms) > 2
             divisor = gcd(*atoms.values()) if is_salt else 1
             for form in (atoms, {symbol: n // divisor for symbol, n in atoms.items()}):
                 dry, least = _dried(form)
@@ -242,8 +239,13 @@ def listed_reagents() -> Mapping[_Dry, frozenset[int]]:
     return listed
 
 
+@cache
+def _reagents_elements() -> set[frozenset[str]]:
+    return {frozenset(dict(dry)) - {"O"} for dry in listed_reagents()}
+
+
 @cache  # bounded: the table's few amounts
-def _hydrogen(least: int, most_water: int = USUAL_MOST_WATER) -> frozenset[int]:
+def _hydrogen(least: int, most_water: int = _USUAL_MOST_WATER) -> frozenset[int]:
     return frozenset(range(least, least + 2 * most_water + 1))
 
 
@@ -260,8 +262,8 @@ def _expand(pattern: str) -> Iterator[str]:
         yield pattern
         return
     for member in choice[1].split(","):
-        if member in GROUPS:
-            member = f"{{{GROUPS[member]}}}"
+        if member in _GROUPS:
+            member = f"{{{_GROUPS[member]}}}"
         elif not member.isdigit():
             member = f"({member})"
         yield from _expand(pattern[: choice.start()] + member + pattern[choice.end() :])
@@ -271,6 +273,6 @@ def _count_atoms(text: str) -> Counter[str]:
     while "(" in text:
         text = _BRACKET.sub(lambda group: group[1] * int(group[2] or 1), text)
     atoms: Counter[str] = Counter()
-    for symbol, count in _ATOMS.findall(text):
+    for symbol, count in COUNTED_SYMBOL.findall(text):
         atoms[symbol] += int(count or 1)
     return atoms

@@ -1,7 +1,13 @@
-"""Spellings that the grammar would accept, but as a substance that nobody meant."""
+"""Spellings that the grammar accepts, but as a substance that nobody meant.
+
+A typo is always refused. A slip is an acronym, a wrong case or a look-alike letter that can stand
+in a stored dataset, so its refusal carries the formula that it spells. Writing out the amounts
+(`K1H1P1`, `Li3Po4.0`) says that the formula is meant.
+"""
 
 import re
 
+# Typos.
 _MISCASED = "(?:CO|SI|BI|NB|CU|NI|SN|PB|SB|IN|YB|CS|SC|HF|HO)"
 # Real as written: yttrium borate, phosgene, thiophosgene and hypochlorous acid.
 _RIGHTLY_CASED = "(?:YBO3|C[OS]Cl2|HOCl)$"
@@ -34,16 +40,7 @@ _MAYBE_TYPO = re.compile(
     rf"|^(?:{_MISCASED}|[A-Z]{{3,}}$|P25)"
 )
 
-
-def find_typo(text: str) -> str | None:
-    """Why the text is more likely a slip than the formula it spells, if it is."""
-    if _MAYBE_TYPO.search(text):
-        for pattern, cause in _TYPOS:
-            if pattern.search(text):
-                return cause
-    return None
-
-
+# Slips.
 _END = r"(?:$|·)"
 _START = r"(?:^|·)\d*"
 _WHOLE = r"(?![\d./])"
@@ -118,10 +115,15 @@ _MAYBE_SLIP = re.compile(
 )
 
 
+def find_typo(text: str) -> str | None:
+    """Why the text is more likely a typing error than the formula it spells, if it is."""
+    return _first_cause(_TYPOS, text) if _MAYBE_TYPO.search(text) else None
+
+
 def find_slip(text: str) -> str | None:
     """Why the text was more likely meant as another substance, if it was."""
-    if _MAYBE_SLIP.search(text):
-        for pattern, cause in _SLIPS:
-            if pattern.search(text):
-                return cause
-    return None
+    return _first_cause(_SLIPS, text) if _MAYBE_SLIP.search(text) else None
+
+
+def _first_cause(causes: list[tuple[re.Pattern[str], str]], text: str) -> str | None:
+    return next((cause for pattern, cause in causes if pattern.search(text)), None)

@@ -1,4 +1,4 @@
-"""Which elements a set of precursors brings, lacks, or would leave behind."""
+"""What precursors bring to a target, and how closely two different precursors are related."""
 
 from collections.abc import Collection, Hashable, Iterable, Mapping
 from functools import lru_cache
@@ -28,10 +28,24 @@ def foreign_elements(
     return sorted(present.difference(volatile, target.elements))
 
 
+def supplies(formula: Formula) -> frozenset[str]:
+    """The non-volatile elements that a precursor brings: none for gases, solvents and fuels."""
+    return frozenset(formula.elements) - VOLATILE_ELEMENTS
+
+
 def for_the_host(precursors: Iterable[Formula], target: Formula) -> list[Formula]:
     """The precursors that bring no dopant. The others come in amounts too small to matter."""
     dopants = target.elements.keys() - host_of(target).elements.keys() - AMBIENT_ELEMENTS
     return [each for each in precursors if dopants.isdisjoint(each.elements)]
+
+
+def holds_target(precursors: Collection[Formula], target: Formula) -> bool:
+    """Whether a precursor is the target or a multiple of it, such as Ba2Ti2O6 for BaTiO3."""
+    return any(
+        precursor.elements.keys() == target.elements.keys()
+        and kinship(precursor).proportions == kinship(target).proportions
+        for precursor in precursors
+    )
 
 
 class Kinship(NamedTuple):
@@ -45,11 +59,6 @@ class Kinship(NamedTuple):
     dry_proportions: Hashable
     # Multiples but for oxygen and hydrogen: BaTiO3 and BaTiO2.9.
     core_proportions: Hashable
-
-
-def supplies(formula: Formula) -> frozenset[str]:
-    """The non-volatile elements that a precursor brings: none for gases, solvents and fuels."""
-    return frozenset(formula.elements) - VOLATILE_ELEMENTS
 
 
 @lru_cache(maxsize=4096)
@@ -67,12 +76,3 @@ def kinship(formula: Formula) -> Kinship:
 def _reduced(amounts: Mapping[str, int]) -> Hashable:
     divisor = gcd(*amounts.values()) or 1
     return tuple(amounts), tuple([amount // divisor for amount in amounts.values()])
-
-
-def holds_target(precursors: Collection[Formula], target: Formula) -> bool:
-    """Whether a precursor is the target or a multiple of it, such as Ba2Ti2O6 for BaTiO3."""
-    return any(
-        precursor.elements.keys() == target.elements.keys()
-        and kinship(precursor).proportions == kinship(target).proportions
-        for precursor in precursors
-    )

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ..errors import InputError
 from .by_products import OXYGEN
+from .elements import atomic_mass
 from .equation import Equation
 from .formula import Formula
 
@@ -78,7 +79,10 @@ def weigh(
     mass = molar_mass(equation.target)
     moles = batch.moles or (batch.grams or 1.0) / mass
     product = Portion(str(equation.target), mass, moles, moles * mass, "")
-    return product, tuple(portions(equation, moles, reagents))
+    return product, tuple(
+        _portion(each, equation, moles, (reagents or {}).get(each, _PURE))
+        for each in equation.reactants
+    )
 
 
 def as_weighed(value: float) -> str:
@@ -88,24 +92,18 @@ def as_weighed(value: float) -> str:
 
 def molar_mass(formula: Formula) -> float:
     """Grams per mole, without unknown hydrate water."""
-    from pymatgen.core.periodic_table import Element
-
     # Not `Composition.weight`, which drops trace amounts.
-    return sum(float(Element(s).atomic_mass) * float(n) for s, n in formula.elements.items())
+    return sum(atomic_mass(s) * float(n) for s, n in formula.elements.items())
 
 
-def portions(equation: Equation, moles: float, reagents: Reagents | None = None) -> list[Portion]:
-    """The reactants for `moles` of the target. Their moles hold any excess, and their grams are
-    those of the reagent as it comes."""
-    rows = []
-    for formula, coefficient in equation.reactants.items():
-        reagent = (reagents or {}).get(formula, _PURE)
-        mass, amount = molar_mass(formula), moles * coefficient * (1 + (reagent.excess or 0))
-        note = "; ".join((*_role(formula, equation), *_corrections(formula, reagent, amount)))
-        rows.append(
-            Portion(str(formula), mass, amount, mass * amount / (reagent.purity or 1), note)
-        )
-    return rows
+def _portion(
+    formula: Formula, equation: Equation, target_moles: float, reagent: Reagent
+) -> Portion:
+    """Its moles hold any excess, and its grams are those of the reagent as it comes."""
+    mass = molar_mass(formula)
+    moles = target_moles * equation.reactants[formula] * (1 + (reagent.excess or 0))
+    note = "; ".join((*_role(formula, equation), *_corrections(formula, reagent, moles)))
+    return Portion(str(formula), mass, moles, mass * moles / (reagent.purity or 1), note)
 
 
 def _role(formula: Formula, equation: Equation) -> Iterator[str]:

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from ..chemistry.formula import FormulaError
+from ..parsers.formula_reader import FormulaReader
 from ..scoring.scorer import Scorer
 from .options import normalizer_options
 from .output import print_json, print_table
@@ -16,7 +17,7 @@ from .output import print_json, print_table
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON list.")
 def command(texts: tuple[str, ...], scorer: Scorer, as_json: bool) -> None:
     """Show how formulas or names are read. Exits with 1 if any is refused."""
-    readings = [_read(scorer, text) for text in texts]
+    readings = [_read(scorer.reader, text) for text in texts]
     if as_json:
         print_json(readings)
     else:
@@ -25,9 +26,9 @@ def command(texts: tuple[str, ...], scorer: Scorer, as_json: bool) -> None:
         raise SystemExit(1)
 
 
-def _read(scorer: Scorer, text: str) -> dict[str, Any]:
+def _read(reader: FormulaReader, text: str) -> dict[str, Any]:
     try:
-        formula = scorer.normalize(text)
+        formula = reader.read(text)
     except FormulaError as error:
         return {"text": text, "error": str(error)}
     return {

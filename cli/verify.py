@@ -106,8 +106,8 @@ def command(
     checks = checks_of(scorer, thermo, energies)
     try:
         fluxes = [entry for value in flux for entry in read_set(value)]
-        bench = read_bench(scorer.normalize, purity, excess, ratio, fluxes, inert=inert)
-        batch, verifier = Batch(grams, moles), Verifier(scorer.normalize, checks, symbols, bench)
+        bench = read_bench(scorer.reader, purity, excess, ratio, fluxes, inert=inert)
+        batch, verifier = Batch(grams, moles), Verifier(scorer.reader, checks, symbols, bench)
     except InputError as error:
         raise click.UsageError(str(error)) from None
     if out and precursors:

@@ -13,7 +13,7 @@ from ..chemistry.sources import missing_elements
 from ..chemistry.weighing import Reagent
 from ..errors import InputError
 from ..files.text import excerpt
-from ..parsers.formulas.targets import Reader
+from ..parsers.formula_reader import FormulaReader
 from .reagent_labels import read_reagent
 
 # A number for each precursor that is named.
@@ -102,7 +102,7 @@ class Bench:
 
 
 def read_bench(
-    read: Reader,
+    reader: FormulaReader,
     purity: Figures | None,
     excess: Figures | None,
     ratio: Figures | None,
@@ -112,7 +112,7 @@ def read_bench(
 ) -> Bench:
     def substance(option: str, name: str | Formula) -> Formula:
         try:
-            formula, reagent = read_reagent(name, read)
+            formula, reagent = read_reagent(name, reader)
         except FormulaError as error:
             raise InputError(f"{option}: {error}") from None
         if reagent != Reagent():

@@ -9,8 +9,8 @@ from dataclasses import replace
 
 from ..chemistry.formula import Formula, FormulaError
 from ..chemistry.weighing import Reagent
+from ..parsers.formula_reader import FormulaReader
 from ..parsers.formulas.spelling import to_plain_text
-from ..parsers.formulas.targets import Reader
 from ..parsers.limits import MAX_FORMULA_LENGTH
 
 _NUMBER = r"\d+(?:[.,]\d+)?"
@@ -55,28 +55,28 @@ _GASES = frozenset({"H2", "O2", "N2", "CO", "CO2", "CH4", "H2S", "Ar"})
 _PURE = 0.95
 
 
-def read_reagent(text: str | Formula, read: Reader) -> tuple[Formula, Reagent]:
+def read_reagent(text: str | Formula, reader: FormulaReader) -> tuple[Formula, Reagent]:
     """The substance, and what its labels say."""
     if isinstance(text, Formula):
         return text, Reagent()
     if not isinstance(text, str) or len(text) > MAX_FORMULA_LENGTH:
-        return read(text), Reagent()
+        return reader.read(text), Reagent()
     plain = text
     with suppress(FormulaError):
         plain = _CUT_PURITY.sub(r"(\1%)", to_plain_text(text.replace(r"\%", "%").replace("~", "≈")))
     labels = [each for each in _LABEL.finditer(plain) if not _is_formula(each, plain)]
     try:
-        formula = read(text)
+        formula = reader.read(text)
     except FormulaError as error:
         bare = _EMPTIED.sub("", _without(plain, labels))
         try:
-            formula = read(bare if labels and _stand_apart(plain, labels) else text)
+            formula = reader.read(bare if labels and _stand_apart(plain, labels) else text)
         except FormulaError:
             raise error from None
     reagent = _reagent(labels, formula)
     if (amount := _AMOUNT.match(plain)) and not (labels and labels[0].start() == 0):
         with suppress(FormulaError):
-            if float(amount[1]) != 1 and read(plain[amount.end() :]) == formula:
+            if float(amount[1]) != 1 and reader.read(plain[amount.end() :]) == formula:
                 doubt = f"the leading {amount[1]} is no amount here; write an excess as (5% excess)"
                 reagent = replace(reagent, unapplied=(*reagent.unapplied, doubt))
     return formula, reagent

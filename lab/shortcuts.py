@@ -10,7 +10,7 @@ from ..chemistry.weighing import Batch, Reagent
 from ..errors import InputError
 from ..files.cells import read_set
 from ..notices import logger
-from ..parsers.formula_reader import DEFAULT_READER, normalize
+from ..parsers.formula_reader import DEFAULT_READER
 from ..scoring.scorer import Scorer
 from ..scoring.shortcuts import default_scorer
 from .bench import Figures, read_bench
@@ -47,8 +47,8 @@ def verify(
     """
     scorer = scorer or default_scorer()
     symbols = volatile.replace(",", " ").split() if isinstance(volatile, str) else volatile
-    bench = read_bench(scorer.normalize, purity, excess, ratio, _entries(flux), inert=inert)
-    verifier = Verifier(scorer.normalize, checks_of(scorer, thermo, energies), symbols, bench)
+    bench = read_bench(scorer.reader, purity, excess, ratio, _entries(flux), inert=inert)
+    verifier = Verifier(scorer.reader, checks_of(scorer, thermo, energies), symbols, bench)
     return verify_one(verifier, target, _entries(precursors), Batch(grams, moles))
 
 
@@ -82,8 +82,8 @@ def balance(
         if reading.doped:
             logger.warning("The target %s: %s.", target, "; ".join(reading.remarks))
         target = reading.formula
-    bench = read_bench(normalize, None, None, ratio, _entries(flux), inert=inert)
-    labelled = [read_reagent(entry, normalize) for entry in _entries(precursors)]
+    bench = read_bench(DEFAULT_READER, None, None, ratio, _entries(flux), inert=inert)
+    labelled = [read_reagent(entry, DEFAULT_READER) for entry in _entries(precursors)]
     reagents = bench.reagents([*labelled, *((each, Reagent()) for each in bench.fluxes)])
     bench.refuse_unused(reagents)
     if any(each.excess or each.purity or each.doubts() for each in reagents.values()):

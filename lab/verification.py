@@ -13,7 +13,8 @@ from ..chemistry.sources import VOLATILE_ELEMENTS, supplies
 from ..chemistry.weighing import Batch, Portion, Reagent, Reagents, weigh
 from ..errors import InputError, PluginError
 from ..files.versions import VERIFICATION_VERSION
-from ..parsers.formulas.targets import TargetReading, read_target
+from ..parsers.formula_reader import FormulaReader
+from ..parsers.formulas.targets import TargetReading
 from ..parsers.limits import MAX_SET_SIZE
 from ..rewards.base import Check, Synthesis, Verdict
 from ..rewards.thermodynamics import Thermodynamics
@@ -92,12 +93,12 @@ class Verifier:
 
     def __init__(
         self,
-        read: Callable[[str], Formula],
+        reader: FormulaReader,
         checks: Iterable[Check],
         also_volatile: Iterable[str] = (),
         bench: Bench | None = None,
     ) -> None:
-        self._read = read
+        self._reader = reader
         self._checks = tuple(checks)
         # A config's own volatile elements hold for the equation too.
         configured = (each for check in self._checks for each in getattr(check, "volatile", ()))
@@ -164,13 +165,15 @@ class Verifier:
         """The target if all was read, the precursors that were, and what stood in the way."""
         reading, labelled, faults = None, [], []
         try:
-            is_read = isinstance(target, Formula)
-            reading = TargetReading(target) if is_read else read_target(target, self._read)  # type: ignore[arg-type]
+            if isinstance(target, Formula):
+                reading = TargetReading(target)
+            else:
+                reading = self._reader.read_target(target, quiet=True)
         except FormulaError as error:
             faults.append(f"target: {error}")
         for precursor in precursors[: 4 * MAX_SET_SIZE]:
             try:
-                labelled.append(read_reagent(precursor, self._read))
+                labelled.append(read_reagent(precursor, self._reader))
             except FormulaError as error:
                 faults.append(f"precursor: {error}")
         if not precursors:

@@ -1,6 +1,7 @@
 """`FormulaReader`: text to `Formula`, through a chain of normalizers."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any
 
@@ -13,7 +14,7 @@ from .formulas.abbreviations import Abbreviations
 from .formulas.grammar import read_formula
 from .formulas.names import Names
 from .formulas.spelling import Spelling
-from .formulas.targets import TargetReading, read_target
+from .formulas.targets import TargetReading, out_of_its_sentence, read_target
 
 USUAL_NORMALIZERS = (Spelling(), Abbreviations(), Names())
 
@@ -64,8 +65,20 @@ class FormulaReader:
                 return formula
         raise refusal()
 
-    def read_target(self, text: str) -> TargetReading:
-        """The target, with a notice of whatever its material leaves out."""
+    def read_mined(self, text: str) -> Formula:
+        """The same for a precursor that was cut out of a paper's sentence, as `TiO2(99.9` was."""
+        try:
+            return self.read(text)
+        except FormulaError:
+            if len(text) <= limits.MAX_FORMULA_LENGTH:
+                with suppress(FormulaError):
+                    return self.read(out_of_its_sentence(text, self.read))
+            raise
+
+    def read_target(self, text: str, *, quiet: bool = False) -> TargetReading:
+        """The target. Unless `quiet`, a notice tells whatever its material leaves out."""
+        if quiet:
+            return read_target(text, self.read)
         if (reading := self._targets.get(text)) is None:
             reading = read_target(text, self.read)
             if len(self._targets) >= _MOST_REMEMBERED:
@@ -124,7 +137,7 @@ class FormulaReader:
 
 
 class _StoredReader(FormulaReader):
-    """Datasets hold slips such as Li3Po4, which release 0.1.0 read, and they must go on opening."""
+    """Stored datasets hold slips such as Li3Po4, and must go on opening."""
 
     def __init__(self, strict: FormulaReader) -> None:
         # One memory for both. A slip never enters it, since only the strict reader fills it.
@@ -139,9 +152,9 @@ class _StoredReader(FormulaReader):
             self._slips.say(f"Taken as written, though an answer would not be: {slip}.")
             return slip.literal
 
-    def read_target(self, text: str) -> TargetReading:
+    def read_target(self, text: str, *, quiet: bool = False) -> TargetReading:
         try:
-            return self._strict.read_target(text)
+            return self._strict.read_target(text, quiet=quiet)
         except SlipError:
             return TargetReading(self.read(text))
 

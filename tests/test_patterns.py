@@ -12,10 +12,11 @@ from re import _parser
 import pytest
 
 ROOT = Path(__file__).parents[1]
+ROOMS = "files chemistry parsers rewards scoring tables lab testing adapters rlef cli".split()
 ONE_STEP = {op.ANY, op.IN, op.LITERAL, op.NOT_LITERAL, op.ATOMIC_GROUP}
 MODULES = [
     ".".join(("synreason", *path.relative_to(ROOT).with_suffix("").parts))
-    for room in ("files", "chemistry", "parsers", "rewards", "core", "rlef")
+    for room in ROOMS
     for path in sorted((ROOT / room).rglob("*.py"))
     if re.search(r"[*+?}]\+", path.read_text("utf-8"))
 ]

@@ -1,4 +1,4 @@
-"""What a parser found in a completion."""
+"""What a parser found in a completion, and where it stands in the text."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -12,6 +12,12 @@ from ..limits import MAX_LOOSE_LENGTH
 from .tags import TAG, read_tag
 
 Span = tuple[int, int]
+END_OF_TURN = re.compile(r"<[|｜][^|｜<\s]{1,30}[|｜]>|</s>|<(?:eos|pad|end_of_turn)>")
+_NEW_PARAGRAPH = re.compile(r"\n[ \t\r]*+\n(?=[^\W\d_])")
+_PROSE = re.compile(r"[a-z]{2} [a-z]{2}")
+
+# A bracket inside a string, as in "K3[Fe(CN)6]", closes no set.
+_SET = re.compile(r"""\[(?>[^"'\]]++|"[^"]*+"|'[^']*+')*+\]""")
 
 
 class Status(StrEnum):
@@ -47,41 +53,14 @@ class Answer:
             raise TypeError("each set must be a list of strings, not one string")
 
 
-END_OF_TURN = re.compile(r"<[|｜][^|｜<\s]{1,30}[|｜]>|</s>|<(?:eos|pad|end_of_turn)>")
-_NEW_PARAGRAPH = re.compile(r"\n[ \t\r]*+\n(?=[^\W\d_])")
-_PROSE = re.compile(r"[a-z]{2} [a-z]{2}")
-
-
-def trailing_text(text: str, end: int) -> str:
-    """An answer's `trailing`, for a list that ends there."""
-    rest = text[end:].lstrip()[:MAX_LOOSE_LENGTH]
-    if not rest:
-        return ""
-    if (found := TAG.match(rest)) and (tag := read_tag(found[0])).closes and tag.names_answer:
-        rest = rest[found.end() :]
-    return END_OF_TURN.sub("", rest).strip()
-
-
-def break_of(text: str, start: int) -> int:
-    """Where a list that starts there and never closes gives way to prose, or the text ends."""
-    paragraph = _NEW_PARAGRAPH.search(text, start)
-    return paragraph.start() if paragraph else len(text)
-
-
-def goes_on(answer: Answer, text: str) -> bool:
-    """Whether the text goes on after its list. If its parser doesn't say, later words show it."""
-    if answer.trailing.strip() or answer.spans or not (answer.sets and answer.sets[-1]):
-        return bool(answer.trailing.strip())
-    start = text.rfind(last := answer.sets[-1][-1])
-    return start >= 0 and bool(_PROSE.search(text, start + len(last)))
-
-
-# A bracket inside a string, as in "K3[Fe(CN)6]", closes no set.
-_SET = re.compile(r"""\[(?>[^"'\]]++|"[^"]*+"|'[^']*+')*+\]""")
+OVER_LIMIT = Answer(problem=Status.OVER_LIMIT)
 
 
 class Spans(Sequence[Span]):
-    """`found` is the spans, or where a list of lists of plain strings starts, to be read on use."""
+    """The spans that built-in parsers give, which know what text and sets they are for.
+
+    `found` is the spans, or where a list of lists of plain strings starts, to be read on use.
+    """
 
     __slots__ = ("_found", "sets", "text")
 
@@ -116,6 +95,30 @@ class Spans(Sequence[Span]):
 
     def __repr__(self) -> str:
         return repr(self._spans())
+
+
+def trailing_text(text: str, end: int) -> str:
+    """An answer's `trailing`, for a list that ends there."""
+    rest = text[end:].lstrip()[:MAX_LOOSE_LENGTH]
+    if not rest:
+        return ""
+    if (found := TAG.match(rest)) and (tag := read_tag(found[0])).closes and tag.names_answer:
+        rest = rest[found.end() :]
+    return END_OF_TURN.sub("", rest).strip()
+
+
+def break_of(text: str, start: int) -> int:
+    """Where a list that starts there and never closes gives way to prose, or the text ends."""
+    paragraph = _NEW_PARAGRAPH.search(text, start)
+    return paragraph.start() if paragraph else len(text)
+
+
+def goes_on(answer: Answer, text: str) -> bool:
+    """Whether the text goes on after its list. If its parser doesn't say, later words show it."""
+    if answer.trailing.strip() or answer.spans or not (answer.sets and answer.sets[-1]):
+        return bool(answer.trailing.strip())
+    start = text.rfind(last := answer.sets[-1][-1])
+    return start >= 0 and bool(_PROSE.search(text, start + len(last)))
 
 
 def spans_for(answer: Answer, text: str) -> Sequence[Span]:

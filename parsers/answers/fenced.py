@@ -1,4 +1,4 @@
-"""The `fenced` parser: a list of lists of strings in a closed code fence."""
+"""The parsers that read a closed code fence: `fenced` a list of lists, `conditions` of objects."""
 
 import json
 import re
@@ -9,9 +9,9 @@ from typing import NamedTuple
 from ...chemistry.conditions import Conditions
 from .. import limits
 from ..base import Parser
-from .answer import Answer, Span, Spans, Status, break_of, trailing_text
+from .answer import OVER_LIMIT, Answer, Span, Spans, Status, break_of, trailing_text
 from .literal import (
-    Group,
+    BracketGroup,
     Node,
     TooDeepError,
     as_groups,
@@ -23,8 +23,6 @@ from .literal import (
 )
 from .phrases import is_firings
 from .reasoning import split_reasoning
-
-_OVER_LIMIT = Answer(problem=Status.OVER_LIMIT)
 
 _FENCE = "```"
 # Six in a row close one block and open the next.
@@ -50,6 +48,10 @@ _STATEMENT_END = re.compile(r"[^\S\r\n]*+(?:$|[\r\n;#]|//|<[|/｜]|,?\s*+$)")
 # The end of one set and the start of the next, in punctuation that code doesn't have.
 _HIDDEN_BREAK = re.compile(r"[\])]\s*+[，、；]\s*+[\[(]|[”’]\s*+[\])]\s*+,\s*+[\[(]")
 
+_LIST_OF_OBJECTS = re.compile(r"\[(?>\s++|(?:\#|//)[^\n]*+)*+\{")
+# One number alone: a range or a list would be several guesses.
+_CELSIUS = re.compile(r"(\d{1,4}(?:\.\d{1,6})?)\s*+(?:[°º]\s*+C|℃|C)?")
+
 
 class Block(NamedTuple):
     """Where a code block's content lies, and where the text after its closing fence starts."""
@@ -57,15 +59,6 @@ class Block(NamedTuple):
     start: int
     end: int
     after: int | None  # None if the fence never closes
-
-
-class _List(NamedTuple):
-    """The finished sets of a list in code, and where they and the list end in the whole text."""
-
-    sets: list[list[str]]
-    spans: list[Span] | int  # as `Spans` takes them
-    end: int | None  # None if the list never closes
-    is_firings: bool = False
 
 
 class Fenced(Parser):
@@ -84,6 +77,38 @@ class Fenced(Parser):
         return "lenient" if type(self).__call__ is Fenced.__call__ else None
 
 
+class WithConditions(Parser):
+    """Reads the last fenced list of objects of `precursors`, `temperature_c` and `atmosphere`."""
+
+    name = "conditions"
+    formats = frozenset({"sets", "conditions"})
+    gives_conditions = True
+
+    def __call__(self, text: str, target: str | None) -> Answer:
+        plain, start = read_fenced(text)
+        plain = Answer(problem=plain.problem) if plain.problem else plain
+        blocks = code_blocks(text)
+        if not blocks or plain.problem is Status.OVER_LIMIT:
+            return plain
+        budget = limits.MAX_BLOCK_LENGTH
+        for block in reversed(blocks):
+            budget -= block.end - block.start
+            if budget < 0:
+                return OVER_LIMIT
+            try:
+                answer = _last_list(text, block)
+            except TooDeepError:
+                return OVER_LIMIT
+            if answer is not None:
+                if block.after is None:
+                    return Answer(problem=Status.TRUNCATED)
+                return replace(answer, trailing=trailing_text(text, block.after))
+            # A later list of bare sets replaces an earlier one of objects.
+            if block.start <= start:
+                break
+        return plain
+
+
 def read_fenced(text: str) -> tuple[Answer, int]:
     """The last fenced list, and where its block starts (0 if there is none, or only conditions).
 
@@ -97,40 +122,24 @@ def read_fenced(text: str) -> tuple[Answer, int]:
         return Answer(sets, None, True, "", (), Spans(text, sets, start)), start
     blocks = code_blocks(text)
     if blocks is None:
-        return _OVER_LIMIT, 0
+        return OVER_LIMIT, 0
     budget = limits.MAX_BLOCK_LENGTH
     unanswered = None
     for block in reversed(blocks):
         budget -= block.end - block.start
         if budget < 0:
-            return _OVER_LIMIT, block.start
+            return OVER_LIMIT, block.start
         code = text[block.start : block.end].lstrip()
         try:
             found = _read_code(code.rstrip(), block.end - len(code))
         except TooDeepError:
-            return _OVER_LIMIT, block.start
+            return OVER_LIMIT, block.start
         answer = _answer(text, block, found)
         if found and found.is_firings:
             unanswered = unanswered or answer
         elif answer is not None:
             return answer, block.start
     return unanswered or Answer(problem=Status.NO_ANSWER), 0
-
-
-def _answer(text: str, block: Block, found: _List | None) -> Answer | None:
-    """The block's answer, or None if it makes no attempt at one."""
-    sets, places, end, _ = found or _List([], [], None)
-    spans = Spans(text, sets, places)
-    if block.after is None:
-        # A stray fence after the answer opens no new one.
-        if not (found or _LANGUAGE.search(text, max(0, block.start - 10), block.start)):
-            return None
-        trailing = trailing_text(text, end or break_of(text, spans[0][0])) if sets else ""
-        return Answer(sets, Status.TRUNCATED, False, trailing, (), spans)
-    if found is None:
-        return None
-    problem = None if sets and end else Status.NO_ANSWER
-    return Answer(sets, problem, not problem, trailing_text(text, block.after), (), spans)
 
 
 def code_blocks(text: str) -> list[Block] | None:
@@ -155,6 +164,39 @@ def code_blocks(text: str) -> list[Block] | None:
         else:
             start = _end_of(_OTHER_LANGUAGE, text, after)
     return None
+
+
+def stated_conditions(answer: Answer, completion: str) -> Sequence[Conditions]:
+    """The conditions of an answer's sets, even if its own parser reads none."""
+    if answer.conditions or not ("temperature_c" in completion or "atmosphere" in completion):
+        return answer.conditions
+    read = WithConditions()(split_reasoning(completion)[1] or "", None)
+    return read.conditions if [*map(list, read.sets)] == [*map(list, answer.sets)] else ()
+
+
+class _List(NamedTuple):
+    """The finished sets of a list in code, and where they and the list end in the whole text."""
+
+    sets: list[list[str]]
+    spans: list[Span] | int  # as `Spans` takes them
+    end: int | None  # None if the list never closes
+    is_firings: bool = False
+
+
+def _answer(text: str, block: Block, found: _List | None) -> Answer | None:
+    """The block's answer, or None if it makes no attempt at one."""
+    sets, places, end, _ = found or _List([], [], None)
+    spans = Spans(text, sets, places)
+    if block.after is None:
+        # A stray fence after the answer opens no new one.
+        if not (found or _LANGUAGE.search(text, max(0, block.start - 10), block.start)):
+            return None
+        trailing = trailing_text(text, end or break_of(text, spans[0][0])) if sets else ""
+        return Answer(sets, Status.TRUNCATED, False, trailing, (), spans)
+    if found is None:
+        return None
+    problem = None if sets and end else Status.NO_ANSWER
+    return Answer(sets, problem, not problem, trailing_text(text, block.after), (), spans)
 
 
 def _end_of(pattern: re.Pattern[str], text: str, start: int) -> int:
@@ -194,7 +236,7 @@ def _read_code(code: str, offset: int) -> _List | None:
     return found
 
 
-def _list_of(group: Group, code: str, offset: int) -> _List:
+def _list_of(group: BracketGroup, code: str, offset: int) -> _List:
     sets: list[list[str]] = []
     spans: list[Span] = []
     for item, span in placed_items(unwrapped(group), code):
@@ -218,43 +260,6 @@ def _entry(item: list[Node], code: str) -> str:
     return f"<not a string: {source_of(item, code)}>" if value is None else value
 
 
-_LIST_OF_OBJECTS = re.compile(r"\[(?>\s++|(?:\#|//)[^\n]*+)*+\{")
-# One number alone: a range or a list would be several guesses.
-_CELSIUS = re.compile(r"(\d{1,4}(?:\.\d{1,6})?)\s*+(?:[°º]\s*+C|℃|C)?")
-
-
-class WithConditions(Parser):
-    """Reads the last fenced list of objects of `precursors`, `temperature_c` and `atmosphere`."""
-
-    name = "conditions"
-    formats = frozenset({"sets", "conditions"})
-    gives_conditions = True
-
-    def __call__(self, text: str, target: str | None) -> Answer:
-        plain, start = read_fenced(text)
-        plain = Answer(problem=plain.problem) if plain.problem else plain
-        blocks = code_blocks(text)
-        if not blocks or plain.problem is Status.OVER_LIMIT:
-            return plain
-        budget = limits.MAX_BLOCK_LENGTH
-        for block in reversed(blocks):
-            budget -= block.end - block.start
-            if budget < 0:
-                return Answer(problem=Status.OVER_LIMIT)
-            try:
-                answer = _last_list(text, block)
-            except TooDeepError:
-                return Answer(problem=Status.OVER_LIMIT)
-            if answer is not None:
-                if block.after is None:
-                    return Answer(problem=Status.TRUNCATED)
-                return replace(answer, trailing=trailing_text(text, block.after))
-            # A later list of bare sets replaces an earlier one of objects.
-            if block.start <= start:
-                break
-        return plain
-
-
 def _last_list(text: str, block: Block) -> Answer | None:
     code, offset = text[block.start : block.end], block.start
     answer, position = None, 0
@@ -273,7 +278,7 @@ def _last_list(text: str, block: Block) -> Answer | None:
     return answer
 
 
-def _spans(group: Group, code: str) -> Iterator[Span]:
+def _spans(group: BracketGroup, code: str) -> Iterator[Span]:
     for item, span in placed_items(group, code):
         objects = [(each.start, each.end) for each in as_groups(item) if each.end]
         yield from objects or [span]
@@ -300,16 +305,8 @@ def _precursors(value: list[Node], code: str) -> list[str]:
 
 def _conditions(members: dict[str, list[Node]]) -> Conditions:
     value = members.get("temperature_c", [])
-    is_lone = len(value) == 1 and not isinstance(value[0], Group)
+    is_lone = len(value) == 1 and not isinstance(value[0], BracketGroup)
     number = _CELSIUS.fullmatch(str(value[0]).strip()) if is_lone else None
     return Conditions(
         float(number[1]) if number else None, as_string(members.get("atmosphere", []))
     )
-
-
-def stated_conditions(answer: Answer, completion: str) -> Sequence[Conditions]:
-    """The conditions of an answer's sets, even if its own parser reads none."""
-    if answer.conditions or not ("temperature_c" in completion or "atmosphere" in completion):
-        return answer.conditions
-    read = WithConditions()(split_reasoning(completion)[1] or "", None)
-    return read.conditions if [*map(list, read.sets)] == [*map(list, answer.sets)] else ()

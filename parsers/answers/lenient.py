@@ -1,4 +1,10 @@
-"""The `lenient` parser: the fenced list, and the other shapes that models write."""
+"""The `lenient` parser: the fenced list, and the other shapes that models write.
+
+It tries `<answer>` tags, a series of code blocks with one set each, the fenced list with its slips
+mended, and then the last shape without a fence. In a series, a new count or a line that announces
+a revision starts a new list. Any Unicode space is a space, and curly quotes and CJK punctuation
+count as their ASCII forms.
+"""
 
 import re
 from dataclasses import replace
@@ -7,15 +13,15 @@ from typing import NamedTuple
 
 from .. import limits
 from ..base import Parser
-from .answer import END_OF_TURN, Answer, Span, Spans, Status, break_of, trailing_text
+from .answer import END_OF_TURN, OVER_LIMIT, Answer, Span, Spans, Status, break_of, trailing_text
 from .fenced import Block, code_blocks, read_fenced
 from .literal import TooDeepError
 from .phrases import is_firings
 from .rewriting import Edit, Rewritten, has_curly_quote, mending, straightened
 from .shapes import (
     REVISION,
-    Found,
-    find_literal,
+    Listing,
+    find_bare_list,
     find_outline,
     find_table,
     item_marker,
@@ -24,8 +30,38 @@ from .shapes import (
 from .tags import TAG, read_tag
 from .tool_calls import bare_calls
 
-_OPENING_TAG = "<answer>"
-_CLOSING_TAG = "</answer>"
+_ANSWER_OPENS = "<answer>"
+_ANSWER_CLOSES = "</answer>"
+
+_MARGIN = 10  # lines
+_MOST_TAGS = 200
+_UNSEEN = re.compile(rf"{END_OF_TURN.pattern}|[\u200b-\u200d\u2060\ufeff]++")
+# CJK punctuation brings its own space.
+_CJK_STOPS = (
+    (re.compile(r"(?:(?<=^\d)|(?<=^\d\d))、|。++", re.MULTILINE), ". "),
+    (re.compile(r"(?<=[\w*）)])："), ": "),
+    (re.compile(r"(?<=[\w)])（(?=[^（）\n]{0,40}[\u3040-\u9fff])"), " ("),
+)
+_FENCE = re.compile("```")
+_LINE_BREAK = re.compile(r"\r\n?|[\v\f\x1c-\x1e\x85\u2028\u2029]|; (?=\d\d?[.)] )")
+# What closes the markup around a list, or its sentence.
+_CLOSING_MARKS = re.compile(r"(?>\s*+(?:[$*`~}.。](?![^\s$*`~}.\\<])|\\[)\]])){0,20}+")
+
+_LIST = re.compile(r"\s*+(?:\w++\s*+=\s*+)?(\[.*\])\s*+", re.DOTALL)
+_MOST_BLOCKS = 200
+# How far before a block its number is looked for.
+_LEAD_IN_LENGTH, _LEAD_IN_LINES = 1_500, 12
+
+_BOX = re.compile(
+    r"\\(?:boxed|fbox) ?\{((?>[^{}]++|\{(?>[^{}]++|\{(?>[^{}]++|\{[^{}]*+\})*+\})*+\})*+)\}"
+)
+_LAYOUT = re.compile(
+    r"\\(?:begin|end)\{\w+\*?\}(?:\{[lcr]+\})?|&(?!\w+;)|\\(?:left|right)(?![a-z])"
+)
+_WORDS = re.compile(r"\\text\{([^{}]*(?:, |\band )[^{}]*)\}")
+_SEVERAL = re.compile(r"[+,]|\band\b")
+_SAME_SET = re.compile(r"[\s$]*+(?:[+,]|,? ?and|with)[\s$]*+")
+_ANSWER_HEADING = "\nAnswer:\n"
 
 
 class Lenient(Parser):
@@ -37,14 +73,14 @@ class Lenient(Parser):
 
     def __call__(self, text: str, target: str | None) -> Answer:
         try:
-            return (_OPENING_TAG in text and _read_tagged(text, target)) or _read(text, target)
+            return (_ANSWER_OPENS in text and _read_tagged(text, target)) or _read(text, target)
         except TooDeepError:
-            return Answer(problem=Status.OVER_LIMIT)
+            return OVER_LIMIT
 
 
 def _read_tagged(text: str, target: str | None) -> Answer | None:
-    rest = text.rpartition(_OPENING_TAG)[2]
-    tagged, closed, after = rest.partition(_CLOSING_TAG)
+    rest = text.rpartition(_ANSWER_OPENS)[2]
+    tagged, closed, after = rest.partition(_ANSWER_CLOSES)
     # The whole text may be read after this, so this must be short.
     if len(tagged) > limits.MAX_TAGGED_LENGTH:
         return None
@@ -71,10 +107,10 @@ def _read(text: str, target: str | None) -> Answer:
     fenced, start = read_fenced(text)
     if fenced.problem is Status.OVER_LIMIT:
         return fenced
-    if len(fenced.sets) < 2 and (series := read_series(text, target)):
+    if len(fenced.sets) < 2 and (series := _read_series(text, target)):
         answer, end = series
         # A remark on one set replaces no list, but a summary of several does.
-        later = read_loose(text, end, target)
+        later = _read_loose(text, end, target)
         return later if later and len(later.sets) > 1 else answer
     written = "".join(chain.from_iterable(fenced.sets))
     is_spoiled = fenced.problem or "<not a" in written or has_curly_quote(written)
@@ -83,7 +119,7 @@ def _read(text: str, target: str | None) -> Answer:
     # Entries without quotes, or objects for sets, are read again below.
     if start and any(not entry.startswith("<not a") for each in fenced.sets for entry in each):
         return replace(fenced, problem=None) if fenced.problem is Status.NO_ANSWER else fenced
-    return read_loose(text, start, target) or fenced
+    return _read_loose(text, start, target) or fenced
 
 
 def _mend(text: str, start: int) -> Answer | None:
@@ -105,22 +141,7 @@ def _mend(text: str, start: int) -> Answer | None:
     return Answer(answer.sets, None if fence else Status.TRUNCATED, False, trailing, (), spans)
 
 
-_MARGIN = 10  # lines
-_MOST_TAGS = 200
-_UNSEEN = re.compile(rf"{END_OF_TURN.pattern}|[\u200b-\u200d\u2060\ufeff]++")
-# CJK punctuation brings its own space.
-_CJK_STOPS = (
-    (re.compile(r"(?:(?<=^\d)|(?<=^\d\d))、|。++", re.MULTILINE), ". "),
-    (re.compile(r"(?<=[\w*）)])："), ": "),
-    (re.compile(r"(?<=[\w)])（(?=[^（）\n]{0,40}[\u3040-\u9fff])"), " ("),
-)
-_FENCE = re.compile("```")
-_LINE_BREAK = re.compile(r"\r\n?|[\v\f\x1c-\x1e\x85\u2028\u2029]|; (?=\d\d?[.)] )")
-# What closes the markup around a list, or its sentence.
-_CLOSING_MARKS = re.compile(r"(?>\s*+(?:[$*`~}.。](?![^\s$*`~}.\\<])|\\[)\]])){0,20}+")
-
-
-def read_loose(text: str, start: int, target: str | None) -> Answer | None:
+def _read_loose(text: str, start: int, target: str | None) -> Answer | None:
     """The shape after `start` that ends last, within the window at the end of the text."""
     end = len(text.rstrip())
     begin = max(start, end - limits.MAX_LOOSE_LENGTH)
@@ -131,33 +152,33 @@ def read_loose(text: str, start: int, target: str | None) -> Answer | None:
         window.apply([(0, skipped, "")])
     is_cut = begin > start or skipped > 0
 
-    literal = find_literal(window.text, target)
+    bare = find_bare_list(window.text, target)
     # Only what follows a list of lists can replace it.
-    after = window.text.count("\n", 0, literal.end) + 1 if literal and not literal.is_flat else 0
+    after = window.text.count("\n", 0, bare.end) + 1 if bare and not bare.is_flat else 0
     outside = [""] * after + lines[after:]
     starts = list(accumulate((len(line) + 1 for line in lines), initial=0))
     shapes = (find_outline(outside, starts, target), find_table(outside, starts, target))
     found = max(filter(None, shapes), key=_strength, default=None)
 
     problem = None
-    if literal and not (found and (found.has_several or literal.is_flat)):
-        if is_cut and literal.is_flat:
-            return Answer(problem=Status.OVER_LIMIT)
-        sets, spans, end = literal.sets, literal.spans, window.written_end(literal.end)
-        if not literal.is_closed:
-            problem, end = Status.TRUNCATED, break_of(text, window.written_end(literal.start + 1))
+    if bare and not (found and (found.has_several or bare.is_flat)):
+        if is_cut and bare.is_flat:
+            return OVER_LIMIT
+        sets, spans, end = bare.sets, bare.spans, window.written_end(bare.end)
+        if not bare.is_closed:
+            problem, end = Status.TRUNCATED, break_of(text, window.written_end(bare.start + 1))
     elif found is None:
         return None
     elif is_cut and found.first_line < _MARGIN and not found.shows_its_start:
         # The list may have begun before the window, and then every rank would be too good.
-        return Answer(problem=Status.OVER_LIMIT)
+        return OVER_LIMIT
     else:
         sets, spans, end = found.sets, found.spans, window.written_end(found.end)
     written = Spans(text, sets, window.written_spans(spans))
     return Answer(sets, problem, trailing=_trailing(text, end), spans=written)
 
 
-def _strength(shape: Found) -> tuple[bool, int]:
+def _strength(shape: Listing) -> tuple[bool, int]:
     return shape.has_several, shape.last_line
 
 
@@ -170,7 +191,7 @@ def _tidied(text: str, offset: int) -> Rewritten:
         for pattern, replacement in _CJK_STOPS:
             window.replace(pattern, replacement)
         window.text = straightened(window.text)
-    for edits in (bare_calls, unboxing, mending):
+    for edits in (bare_calls, _unboxing, mending):
         window.apply(edits(window.text))
     window.replace(_FENCE, " ")
     window.replace(_LINE_BREAK, "\n")
@@ -192,13 +213,7 @@ def _trailing(text: str, end: int) -> str:
     return trailing_text(text, marks.end() if marks else end)
 
 
-_LIST = re.compile(r"\s*+(?:\w++\s*+=\s*+)?(\[.*\])\s*+", re.DOTALL)
-_MOST_BLOCKS = 200
-# How far before a block its number is looked for.
-_LEAD_IN_LENGTH, _LEAD_IN_LINES = 1_500, 12
-
-
-class _Step(NamedTuple):
+class _SeriesBlock(NamedTuple):
     entries: list[str]
     span: Span
     # A list of lists is a whole answer, unless its number says otherwise.
@@ -207,22 +222,22 @@ class _Step(NamedTuple):
     is_revision: bool
 
 
-def read_series(text: str, target: str | None) -> tuple[Answer, int] | None:
-    """The last run of two or more such blocks, and where its last block ends."""
+def _read_series(text: str, target: str | None) -> tuple[Answer, int] | None:
+    """The last run of two or more code blocks with one set each, and where its last one ends."""
     blocks = code_blocks(text) or []
-    steps: list[_Step] = []
+    steps: list[_SeriesBlock] = []
     last = None
     budget = limits.MAX_TAGGED_LENGTH
     for index in reversed(range(len(blocks)) if len(blocks) > 1 else ()):
         block = blocks[index]
         budget -= block.end - block.start
         if budget < 0 or len(blocks) - index > _MOST_BLOCKS:
-            return (Answer(problem=Status.OVER_LIMIT), len(text)) if len(steps) > 1 else None
+            return (OVER_LIMIT, len(text)) if len(steps) > 1 else None
         sets, spans, is_flat = _sets_in(text, block, target)
         if not sets:
             continue
         lead_in = _lead_in(text, blocks[index - 1].end if index else 0, block.start)
-        step = _Step(sets[0], spans[0], not is_flat, *lead_in)
+        step = _SeriesBlock(sets[0], spans[0], not is_flat, *lead_in)
         if len(sets) > 1 or (steps and not _follows(step, steps[-1])):
             break
         steps.append(step)
@@ -243,8 +258,8 @@ def _sets_in(
     text: str, block: Block, target: str | None
 ) -> tuple[list[list[str]], list[Span], bool]:
     code, at = straightened(text[block.start : block.end]), block.start
-    if literal := find_literal(code, target):
-        return literal.sets, [(at + a, at + b) for a, b in literal.spans], literal.is_flat
+    if bare := find_bare_list(code, target):
+        return bare.sets, [(at + a, at + b) for a, b in bare.spans], bare.is_flat
     # A set that can't be read keeps its place.
     if (other := _LIST.fullmatch(code)) and not is_firings(other[1]):
         entries = [entry.strip(" \t\n\"'") for entry in other[1][1:-1].split(",")]
@@ -260,7 +275,7 @@ def _lead_in(text: str, start: int, end: int) -> tuple[int | None, bool]:
     return next(numbers, None), bool(lines and REVISION.search(lines[-1]))
 
 
-def _follows(earlier: _Step, later: _Step) -> bool:
+def _follows(earlier: _SeriesBlock, later: _SeriesBlock) -> bool:
     counts_up = later.number is not None and (earlier.number or later.number) < later.number
     if earlier.is_whole or later.is_whole:
         return counts_up and not later.is_revision
@@ -268,20 +283,11 @@ def _follows(earlier: _Step, later: _Step) -> bool:
     return counts_up or not (later.is_revision or starts_anew)
 
 
-_BOX = re.compile(
-    r"\\(?:boxed|fbox) ?\{((?>[^{}]++|\{(?>[^{}]++|\{(?>[^{}]++|\{[^{}]*+\})*+\})*+\})*+)\}"
-)
-_LAYOUT = re.compile(
-    r"\\(?:begin|end)\{\w+\*?\}(?:\{[lcr]+\})?|&(?!\w+;)|\\(?:left|right)(?![a-z])"
-)
-_WORDS = re.compile(r"\\text\{([^{}]*(?:, |\band )[^{}]*)\}")
-_SEVERAL = re.compile(r"[+,]|\band\b")
-_SAME_SET = re.compile(r"[\s$]*+(?:[+,]|,? ?and|with)[\s$]*+")
-_HEADING = "\nAnswer:\n"
+def _unboxing(text: str) -> list[Edit]:
+    r"""Edits that put each `\boxed{…}` on a line of its own, out of the sentence around it.
 
-
-def unboxing(text: str) -> list[Edit]:
-    """Boxes in a row are ranked sets, and replace what came before. So does one after "better"."""
+    Boxes in a row are ranked sets, and replace what came before. So does one after "better".
+    """
     edits: list[Edit] = []
     position = 0
     was_single = False
@@ -290,7 +296,7 @@ def unboxing(text: str) -> list[Edit]:
         earlier, newline, sentence = between.rpartition("\n")
         starts_line = bool(newline) or not position
         line_end = text.find("\n", box.end(), box.end() + 1_000)
-        content = _content(box[1])
+        content = _box_content(box[1])
         is_single = not _SEVERAL.search(content)
         after = text[box.end() : line_end if line_end >= 0 else box.end() + 1_000]
         if _is_part_of_a_set(sentence, after, is_single):
@@ -302,7 +308,7 @@ def unboxing(text: str) -> list[Edit]:
             cut, lead, tail = position, " + ", "\n"
         else:
             begins = not position or REVISION.search(between)
-            cut, lead, tail = position + len(earlier), _HEADING if begins else "\n", "\n"
+            cut, lead, tail = position + len(earlier), _ANSWER_HEADING if begins else "\n", "\n"
         edits.append((cut, box.start(1), lead))
         if content != box[1]:
             edits.append((*box.span(1), content))
@@ -316,7 +322,7 @@ def _is_part_of_a_set(before: str, after: str, is_single: bool) -> bool:
     return "|" in before or (is_single and ("+" in before or "+" in after))
 
 
-def _content(box: str) -> str:
+def _box_content(box: str) -> str:
     text = _WORDS.sub(r" \1 ", _LAYOUT.sub("", box)).replace("\\\\", "\n").strip()
     parts = text.split(";")
     return "\n".join(map(str.strip, parts)) if all("+" in part for part in parts) else text

@@ -19,7 +19,7 @@ class Quoted(str):
 
 
 @dataclass(slots=True)
-class Group:
+class BracketGroup:
     """A pair of brackets. Each comma-separated item is the run of nodes written there."""
 
     opener: str
@@ -28,7 +28,7 @@ class Group:
     items: list[list["Node"]] = field(default_factory=list)
 
 
-Node = Group | str
+Node = BracketGroup | str
 
 _TOKEN = re.compile(
     r"""\s*+(?:(?P<quoted>[ru]?(?:"(?>[^"\\\n]++|\\.)*+"|'(?>[^'\\\n]++|\\.)*+'))"""
@@ -40,12 +40,14 @@ _ESCAPE = re.compile(r"""\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|([\\"'/]))""")
 _CLOSERS = {"[": "]", "(": ")", "{": "}"}
 
 
-def read_group(text: str, start: int, *, forgiving: bool = False) -> tuple[Group | None, int]:
+def read_group(
+    text: str, start: int, *, forgiving: bool = False
+) -> tuple[BracketGroup | None, int]:
     """Read the brackets that open at `start`: the group, or None if they mismatch, and its end.
 
     If `forgiving`, a closing bracket of any kind will do.
     """
-    stack = [root := Group(text[start], start)]
+    stack = [root := BracketGroup(text[start], start)]
     item: list[Node] | None = None
     for token in _TOKEN.finditer(text, start + 1):
         kind = token.lastgroup
@@ -67,7 +69,7 @@ def read_group(text: str, start: int, *, forgiving: bool = False) -> tuple[Group
             if kind == "open":
                 if len(stack) == MAX_NESTING:
                     raise TooDeepError
-                stack.append(Group(token[kind], token.end() - 1))
+                stack.append(BracketGroup(token[kind], token.end() - 1))
                 item.append(stack[-1])
                 item = None
             else:
@@ -84,7 +86,7 @@ def _unquote(literal: str) -> Quoted:
     return Quoted(value)
 
 
-def unwrapped(group: Group) -> Group:
+def unwrapped(group: BracketGroup) -> BracketGroup:
     """The list of lists inside needless brackets, as in `([[…]])`; otherwise the group itself."""
     inner = as_groups(group.items[0]) if group.opener != "[" and len(group.items) == 1 else []
     is_wrapper = len(inner) == 1 and any(map(as_groups, inner[0].items))
@@ -95,19 +97,19 @@ def source_of(item: list[Node], text: str) -> str:
     """About how an item was written."""
     return "".join(
         text[node.start : node.end]
-        if isinstance(node, Group)
+        if isinstance(node, BracketGroup)
         else (f'"{node}"' if isinstance(node, Quoted) else node)
         for node in item
     ).strip()
 
 
-def placed_items(group: Group, text: str) -> Iterator[tuple[list[Node], Span]]:
+def placed_items(group: BracketGroup, text: str) -> Iterator[tuple[list[Node], Span]]:
     """Each of the group's items, and where it stands."""
     end = group.start + 1
     for item in group.items:
         first = None
         for node in item:
-            if isinstance(node, Group):
+            if isinstance(node, BracketGroup):
                 start, end = node.start, node.end or len(text)
             else:
                 token = next(t for t in _TOKEN.finditer(text, end) if t["quoted"] or t["other"])
@@ -122,7 +124,7 @@ def as_string(item: list[Node]) -> str | None:
     return str(item[0]) if len(item) == 1 and isinstance(item[0], Quoted) else None
 
 
-def as_groups(item: list[Node]) -> list[Group]:
+def as_groups(item: list[Node]) -> list[BracketGroup]:
     """The item's groups, if it holds nothing else. Several means a comma was forgotten."""
-    groups = [node for node in item if isinstance(node, Group)]
+    groups = [node for node in item if isinstance(node, BracketGroup)]
     return groups if len(groups) == len(item) else []

@@ -1,4 +1,7 @@
-"""Reads one precursor set from a line of text: `BaCO3 + TiO2`, or a whole reaction."""
+"""Reads one precursor set from a line of text: `BaCO3 + TiO2`, or a whole reaction.
+
+It also tells a list of precursors from prose, and from a list of firing conditions.
+"""
 
 import re
 from contextlib import suppress
@@ -6,7 +9,7 @@ from itertools import pairwise
 
 from ...chemistry.elements import NAMES
 from ...chemistry.formula import FormulaError
-from ..formulas.grammar import read_formula
+from ..formulas.grammar import COUNT, read_formula
 from ..formulas.spelling import to_plain_text
 from .answer import Span
 
@@ -14,7 +17,7 @@ _EMPHASIS = re.compile(r"\*\*|__|`|\$|\\[()\[\]]|\\(?:quad|qquad)")
 _TEX_SPACE = re.compile(r"\\[,; ]")
 _TEX_WRAPPER = re.compile(r"\\(?:ce|text|boxed|mathrm)\{(.*\+.*)\}")
 _CONDITIONS = r"(?:\[[^\]]{0,40}\])?"
-ARROW = re.compile(
+_ARROW = re.compile(
     r"(?P<back><-{1,3}(?!>|-)|<=(?!>|=)|[←⟵⇐]|\\(?:long)?leftarrow|\\gets)"
     rf"|(?P<forth>(?:-{{1,2}}[(\[][^)\]]{{0,40}}[)\]])?<?[-=]{{1,3}}>{_CONDITIONS}|[→⟶⇒⟹⇌↔➔➜]|–>|--Δ-->"
     rf"|\\(?:long)?[rR]ightarrow|\\to\b|\\xrightarrow{_CONDITIONS}\{{(?:[^{{}}]|\{{[^{{}}]*\}}){{0,60}}\}})"
@@ -28,7 +31,7 @@ _BRACKET_OR_SEPARATOR = re.compile(
     r"(?P<open>[(\[{])|(?P<close>[)\]}])|[,;] ?and |[+,;、，]| (?:and|&|with) |<br ?/?>"
 )
 _QUOTES = "\"'“”‘’ "
-_COUNT = r"\d+(?:[./]\d+)?|[½⅓⅔¼¾]|\(\d+/\d+\)|\\frac\{\d+\}\{\d+\}"
+_COUNT = COUNT + r"|[½⅓⅔¼¾]|\(\d+/\d+\)|\\frac\{\d+\}\{\d+\}"
 _SPACED_COEFFICIENT = re.compile(rf"^(?:{_COUNT}) +(?=[^·]+(?:·[^·]*H[2₂]O)?$)")
 _COEFFICIENT = re.compile(rf"^(?:{_COUNT}|\([\dxy.+/-]+\)|[xy])[ *]*(?=[A-Z(\[\\])")
 _ADDUCT = re.compile(r"(?:[·•⋅*]|\.(?=[A-Z]))(?![\d./ xn]*H[2₂]O)")
@@ -41,6 +44,40 @@ _FORMULA = r"(?:[α-ω]-)?[\d(\[\\]*+(?:[A-Z][a-z]?+(?![a-z])|text|math|ce\{)\S*
 _NAME = r"(?:[A-Za-z()-]++ ){0,4}[A-Za-z]++(?<=ide|ate|ite|cid|ica|ina|nia|ria)"
 _SUBSTANCE = re.compile(rf"(?:{_FORMULA}(?> ?[·•] ?\S++)*+|{_NAME})(?: ?[(\[].*[)\]])?")
 _LONGEST_PHRASE = 1_000
+
+# What may part one reaction's products from the next one's sources, the surest first.
+_BREAKS = [
+    re.compile(pattern)
+    for pattern in (
+        r"[;,.]? (?=\(?\d\d?[.)] )",
+        r"[;；] ?|\\\\",
+        r"(?<=[\w)$*`])\. ",
+        r",? (?:or|and) ",
+        r"[,，] ",
+    )
+]
+_BRACKETED = re.compile(r"\([^()]{3,}\)")
+_LINK = re.compile(r"(?i) *+(?:or|and|alternatively|also),? ")
+_NEXT_STEP = re.compile(r"(?i)\bthen\b|followed by")
+_LONGEST_BETWEEN = 300
+
+# A comment, a string or a bare value. What a colon follows is a key.
+_VALUE = re.compile(
+    r"""(?:\#|//)[^\n]*+|(?:"([^"\n]*+)"?|'([^'\n]*+)'?|([^\s\[\](){},:"'\#]++))(\s*+:)?"""
+)
+_CONDITION = re.compile(
+    r"^[~≈<>]?[\d.\s–-]++$|(?<![\w.)])\d[\d.]*+\s?(?:[°º]\s?[CFK]?|℃|%|[CK](?![\w(])"
+    r"|(?:h|hrs?|hours?|min\w*|days?|deg\w*|atm|bar|[kMG]?Pa|rpm)\b)"
+    r"|(?i:\b(?:air|argon|nitrogen|oxygen|hydrogen|inert|vacuum|ambient|reducing|oxidi[sz]ing"
+    r"|solid.state|sol.gel|(?:calcin|sinter|anneal|quench|grind|mill|hydrotherm)[a-z]*+)\b)"
+)
+# These may be the atmosphere, or precursors.
+_GAS = re.compile(r"(?<![A-Za-z)])(?:[OHN][2₂]|Ar|He|CO[2₂]?|NH[3₃])(?![\w(])")
+_FORMULA_START = re.compile(r"(?<![A-Za-z])[A-Z][a-z]?[A-Z\d(₀-₉]")
+_STARTS_WITH_FORMULA = re.compile(rf"""[\s\[("']*+(?!{_GAS.pattern}){_FORMULA_START.pattern}""")
+_ELEMENTS = frozenset({*NAMES, *NAMES.values()})
+# No list of conditions is longer, and a longer one isn't worth the time.
+_LONGEST_FIRINGS = 4_000
 
 
 def is_substance(entry: str) -> bool:
@@ -55,7 +92,7 @@ def is_set(entries: list[str]) -> bool:
 
 def has_arrow(text: str) -> bool:
     """Whether the text holds a reaction arrow."""
-    return any(arrow.lastgroup for arrow in ARROW.finditer(text))
+    return any(arrow.lastgroup for arrow in _ARROW.finditer(text))
 
 
 def read_phrase(text: str, target: str | None) -> list[str]:
@@ -71,15 +108,47 @@ def read_phrase(text: str, target: str | None) -> list[str]:
     return next(several, None) or next(mostly, None) or next(single, clauses[0])
 
 
+def split_reactions(line: str) -> list[Span]:
+    """One part for each reaction. A chain of arrows, or a later step, stays with its start."""
+    if line.lstrip().startswith("|"):
+        return [(0, len(line))]
+    parts = []
+    start = 0
+    for first, second in pairwise(_ARROW.finditer(line)):
+        between = line[first.end() : second.start()]
+        if 6 < len(between) < _LONGEST_BETWEEN and (cut := _last_break(between)):
+            parts.append((start, first.end() + cut.start()))
+            start = first.end() + cut.end()
+            start = link.end() if (link := _LINK.match(line, start)) else start
+    return [*parts, (start, len(line))]
+
+
+def is_firings(source: str) -> bool:
+    """Whether a list, as written, gives a condition and names no precursor."""
+    if len(source) > _LONGEST_FIRINGS or _STARTS_WITH_FORMULA.match(source):
+        return False
+    has_condition = False
+    for match in _VALUE.finditer(source):
+        value = match[1] or match[2] or match[3]
+        if value and not match[4]:
+            rest, conditions = _CONDITION.subn("", value)
+            rest = _GAS.sub("", rest).strip()
+            is_whole = rest == value and (rest in _ELEMENTS or is_substance(rest))
+            if is_whole or _FORMULA_START.search(rest):
+                return False
+            has_condition = has_condition or bool(conditions)
+    return has_condition
+
+
 def _read_clause(text: str, target: str | None) -> list[str]:
     text = _NOTE.sub("", text.strip(" ,.:;"))
     if (wrapped := _TEX_WRAPPER.fullmatch(text)) and len(_cut(text)) == 1:
         text = wrapped[1]
-    arrow = ARROW.search(text)
+    arrow = _ARROW.search(text)
     if arrow is None:
         return [_SPACED_COEFFICIENT.sub("", entry) for entry in _split(text)]
     left = _split(text[: arrow.start()])
-    right = _split(ARROW.split(text[arrow.end() :], maxsplit=1)[0])
+    right = _split(_ARROW.split(text[arrow.end() :], maxsplit=1)[0])
     left, right = ([_without_coefficient(entry) for entry in side] for side in (left, right))
     points_back = arrow.lastgroup == "back" or (not arrow.lastgroup and len(right) > len(left))
     sources, products = (right, left) if points_back else (left, right)
@@ -130,76 +199,8 @@ def _cut(text: str) -> list[str]:
     return [*entries, text[start:]]
 
 
-# What may part one reaction's products from the next one's sources, the surest first.
-_BREAKS = [
-    re.compile(pattern)
-    for pattern in (
-        r"[;,.]? (?=\(?\d\d?[.)] )",
-        r"[;；] ?|\\\\",
-        r"(?<=[\w)$*`])\. ",
-        r",? (?:or|and) ",
-        r"[,，] ",
-    )
-]
-_BRACKETED = re.compile(r"\([^()]{3,}\)")
-_LINK = re.compile(r"(?i) *+(?:or|and|alternatively|also),? ")
-_NEXT_STEP = re.compile(r"(?i)\bthen\b|followed by")
-_LONGEST_BETWEEN = 300
-
-
-def split_reactions(line: str) -> list[Span]:
-    """One part for each reaction. A chain of arrows, or a later step, stays with its start."""
-    if line.lstrip().startswith("|"):
-        return [(0, len(line))]
-    parts = []
-    start = 0
-    for first, second in pairwise(ARROW.finditer(line)):
-        between = line[first.end() : second.start()]
-        if 6 < len(between) < _LONGEST_BETWEEN and (cut := _last_break(between)):
-            parts.append((start, first.end() + cut.start()))
-            start = first.end() + cut.end()
-            start = link.end() if (link := _LINK.match(line, start)) else start
-    return [*parts, (start, len(line))]
-
-
 def _last_break(between: str) -> re.Match[str] | None:
     if _NEXT_STEP.search(between):
         return None
     outside = _BRACKETED.sub(lambda note: "x" * len(note[0]), between)
     return next((found[-1] for each in _BREAKS if (found := list(each.finditer(outside)))), None)
-
-
-# A comment, a string or a bare value. What a colon follows is a key.
-_VALUE = re.compile(
-    r"""(?:\#|//)[^\n]*+|(?:"([^"\n]*+)"?|'([^'\n]*+)'?|([^\s\[\](){},:"'\#]++))(\s*+:)?"""
-)
-_CONDITION = re.compile(
-    r"^[~≈<>]?[\d.\s–-]++$|(?<![\w.)])\d[\d.]*+\s?(?:[°º]\s?[CFK]?|℃|%|[CK](?![\w(])"
-    r"|(?:h|hrs?|hours?|min\w*|days?|deg\w*|atm|bar|[kMG]?Pa|rpm)\b)"
-    r"|(?i:\b(?:air|argon|nitrogen|oxygen|hydrogen|inert|vacuum|ambient|reducing|oxidi[sz]ing"
-    r"|solid.state|sol.gel|(?:calcin|sinter|anneal|quench|grind|mill|hydrotherm)[a-z]*+)\b)"
-)
-# These may be the atmosphere, or precursors.
-_GAS = re.compile(r"(?<![A-Za-z)])(?:[OHN][2₂]|Ar|He|CO[2₂]?|NH[3₃])(?![\w(])")
-_FORMULA_START = re.compile(r"(?<![A-Za-z])[A-Z][a-z]?[A-Z\d(₀-₉]")
-_STARTS_WITH_FORMULA = re.compile(rf"""[\s\[("']*+(?!{_GAS.pattern}){_FORMULA_START.pattern}""")
-_ELEMENTS = frozenset({*NAMES, *NAMES.values()})
-# No list of conditions is longer, and a longer one isn't worth the time.
-_LONGEST = 4_000
-
-
-def is_firings(source: str) -> bool:
-    """Whether a list, as written, gives a condition and names no precursor."""
-    if len(source) > _LONGEST or _STARTS_WITH_FORMULA.match(source):
-        return False
-    has_condition = False
-    for match in _VALUE.finditer(source):
-        value = match[1] or match[2] or match[3]
-        if value and not match[4]:
-            rest, conditions = _CONDITION.subn("", value)
-            rest = _GAS.sub("", rest).strip()
-            is_whole = rest == value and (rest in _ELEMENTS or is_substance(rest))
-            if is_whole or _FORMULA_START.search(rest):
-                return False
-            has_condition = has_condition or bool(conditions)
-    return has_condition

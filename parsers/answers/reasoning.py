@@ -1,4 +1,23 @@
-"""Separates a model's reasoning from its answer."""
+"""Separates a model's reasoning from its answer.
+
+`MARKERS` lists those of the known families. Plain words, which are what some of them leave when
+decoded without special tokens, open the reasoning only at the very start of a reply.
+
+The markers of any other family are found by these rules:
+
+- A reply that opens with a tag whose name speaks of reasoning is reasoning: `<scratchpad>`,
+  `<|begin_of_thought|>`, `[REASONING]`, `◁think▷`. A chat header may come first.
+- It ends at the same name with a slash or a word for the end. Failing that, a heading or a special
+  token lasts until the answer's, in the same brackets: `[Reasoning]` until `[Answer]`.
+- A prompt that ends with such a tag opens the reasoning. A reply that only closes one is split
+  there.
+- An opening tag of any other name counts if prose follows it, and either the reply goes on after
+  its one closing tag, or it is plain XML, never closes, and the reply doesn't end in a code block.
+- Answer tags, HTML and chat headers open no reasoning.
+
+In every family, a marker in quotes or in mid-sentence is only a mention. A nested block ends only
+itself, unless the reply then ends in a code block: the second opening marker is then a slip.
+"""
 
 import re
 from collections import Counter
@@ -51,6 +70,32 @@ _START_LENGTH = 100
 # Blocks of reasoning in a row, each under a marker of its own.
 _MOST_BLOCKS = 4
 
+# Past this many of one marker, the rest are taken at their word.
+_MOST_MARKERS = 200
+
+_QUOTES = frozenset({"``", '""', "''", "“”", "‘’", "「」", "«»", "()", "**"})
+# Not the end of a code block, a quotation or bold text, with another right after the marker.
+_OPENS_A_QUOTE = re.compile(r"""(?:(?:\A|[\s(\[:,>\x80-\uffff])(?:[`*]{1,2}|["'])|[“‘「«(])\Z""")
+_SENTENCE_BEFORE = re.compile(r"[a-z] ")
+_SENTENCE_AFTER = re.compile(r"[,.;:)\"'`](?:\s|$)| [a-z]")
+_TURN_STARTS = (">", "assistant")
+
+# Different tags in one reply, and tags in the chat header before it.
+_MOST_TAGS = 200
+_MOST_HEADERS = 6
+_BEFORE_TAG = re.compile(r"[\s\ufeff\u200b]{0,100}+(?:(?i:assistant|model):?\s{0,100}+)?")
+_CHAT_HEADER = re.compile(
+    r"s|bos|text|turn|im|sentence|header|.*(?:assistant|model|bot|role|id|token)"
+)
+# Any name of up to three letters is taken for HTML too.
+_MARKUP = re.compile(
+    r".{0,3}|html|head|body|main|title|header|section|article|details|summary|blockquote|center"
+    r"|table|code|span|font|mark|small|strong|markdown|json|python|message|content|text|channel"
+    r"|user|system|.*(?:tool|function|action).*"
+)
+_PLAIN_TAG = re.compile(r"<[a-z_:-]++>")
+_PROSE = re.compile(r"\s{0,100}+(?:(?>[^\W\d_]|['’,.]){1,20}+ ){2}[^\W\d_]")
+
 
 def split_reasoning(
     completion: str, require_end: bool = False, others: Markers = ()
@@ -65,7 +110,7 @@ def split_reasoning(
     if start is None or (require_end and not start):
         return _unfinished(completion, completion)
     rest = completion[start:]
-    if reopened := _end_of_last(rest, [opening for opening, _ in markers]):
+    if reopened := _end_of_any(rest, [opening for opening, _ in markers]):
         return _unfinished(completion, rest[reopened:])
     reasoning = completion[:start]
     for _, closing in markers:
@@ -86,10 +131,10 @@ def usual_reply(completion: str) -> str | None:
         return None
     if has_bracketed_token(completion) or (not is_opened and "assistant" in completion):
         return None
-    if not is_opened and opening_pair(completion):
+    if not is_opened and _opening_pair(completion):
         return None
     reply = completion[end + len(CLOSING_TAG) :]
-    if reply[:1] != "\n" and is_mention(completion, end, end + len(CLOSING_TAG)):
+    if reply[:1] != "\n" and _is_mention(completion, end, end + len(CLOSING_TAG)):
         return None
     return None if "<" in reply or "=" in reply or "assistant" in reply else reply
 
@@ -99,7 +144,7 @@ def open_marker(prompt: str, others: Markers = ()) -> str:
     end = prompt.rstrip().removesuffix("<|message|>")
     openings = (opening for opening, _ in (*MARKERS, *others))
     listed = (each for each in openings if end.endswith(each.strip().removesuffix("<|message|>")))
-    return next(listed, "") or last_opening(end)
+    return next(listed, "") or _last_opening(end)
 
 
 def ends_in_code(text: str) -> bool:
@@ -123,7 +168,7 @@ def _reply_start(text: str, markers: list[tuple[str, str]], is_opened: bool) -> 
         listed = [pair for pair in markers if first.startswith(pair[0])]
         # After the reasoning, a word in square brackets is just a heading.
         may_open = start <= len(_EMPTY) or first.startswith("<")
-        pair = opening_pair(text, start) if may_open and not listed else None
+        pair = _opening_pair(text, start) if may_open and not listed else None
         if pair and pair[0] not in dict(markers):
             opening, closing = pair
             if closing is None:
@@ -131,14 +176,14 @@ def _reply_start(text: str, markers: list[tuple[str, str]], is_opened: bool) -> 
             listed = [(opening, closing)]
             markers += listed
         # Reasoning may quote another family's marker, which doesn't end it.
-        if not all(end_of_last(text, closing, start) for _, closing in listed):
+        if not all(_end_of_last(text, closing, start) for _, closing in listed):
             return None
         if start and not listed:
             break
-        start = _end_of_last(text, [closing for _, closing in markers])
-        if not start and (unopened := closing_pair(text)):
+        start = _end_of_any(text, [closing for _, closing in markers])
+        if not start and (unopened := _closing_pair(text)):
             markers.append(unopened)
-            start = end_of_last(text, unopened[1])
+            start = _end_of_last(text, unopened[1])
         if not start:
             break
         # An opening marker too many may be a slip, if the reply then ends with its answer.
@@ -154,7 +199,7 @@ def _reply_start(text: str, markers: list[tuple[str, str]], is_opened: bool) -> 
 
 def _ends_inner_block(reasoning: str, markers: Markers, is_opened: bool) -> bool:
     last = (pair for pair in markers if reasoning.endswith(pair[1]) and _nests(*pair))
-    return any(stays_open(reasoning, *pair, is_opened) for pair in last)
+    return any(_stays_open(reasoning, *pair, is_opened) for pair in last)
 
 
 def _nests(opening: str, closing: str) -> bool:
@@ -171,13 +216,13 @@ def _after_words(text: str, words: re.Match[str], otherwise: int) -> int | None:
     if kind == "gemma":
         # Nothing shows where this reasoning ends, so only a code block at the very end answers.
         return stripped.rfind("```", 0, -3) if ends_in_code(stripped) else None
-    if kind == "granite" and (end := _end_of_last(text, _GRANITE_ENDS)):
+    if kind == "granite" and (end := _end_of_any(text, _GRANITE_ENDS)):
         return end
     # Prose too may begin with these words, but it doesn't stop in mid-sentence.
     return otherwise if kind != "channel" and stripped.endswith(_FINISHED) else None
 
 
-def _end_of_last(text: str, markers: Sequence[str]) -> int:
+def _end_of_any(text: str, markers: Sequence[str]) -> int:
     """Where the last of the markers ends, or 0."""
     end = 0
     # One search for what many markers share saves one for each of them.
@@ -185,22 +230,11 @@ def _end_of_last(text: str, markers: Sequence[str]) -> int:
     for marker in markers:
         may_occur = (has_tags or "<" not in marker) and (has_role or "assistant" not in marker)
         if may_occur:
-            end = end_of_last(text, marker, end) or end
+            end = _end_of_last(text, marker, end) or end
     return end
 
 
-# Past this many of one marker, the rest are taken at their word.
-MOST_MARKERS = 200
-
-_QUOTES = frozenset({"``", '""', "''", "“”", "‘’", "「」", "«»", "()", "**"})
-# Not the end of a code block, a quotation or bold text, with another right after the marker.
-_OPENS_A_QUOTE = re.compile(r"""(?:(?:\A|[\s(\[:,>\x80-\uffff])(?:[`*]{1,2}|["'])|[“‘「«(])\Z""")
-_SENTENCE_BEFORE = re.compile(r"[a-z] ")
-_SENTENCE_AFTER = re.compile(r"[,.;:)\"'`](?:\s|$)| [a-z]")
-_TURN_STARTS = (">", "assistant")
-
-
-def is_mention(text: str, start: int, end: int) -> bool:
+def _is_mention(text: str, start: int, end: int) -> bool:
     """Whether the marker there stands in quotes, or in the middle of a sentence."""
     if not start:
         return False
@@ -209,19 +243,19 @@ def is_mention(text: str, start: int, end: int) -> bool:
     return bool(_SENTENCE_BEFORE.match(text, start - 2) and _SENTENCE_AFTER.match(text, end))
 
 
-def end_of_last(text: str, marker: str, start: int = 0) -> int:
+def _end_of_last(text: str, marker: str, start: int = 0) -> int:
     """Where the last use of the marker ends, or 0."""
     # One character is found far more quickly than several.
     start = text.find(marker[0], start)
     at = text.rfind(marker, start) if start >= 0 else -1
-    for _ in range(MOST_MARKERS):
-        if at < 0 or not is_mention(text, at, at + len(marker)):
+    for _ in range(_MOST_MARKERS):
+        if at < 0 or not _is_mention(text, at, at + len(marker)):
             break
         at = text.rfind(marker, start, at)
     return at + len(marker) if at >= 0 else 0
 
 
-def stays_open(text: str, opening: str, closing: str, is_opened: bool) -> bool:
+def _stays_open(text: str, opening: str, closing: str, is_opened: bool) -> bool:
     """Whether the last closing marker ends only an inner block. `is_opened`: by the template."""
     first = text.find(opening)
     if first < 0:
@@ -232,36 +266,19 @@ def stays_open(text: str, opening: str, closing: str, is_opened: bool) -> bool:
     if not depth and text.find(opening, first + 1) < 0:
         return False
     both = re.finditer(f"({re.escape(closing)})|{re.escape(opening)}", text)
-    markers = list(islice(both, MOST_MARKERS))
+    markers = list(islice(both, _MOST_MARKERS))
     for marker in markers:
-        mentioned = is_mention(text, *marker.span())
+        mentioned = _is_mention(text, *marker.span())
         if marker[1]:
             depth -= depth > mentioned
         elif not mentioned:
             before = text[max(0, marker.start() - 100) : marker.start()].rstrip()
             # A doubled marker opens nothing new, nor does the turn after a call from the reasoning.
             depth = max(depth, 1) if before.endswith((*_TURN_STARTS, opening)) else depth + 1
-    return depth > 0 and len(markers) < MOST_MARKERS
+    return depth > 0 and len(markers) < _MOST_MARKERS
 
 
-# Different tags in one reply, and tags in the chat header before it.
-_MOST_TAGS = 200
-_MOST_HEADERS = 6
-_BEFORE_TAG = re.compile(r"[\s\ufeff\u200b]{0,100}+(?:(?i:assistant|model):?\s{0,100}+)?")
-_CHAT_HEADER = re.compile(
-    r"s|bos|text|turn|im|sentence|header|.*(?:assistant|model|bot|role|id|token)"
-)
-# Any name of up to three letters is taken for HTML too.
-_MARKUP = re.compile(
-    r".{0,3}|html|head|body|main|title|header|section|article|details|summary|blockquote|center"
-    r"|table|code|span|font|mark|small|strong|markdown|json|python|message|content|text|channel"
-    r"|user|system|.*(?:tool|function|action).*"
-)
-_PLAIN_TAG = re.compile(r"<[a-z_:-]++>")
-_PROSE = re.compile(r"\s{0,100}+(?:(?>[^\W\d_]|['’,.]){1,20}+ ){2}[^\W\d_]")
-
-
-def opening_pair(text: str, start: int = 0) -> tuple[str, str | None] | None:
+def _opening_pair(text: str, start: int = 0) -> tuple[str, str | None] | None:
     """The tag that opens reasoning right there, and the one that ends it if any does."""
     for _ in range(_MOST_HEADERS):
         before = _BEFORE_TAG.match(text, start)
@@ -276,7 +293,7 @@ def opening_pair(text: str, start: int = 0) -> tuple[str, str | None] | None:
     return None
 
 
-def closing_pair(text: str) -> tuple[str, str] | None:
+def _closing_pair(text: str) -> tuple[str, str] | None:
     """Of reasoning that the text ends but doesn't open: its opening tag, and its end.
 
     Where the text holds no opening tag at all, the end stands for both.
@@ -289,7 +306,7 @@ def closing_pair(text: str) -> tuple[str, str] | None:
         name, closes = tags[found[0]]
         if closes and depths[name]:
             depths[name] -= 1
-        elif not is_mention(text, *found.span()):
+        elif not _is_mention(text, *found.span()):
             if closes:
                 opening = next((each for each in tags if tags[each] == (name, False)), found[0])
                 return opening, found[0]
@@ -297,7 +314,7 @@ def closing_pair(text: str) -> tuple[str, str] | None:
     return None
 
 
-def last_opening(prompt: str) -> str:
+def _last_opening(prompt: str) -> str:
     """The tag that opens reasoning at the very end of a prompt, if one does."""
     for found in TAG.finditer(prompt, max(0, len(prompt) - 200)):
         tag = read_tag(found[0])

@@ -1,4 +1,7 @@
-"""A text that is tidied for reading, and still knows where each part of it was written."""
+"""Tidies a text for reading, and keeps track of where each part of it was written.
+
+Punctuation becomes ASCII, and a list of lists with a slip in a bracket or a quote is mended.
+"""
 
 import json
 import re
@@ -12,12 +15,37 @@ from .answer import Span
 # From where to where the text is replaced, and by what.
 Edit = tuple[int, int, str]
 
+_SPACES = "\u00a0\u1680\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
+_QUOTES = {"“”„‟＂「」『』«»": '"', "‘’‚‛＇": "'"}
+_MARKS = {_SPACES: " ", "，、､": ",", "［【〔": "[", "］】〕": "]", **_QUOTES}
+_TABLE = str.maketrans("（）｛｝：；＋＝｜．", "(){}:;+=|.") | {
+    ord(mark): plain for marks, plain in _MARKS.items() for mark in marks
+}
+_BETWEEN_ITEMS = re.compile(r"(?<=[\]］】\"'”’」])；")
+_QUOTE = re.compile(f"[{''.join(_QUOTES)}]")
 
-class _Pass(NamedTuple):
-    """The bounds of one round's edits, each start followed by its end, before it and after it."""
+# Past these it is no answer with a slip, but noise.
+_MOST_LISTS = 30
+_MOST_SLIPS = 4
 
-    old: list[int]
-    new: list[int]
+_COMMENT = r"(?:\#|//)[^\n]{0,200}+"
+_GAP = rf"(?>[\s,]++|{_COMMENT}){{0,20}}+"
+_STRING = r"""(?:"[^"\n]{0,256}+"|'[^'\n]{0,256}+')"""
+_START = re.compile(rf"""\[(?={_GAP}\[?[\[(]\s*+[^\s"',]{{0,40}}+["'])""")
+_SET = re.compile(rf"[\[(]{_GAP}(?>{_STRING}(?:\s*+,{_GAP}|{_GAP}(?=[\])]))){{1,50}}+[\])]")
+_SKIP = re.compile(_GAP)
+_NEXT_SET = r"""[\[(]\s*+["']"""
+# After the list's last bracket, only a further set shows that it was one too many.
+_GOES_ON = re.compile(rf"[\])}}]\s*+,{_GAP}(?=\[\s*+[\"'])|[)}}](?=\s*+\])|\[(?={_NEXT_SET})")
+_CLOSES = re.compile(r"[\])}]++")
+_DAMAGE_ENDS = re.compile(
+    rf"""(?<=[\s,\]]){_NEXT_SET}|(?<=[\])}}])\s*+\]|(?<=["'])\s*+\n\s*+\]|```"""
+)
+_IGNORED = re.compile(rf"{_STRING}(?=\s*+[,\])}}#/:+])|{_COMMENT}")
+_PAIR = re.compile(r"\(\)|\[\]|\{\}")
+_NOT_SYNTAX = re.compile(r"""[^\[\](){}"']++""")
+_STRINGS = re.compile(rf"({_STRING})|{_COMMENT}")
+_EDGES = re.compile(r"""\A[\s\[({]*+(?=["'])|(?<=["'])[\s\])}]*+\Z|\A\s*+\[|\]\s*+\Z""")
 
 
 class Rewritten:
@@ -73,16 +101,6 @@ class Rewritten:
         return self._offset + at, is_exact
 
 
-_SPACES = "\u00a0\u1680\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
-_QUOTES = {"“”„‟＂「」『』«»": '"', "‘’‚‛＇": "'"}
-_MARKS = {_SPACES: " ", "，、､": ",", "［【〔": "[", "］】〕": "]", **_QUOTES}
-_TABLE = str.maketrans("（）｛｝：；＋＝｜．", "(){}:;+=|.") | {
-    ord(mark): plain for marks, plain in _MARKS.items() for mark in marks
-}
-_BETWEEN_ITEMS = re.compile(r"(?<=[\]］】\"'”’」])；")
-_QUOTE = re.compile(f"[{''.join(_QUOTES)}]")
-
-
 def straightened(text: str) -> str:
     """The text in plain punctuation, with every character in its place."""
     return text if text.isascii() else _BETWEEN_ITEMS.sub(",", text).translate(_TABLE)
@@ -92,32 +110,8 @@ def has_curly_quote(text: str) -> bool:
     return not text.isascii() and _QUOTE.search(text) is not None
 
 
-# Past these it is no answer with a slip, but noise.
-_MOST_LISTS = 30
-_MOST_SLIPS = 4
-
-_COMMENT = r"(?:\#|//)[^\n]{0,200}+"
-_GAP = rf"(?>[\s,]++|{_COMMENT}){{0,20}}+"
-_STRING = r"""(?:"[^"\n]{0,256}+"|'[^'\n]{0,256}+')"""
-_START = re.compile(rf"""\[(?={_GAP}\[?[\[(]\s*+[^\s"',]{{0,40}}+["'])""")
-_SET = re.compile(rf"[\[(]{_GAP}(?>{_STRING}(?:\s*+,{_GAP}|{_GAP}(?=[\])]))){{1,50}}+[\])]")
-_SKIP = re.compile(_GAP)
-_NEXT_SET = r"""[\[(]\s*+["']"""
-# After the list's last bracket, only a further set shows that it was one too many.
-_GOES_ON = re.compile(rf"[\])}}]\s*+,{_GAP}(?=\[\s*+[\"'])|[)}}](?=\s*+\])|\[(?={_NEXT_SET})")
-_CLOSES = re.compile(r"[\])}]++")
-_DAMAGE_ENDS = re.compile(
-    rf"""(?<=[\s,\]]){_NEXT_SET}|(?<=[\])}}])\s*+\]|(?<=["'])\s*+\n\s*+\]|```"""
-)
-_IGNORED = re.compile(rf"{_STRING}(?=\s*+[,\])}}#/:+])|{_COMMENT}")
-_PAIR = re.compile(r"\(\)|\[\]|\{\}")
-_NOT_SYNTAX = re.compile(r"""[^\[\](){}"']++""")
-_STRINGS = re.compile(rf"({_STRING})|{_COMMENT}")
-_EDGES = re.compile(r"""\A[\s\[({]*+(?=["'])|(?<=["'])[\s\])}]*+\Z|\A\s*+\[|\]\s*+\Z""")
-
-
 def mending(text: str) -> Iterator[Edit]:
-    """Edits that write each such list anew. Every set keeps its place."""
+    """Edits that write anew each list with a slip. Every set keeps its place."""
     position = 0
     for _ in range(_MOST_LISTS):
         if not (opening := _START.search(text, position)):
@@ -130,6 +124,13 @@ def mending(text: str) -> Iterator[Edit]:
                 yield start, end, json.dumps(entries, ensure_ascii=False).replace("\\\\", "\\")
                 at = end
             yield at, position, "]" if is_closed else ""
+
+
+class _Pass(NamedTuple):
+    """The bounds of one round's edits, each start followed by its end, before it and after it."""
+
+    old: list[int]
+    new: list[int]
 
 
 def _read_sets(text: str, position: int) -> tuple[list[tuple[list[str], Span]], int, bool]:

@@ -1,4 +1,7 @@
-"""Finds the last bare list or JSON object that holds precursor sets."""
+"""Finds precursor sets in the shapes that need no code fence.
+
+Those are bare lists and JSON objects, numbered or bulleted lists, runs of reactions, and tables.
+"""
 
 import re
 from bisect import bisect_right
@@ -8,7 +11,7 @@ from typing import NamedTuple
 
 from .answer import Span
 from .literal import (
-    Group,
+    BracketGroup,
     Node,
     as_groups,
     as_string,
@@ -19,7 +22,8 @@ from .literal import (
 )
 from .phrases import has_arrow, is_firings, is_set, is_substance, read_phrase, split_reactions
 
-_START = re.compile(
+# Bare lists and JSON objects.
+_LIST_START = re.compile(
     r"""[\[({](?=\s*+(?:(?:\#|//)[^\n]{0,200}+\s*+|/\*[^*]{0,200}+\*/\s*+){0,3}[\[({"'])"""
 )
 _PRECURSOR_KEY = re.compile(r"(?i)precursor|reactant|reagent|starting|source|set|answer|predict")
@@ -35,8 +39,31 @@ _JOINED = re.compile(r" \+ |, ")
 
 _Placed = tuple[list[str], Span]
 
+# Outlines.
+_LABEL = (
+    r"(?i:(?:precursor )?set|option|route|rank|candidate|combination|method|reaction|no\."
+    r"|方案|路线)"
+)
+_NUMBERED = re.compile(
+    rf"(?:#++ ?|[-*•] )?\**+(?:{_LABEL} ?#?([0-9]{{1,4}}|[A-J])\b(?: ?\([^()]*\))?\**+ ?[.:)–—-]?"
+    r"|[(#]?([0-9]{1,4})[.):](?![\d]))\**+ *+"
+)
+_BULLET = re.compile(r"(?:[-*+•–]|\(?(?:[A-Ja-j]|[ivx]{1,4})[.)]|\[\d+\]) ++")
+REVISION = re.compile(r"(?i)final|better|correct|revis|updat|answer|instead")
+_NOTES = re.compile(r"(?i)\bnotes?\b|remark|comment|explanation|rationale|avoid|not recommended")
+_ASIDE = re.compile(r"(?i)\**(?:not\b|avoid|(?:by-?)?products?\b|atmosphere|notes?\**: ?\**\s*\w)")
+_MOST_REMARKS = 20  # lines
 
-class Literal(NamedTuple):
+# Tables.
+_RULE = re.compile(r"[|:\s-]+")
+_PRECURSOR_HEADER = re.compile(r"(?i)precursor|source|reactant|reagent|starting|\bset\b")
+_OTHER_HEADER = re.compile(r"(?i)target|product|note|comment|atmosphere|condition|rank")
+_INGREDIENT_HEADER = re.compile(r"(?i)precursor ?\d+|flux|additives?|dopants?")
+_ELEMENT_HEADER = re.compile(r"(?i)elements?")
+_EMPTY_CELL = re.compile(r"(?i)[-–— ]*|n/a|none")
+
+
+class BareList(NamedTuple):
     """Sets found in brackets, and where the brackets lie."""
 
     sets: list[list[str]]
@@ -48,16 +75,34 @@ class Literal(NamedTuple):
     is_flat: bool
 
 
-def find_literal(text: str, target: str | None) -> Literal | None:
+class Listing(NamedTuple):
+    """Sets found in loose text, and the lines they span."""
+
+    sets: list[list[str]]
+    spans: list[Span]
+    # Where the list ends, with the remarks that belong to its last item.
+    end: int
+    first_line: int
+    last_line: int
+    # Whether a header row or the numbering proves that no set is missing at the top.
+    shows_its_start: bool
+
+    @property
+    def has_several(self) -> bool:
+        """Whether some set holds several substances. Notes on single ones are seldom the answer."""
+        return any(map(is_set, self.sets))
+
+
+def find_bare_list(text: str, target: str | None) -> BareList | None:
     """The last list of sets, or failing that the last flat list."""
-    best: Literal | None = None
+    best: BareList | None = None
     position = 0
-    while opening := _START.search(text, position):
+    while opening := _LIST_START.search(text, position):
         group, position = read_group(text, opening.start(), forgiving=True)
         if group is None or _is_formula(text, group.start, position):
             continue
         if _OPERATOR_AFTER.match(text, position) or text.endswith("] + ", 0, group.start):
-            best = Literal([], [], group.start, position, True, False)
+            best = BareList([], [], group.start, position, True, False)
             continue
         group = unwrapped(group)
         reader = _SetFinder(text, target)
@@ -73,10 +118,60 @@ def find_literal(text: str, target: str | None) -> Literal | None:
         if is_answer and is_flat and best and _COMMA.fullmatch(text, best.end, group.start):
             best.sets.extend(sets)
             best.spans.extend(spans)
-            best = Literal(best.sets, best.spans, best.start, position, True, best.is_flat)
+            best = BareList(best.sets, best.spans, best.start, position, True, best.is_flat)
         elif is_answer and may_replace and not is_firings(text[group.start : position]):
-            best = Literal(sets, spans, group.start, position, group.end is not None, is_flat)
+            best = BareList(sets, spans, group.start, position, group.end is not None, is_flat)
     return best
+
+
+def find_outline(lines: list[str], starts: list[int], target: str | None) -> Listing | None:
+    """The last list of sets. A list of single substances counts only if there is no other.
+
+    `starts` says where each line starts.
+    """
+    outline = _Outline(target)
+    for index, line in enumerate(lines):
+        for start, end in split_reactions(line):
+            outline.read(index, line[start:end], starts[index] + start)
+    runs = [_listing(run, lines, starts) for run in outline.runs if run]
+    with_sets = [run for run in runs if run.has_several]
+    with_singles = [run for run in runs if any(e and all(map(is_substance, e)) for e in run.sets)]
+    if with_sets or not with_singles:
+        return with_sets[-1] if with_sets else None
+    singles = with_singles[-1]
+    # Bullets with one precursor each spell out a single set. Numbers rank them.
+    entries = [entry for each in singles.sets for entry in each]
+    whole = (singles.spans[0][0], singles.spans[-1][1])
+    return singles if singles.shows_its_start else singles._replace(sets=[entries], spans=[whole])
+
+
+def item_number(line: str) -> int | None:
+    """The number of the item that the line begins, if it has one."""
+    numbered = _NUMBERED.match(line.lstrip())
+    return _number(numbered) if numbered else None
+
+
+def item_marker(line: str) -> str:
+    """The number or bullet that makes the line an item of a list, with its indent."""
+    indent = len(line) - len(line.lstrip())
+    marker = _NUMBERED.match(line, indent) or _BULLET.match(line, indent)
+    return line[: marker.end()] if marker else ""
+
+
+def find_table(lines: list[str], starts: list[int], target: str | None) -> Listing | None:
+    """The last table with a column of substances. `starts` says where each line starts."""
+    blocks = [
+        list(block)
+        for is_table, block in groupby(enumerate(lines), key=lambda pair: "|" in pair[1])
+        if is_table
+    ]
+    for block in reversed(blocks):
+        rows = [line for _, line in block]
+        has_header = len(rows) > 1 and _RULE.fullmatch(rows[1]) is not None
+        if sets := _read_table(rows, has_header, target):
+            spans = [_trimmed(line, starts[index]) for index, line in block[-len(sets) :]]
+            return Listing(sets, spans, spans[-1][1], block[0][0], block[-1][0], has_header)
+    return None
 
 
 def _is_formula(text: str, start: int, end: int) -> bool:
@@ -91,14 +186,14 @@ class _SetFinder(NamedTuple):
     text: str
     target: str | None
 
-    def each(self, groups: list[Group]) -> list[_Placed]:
+    def each(self, groups: list[BracketGroup]) -> list[_Placed]:
         """Each finished group read as one set."""
         return [(self.entries(group), (group.start, group.end)) for group in groups if group.end]
 
-    def sets(self, group: Group) -> list[_Placed] | None:
+    def sets(self, group: BracketGroup) -> list[_Placed] | None:
         """The group read as several sets; None if it is a single one."""
         if fields := _fields(group):
-            lists = [v for v in _preferred(fields) if isinstance(v, Group)]
+            lists = [v for v in _preferred(fields) if isinstance(v, BracketGroup)]
             if answers := list(filter(None, map(self.sets, lists))):
                 return answers[-1]
             if len(lists) > 1:
@@ -119,11 +214,11 @@ class _SetFinder(NamedTuple):
                 sets.append(([source_of(item, self.text)], span))
         return sets
 
-    def entries(self, group: Group) -> list[str]:
+    def entries(self, group: BracketGroup) -> list[str]:
         """The group read as one set."""
         if fields := _fields(group):
             values = _preferred(fields)
-            if lists := [value for value in values if isinstance(value, Group)]:
+            if lists := [value for value in values if isinstance(value, BracketGroup)]:
                 return self.entries(lists[0])
             phrases = [read_phrase(str(value), self.target) for value in values]
             return next(filter(is_set, phrases), [entry for each in phrases for entry in each])
@@ -136,7 +231,7 @@ class _SetFinder(NamedTuple):
         return source_of(item, self.text) if string is None else string
 
 
-def _fields(group: Group) -> list[tuple[str, Node]]:
+def _fields(group: BracketGroup) -> list[tuple[str, Node]]:
     if group.opener != "{":
         return []
     return [(str(item[0]), item[2]) for item in group.items if len(item) > 2 and item[1] == ":"]
@@ -150,10 +245,10 @@ def _preferred(fields: list[tuple[str, Node]]) -> list[Node]:
 
 
 def _has_words(value: Node) -> bool:
-    return isinstance(value, Group) or not value.strip().isdigit()
+    return isinstance(value, BracketGroup) or not value.strip().isdigit()
 
 
-def _formula_field(group: Group) -> str | None:
+def _formula_field(group: BracketGroup) -> str | None:
     """The substance of a record that describes one, by its formula or else by its name."""
     fields = _fields(group)
     strings = [(key, value) for key, value in fields if isinstance(value, str)]
@@ -162,48 +257,15 @@ def _formula_field(group: Group) -> str | None:
     names = [value for key, value in strings if _NAME_KEY.fullmatch(key) and is_substance(value)]
     # A record that also lists precursors describes a set, and may bear the target's name.
     holds_a_set = any(
-        isinstance(value, Group) or _JOINED.search(value)
+        isinstance(value, BracketGroup) or _JOINED.search(value)
         for key, value in fields
         if _PRECURSOR_KEY.search(key)
     )
     return names[0] if len(names) == 1 and not holds_a_set else None
 
 
-_LABEL = (
-    r"(?i:(?:precursor )?set|option|route|rank|candidate|combination|method|reaction|no\."
-    r"|方案|路线)"
-)
-_NUMBERED = re.compile(
-    rf"(?:#++ ?|[-*•] )?\**+(?:{_LABEL} ?#?([0-9]{{1,4}}|[A-J])\b(?: ?\([^()]*\))?\**+ ?[.:)–—-]?"
-    r"|[(#]?([0-9]{1,4})[.):](?![\d]))\**+ *+"
-)
-_BULLET = re.compile(r"(?:[-*+•–]|\(?(?:[A-Ja-j]|[ivx]{1,4})[.)]|\[\d+\]) ++")
-REVISION = re.compile(r"(?i)final|better|correct|revis|updat|answer|instead")
-_NOTES = re.compile(r"(?i)\bnotes?\b|remark|comment|explanation|rationale|avoid|not recommended")
-_ASIDE = re.compile(r"(?i)\**(?:not\b|avoid|(?:by-?)?products?\b|atmosphere|notes?\**: ?\**\s*\w)")
-_MOST_REMARKS = 20  # lines
-
-
-class Found(NamedTuple):
-    """Sets found in loose text, and the lines they span."""
-
-    sets: list[list[str]]
-    spans: list[Span]
-    # Where the list ends, with the remarks that belong to its last item.
-    end: int
-    first_line: int
-    last_line: int
-    # Whether a header row or the numbering proves that no set is missing at the top.
-    shows_its_start: bool
-
-    @property
-    def has_several(self) -> bool:
-        """Whether some set holds several substances. Notes on single ones are seldom the answer."""
-        return any(map(is_set, self.sets))
-
-
 @dataclass(slots=True)
-class _Item:
+class _OutlineItem:
     line: int
     number: int | None
     is_marked: bool
@@ -211,7 +273,7 @@ class _Item:
     head: list[str]
     span: Span
     # The lines under the head.
-    details: list["_Item"] = field(default_factory=list)
+    details: list["_OutlineItem"] = field(default_factory=list)
 
     def read(self) -> tuple[list[str], Span]:
         """The head's set, or else the one under it: on one line, or a precursor to a line."""
@@ -224,46 +286,12 @@ class _Item:
         return self.head, self.span
 
 
-def find_outline(lines: list[str], starts: list[int], target: str | None) -> Found | None:
-    """The last list of sets. A list of single substances counts only if there is no other.
-
-    `starts` says where each line starts.
-    """
-    outline = _Outline(target)
-    for index, line in enumerate(lines):
-        for start, end in split_reactions(line):
-            outline.read(index, line[start:end], starts[index] + start)
-    runs = [_found(run, lines, starts) for run in outline.runs if run]
-    with_sets = [run for run in runs if run.has_several]
-    with_singles = [run for run in runs if any(e and all(map(is_substance, e)) for e in run.sets)]
-    if with_sets or not with_singles:
-        return with_sets[-1] if with_sets else None
-    singles = with_singles[-1]
-    # Bullets with one precursor each spell out a single set. Numbers rank them.
-    entries = [entry for each in singles.sets for entry in each]
-    whole = (singles.spans[0][0], singles.spans[-1][1])
-    return singles if singles.shows_its_start else singles._replace(sets=[entries], spans=[whole])
-
-
-def trimmed(line: str, start: int) -> Span:
+def _trimmed(line: str, start: int) -> Span:
     """The span of a line that starts there, less the space around it."""
     return start + len(line) - len(line.lstrip()), start + len(line.rstrip())
 
 
-def item_number(line: str) -> int | None:
-    """The number of the item that the line begins, if it has one."""
-    numbered = _NUMBERED.match(line.lstrip())
-    return _number(numbered) if numbered else None
-
-
-def item_marker(line: str) -> str:
-    """The number or bullet that makes the line an item of a list, with its indent."""
-    indent = len(line) - len(line.lstrip())
-    marker = _NUMBERED.match(line, indent) or _BULLET.match(line, indent)
-    return line[: marker.end()] if marker else ""
-
-
-def _found(run: list[_Item], lines: list[str], starts: list[int]) -> Found:
+def _listing(run: list[_OutlineItem], lines: list[str], starts: list[int]) -> Listing:
     sets, spans = map(list, zip(*(item.read() for item in run), strict=True))
     last, end = run[-1], spans[-1][1]
     after = bisect_right(starts, end)
@@ -274,14 +302,14 @@ def _found(run: list[_Item], lines: list[str], starts: list[int]) -> Found:
             if not (is_indented or (_BULLET.match(text) and lines[index - 1].strip())):
                 break
             end = starts[index] + len(lines[index])
-    return Found(sets, spans, end, run[0].line, last.line, _counts_from_one(run))
+    return Listing(sets, spans, end, run[0].line, last.line, _counts_from_one(run))
 
 
 class _Outline:
     """Sorts lines into runs of items. Each run is one list."""
 
     def __init__(self, target: str | None) -> None:
-        self.runs: list[list[_Item]] = [[]]
+        self.runs: list[list[_OutlineItem]] = [[]]
         self._target = target
         self._holds_substance = False
         self._in_notes = False
@@ -300,7 +328,9 @@ class _Outline:
         indent = len(line) - len(text)
         if marker or is_joined or (is_set(entries) and not is_firings(text)):
             number = _number(numbered) if numbered else None
-            self._add(_Item(index, number, bool(marker), indent, entries, trimmed(line, start)))
+            self._add(
+                _OutlineItem(index, number, bool(marker), indent, entries, _trimmed(line, start))
+            )
         elif not indent and (text[0] == "#" or text.rstrip("* ").endswith(":")):
             self._heading(text)
 
@@ -311,7 +341,7 @@ class _Outline:
         if is_revision or (len(self.runs[-1]) > 1 and not self._holds_substance):
             self._start_run()
 
-    def _add(self, item: _Item) -> None:
+    def _add(self, item: _OutlineItem) -> None:
         if self._in_notes and not (item.number and item.number > len(self.runs[-1])):
             return
         last = self.runs[-1][-1] if self.runs[-1] else None
@@ -333,45 +363,21 @@ def _number(marker: re.Match[str]) -> int:
     return int(label) if label.isdigit() else ord(label) - ord("A") + 1
 
 
-def _counts_from_one(run: list[_Item]) -> bool:
+def _counts_from_one(run: list[_OutlineItem]) -> bool:
     return all(item.number == place for place, item in enumerate(run, start=1))
 
 
-def _belongs_under(last: _Item, item: _Item) -> bool:
+def _belongs_under(last: _OutlineItem, item: _OutlineItem) -> bool:
     is_indented = item.indent > last.indent + 1
     runs_on = last.is_marked and not item.is_marked and item.line <= last.line + 1
     return is_indented or runs_on or (last.number is not None and item.number is None)
 
 
-def _continues(last: _Item, item: _Item) -> bool:
+def _continues(last: _OutlineItem, item: _OutlineItem) -> bool:
     """A new kind of marker begins a new list. So does a 1, unless every item is numbered 1."""
     if item.number is None:
         return last.is_marked or not item.is_marked
     return last.number is not None and (item.number > 1 or last.number <= 1)
-
-
-_RULE = re.compile(r"[|:\s-]+")
-_PRECURSOR_HEADER = re.compile(r"(?i)precursor|source|reactant|reagent|starting|\bset\b")
-_OTHER_HEADER = re.compile(r"(?i)target|product|note|comment|atmosphere|condition|rank")
-_INGREDIENT_HEADER = re.compile(r"(?i)precursor ?\d+|flux|additives?|dopants?")
-_ELEMENT_HEADER = re.compile(r"(?i)elements?")
-_EMPTY_CELL = re.compile(r"(?i)[-–— ]*|n/a|none")
-
-
-def find_table(lines: list[str], starts: list[int], target: str | None) -> Found | None:
-    """The last table with a column of substances. `starts` says where each line starts."""
-    blocks = [
-        list(block)
-        for is_table, block in groupby(enumerate(lines), key=lambda pair: "|" in pair[1])
-        if is_table
-    ]
-    for block in reversed(blocks):
-        rows = [line for _, line in block]
-        has_header = len(rows) > 1 and _RULE.fullmatch(rows[1]) is not None
-        if sets := _read_table(rows, has_header, target):
-            spans = [trimmed(line, starts[index]) for index, line in block[-len(sets) :]]
-            return Found(sets, spans, spans[-1][1], block[0][0], block[-1][0], has_header)
-    return None
 
 
 def _read_table(lines: list[str], has_header: bool, target: str | None) -> list[list[str]]:

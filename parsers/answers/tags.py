@@ -1,4 +1,4 @@
-"""Reads tag-like markers of any family: what one is named, and whether it opens or closes."""
+"""Tags and special tokens of any model family: what each one means, and where they end a reply."""
 
 import re
 from functools import lru_cache
@@ -28,34 +28,6 @@ _ANSWER = re.compile(
     r"(?:final|最终)?(?:answer|response|reply|output|solution|result|conclusion|回答|答案|回复|结论|답변)s?|final"
 )
 
-
-class Tag(NamedTuple):
-    """`</Thinking>` and `<|end_of_think|>` both have the name "think", and close."""
-
-    name: str
-    closes: bool
-
-    @property
-    def names_reasoning(self) -> bool:
-        return bool(_REASONING.search(self.name)) and not _DENIED.match(self.name)
-
-    @property
-    def names_answer(self) -> bool:
-        return bool(_ANSWER.fullmatch(self.name))
-
-
-@lru_cache(maxsize=1024)
-def read_tag(text: str) -> Tag:
-    """The meaning of a text that `TAG` matches."""
-    text = _ATTRIBUTES.sub("", text)
-    name, has_end = _CLOSES.subn("", _OPENS.sub("", _NO_LETTER.sub("", text).lower()))
-    # As in Gemma's <|channel> and <channel|>.
-    has_last_bar_only = text[-2] == "|" and text[1] != "|"
-    has_slash = any(slash in text for slash in "/\\／")
-    closes = has_slash or has_last_bar_only or bool(has_end)
-    return Tag(name.replace("thinking", "think").replace("thoughts", "thought"), closes)
-
-
 # Tags, special tokens and other uses of "<" in one reply, far above real use.
 MAX_TAGS = 20_000
 
@@ -83,6 +55,33 @@ _BRACKETED = ("[e~[", "[|endofturn|]", "[EOS]", "[PAD]")
 _BRACKET_HINT = re.compile(r"\[[A-Z/|e]")
 _LONGEST_SEARCH = 50_000
 _TOOL_ANSWERS = re.compile(r"\s*+(?:<\|im_start\|>\w+\s*+)?<tool_response>")
+
+
+class Tag(NamedTuple):
+    """`</Thinking>` and `<|end_of_think|>` both have the name "think", and close."""
+
+    name: str
+    closes: bool
+
+    @property
+    def names_reasoning(self) -> bool:
+        return bool(_REASONING.search(self.name)) and not _DENIED.match(self.name)
+
+    @property
+    def names_answer(self) -> bool:
+        return bool(_ANSWER.fullmatch(self.name))
+
+
+@lru_cache(maxsize=1024)
+def read_tag(text: str) -> Tag:
+    """The meaning of a text that `TAG` matches."""
+    text = _ATTRIBUTES.sub("", text)
+    name, has_end = _CLOSES.subn("", _OPENS.sub("", _NO_LETTER.sub("", text).lower()))
+    # As in Gemma's <|channel> and <channel|>.
+    has_last_bar_only = text[-2] == "|" and text[1] != "|"
+    has_slash = any(slash in text for slash in "/\\／")
+    closes = has_slash or has_last_bar_only or bool(has_end)
+    return Tag(name.replace("thinking", "think").replace("thoughts", "thought"), closes)
 
 
 def until_end(text: str) -> str | None:

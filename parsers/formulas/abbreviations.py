@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from ...chemistry.formula import FormulaError
 from ..base import Normalizer
-from .grammar import is_ordinary, unify_separators
+from .grammar import COUNT, is_ordinary, unify_separators
 
 _ACRONYMS = {
     "TEOS": "Si(OC2H5)4",
@@ -22,10 +22,10 @@ _ACRONYMS = {
 _ACRONYM = re.compile(rf"(?:^|(?<= )|(?<= \()|(?<=·)|(?<=·\d))(?:{'|'.join(_ACRONYMS)})(?=$| |\)$)")
 
 # These stay whole in a solvate or a complex, where they are also written in small letters.
-_SOLVENTS = {"DMF": "C3H7NO", "DMSO": "C2H6OS", "THF": "C4H8O", "NMP": "C5H9NO"}
-_SOLVENT = re.compile(
-    rf"(?:^|(?<= ))(?:{'|'.join(_SOLVENTS)})(?=$| )"
-    rf"|(?:(?<=[(·.*])|(?<=[(·.*/]\d)|(?<=[·.*]\d\d))(?i:{'|'.join(_SOLVENTS)})(?=$|[ )·.*])"
+_SOLVATES = {"DMF": "C3H7NO", "DMSO": "C2H6OS", "THF": "C4H8O", "NMP": "C5H9NO"}
+_SOLVATE = re.compile(
+    rf"(?:^|(?<= ))(?:{'|'.join(_SOLVATES)})(?=$| )"
+    rf"|(?:(?<=[(·.*])|(?<=[(·.*/]\d)|(?<=[·.*]\d\d))(?i:{'|'.join(_SOLVATES)})(?=$|[ )·.*])"
 )
 
 _ISOMER = r"(?:iso|sec|tert|[inst])"
@@ -101,7 +101,7 @@ _LIGANDS = {
 }
 _LIGAND = re.compile("|".join(f"({pattern})" for pattern in _LIGANDS))
 _GROUPS = list(_LIGANDS.values())
-_LEADING_COUNT = re.compile(r"\d+(?:[./]\d+)?(?=[A-Z(])")
+_LEADING_COUNT = re.compile(rf"{COUNT}(?=[A-Z(])")
 _ALSO_ELEMENTS = re.compile("Pr|Ac|FSI")
 _MAYBE_ABBREVIATED = re.compile(
     r"[-a(A-Z](?:(?<=-)|(?<=a)c|(?<=\()[a-z]|(?<=A)[cC]|(?<=[MFE])A|(?<=B)u|(?<=E)t|(?<=M)e|(?<=C)p"
@@ -135,7 +135,7 @@ def _after_the_count(text: str) -> str:
 def write_out(text: str) -> str:
     """`Ru(EtCp)2` becomes `Ru(C2H5C5H4)2`."""
     text = _ACRONYM.sub(lambda match: _ACRONYMS[match[0]], text)
-    text = _SOLVENT.sub(lambda match: _SOLVENTS[match[0].upper()], text)
+    text = _SOLVATE.sub(lambda match: _SOLVATES[match[0].upper()], text)
     text = _ORGANIC_CATION.sub(lambda match: _group(match, _ORGANIC_CATIONS[match[0]]), text)
     text = _SUBSTITUTED_RING.sub(_ring, text)
     if unclear := _UNCLEAR.search(text):

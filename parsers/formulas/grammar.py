@@ -1,16 +1,32 @@
-"""Reads a plain-text formula in one pass, or refuses it with the cause."""
+"""Reads a plain-text formula in one pass, or refuses it with the cause.
+
+Before that, each way of joining a hydrate or adduct becomes a middle dot, and spaces are closed up.
+A period joins before a solvent, but not before a ligand (SiO1.5CH3). Between salts it joins if a
+whole, neutral salt stands before it and the anion comes back after it. A leading number belongs to
+the first part of a hydrate or adduct, but with a space after it, a simple hydrate drops it.
+"""
 
 import re
 from fractions import Fraction
 from functools import lru_cache
 from typing import NoReturn
 
-from ...chemistry.elements import HALOGENS, NONMETALS, SYMBOLS
-from ...chemistry.formula import Amount, Formula, FormulaError, LimitError, SlipError, exact
+from ...chemistry.elements import COUNTED_SYMBOL, HALOGENS, NONMETALS, SYMBOLS
+from ...chemistry.formula import (
+    RARER_SOLVENTS,
+    SOLVENTS,
+    Amount,
+    Formula,
+    FormulaError,
+    LimitError,
+    SlipError,
+    exact,
+)
 from ...chemistry.slips import find_slip, find_typo
 from .. import limits
 from .vocabulary import CHARGES
 
+# The grammar.
 _NUMBER = r"[0-9]+(?:[./][0-9]+)?"
 _TOKEN = re.compile(rf"([A-Z][a-z]?|[)\]}}]|·x?|.)({_NUMBER})?", re.DOTALL)
 _SYMBOL = re.compile(r"([A-Z][a-z]?)")
@@ -24,6 +40,116 @@ _WATER_ATOMS = {"H": 2, "O": 1}
 
 _VARIABLE = re.compile(r"[xyzδ]|(?<=[\d)+-])[a-z](?![a-z\d])")
 _SEVERAL = re.compile(r"[,;/&:@]| (?:or|and|\+) |\+[A-Z(]|[\w)][ -]\(?\d*[A-Z]")
+
+# Plain oxides.
+_SMALL_NUMBER = r"(?>\d\d?+(?>\.\d++)?+)?+"
+# Symbols that are part of no abbreviation, label or slip, given what follows them.
+_SAFE_SYMBOL = (
+    r"[A-Z][abdgiy]|[BCFGRST]e|[IMSZ]n|[CEISZ]r|[ACELR]u|[AT]l|[MH]o|[ST]m|Sc|Hf|Cs|Pt"
+    r"|O(?=\d)|[BKPVWY](?=\d(?<!P2)|O\d|[A-Z][a-z]|2[O.])|(?:Co|Pr)(?=\d?(?:\.\d|O\d|[A-Z][a-z]))"
+)
+_OXIDE = re.compile(rf"(?>\(*+(?:{_SAFE_SYMBOL}){_SMALL_NUMBER}(?>\){_SMALL_NUMBER})*+){{2,}}+")
+_ENDS_IN_OXYGEN = re.compile(r"O[\d.)]+$")
+
+# Separators and spaces.
+COUNT = r"\d+(?:[./]\d+)?"
+_WATER = r"(?:H2O(?![\dA-Za-z(])|\(H2O\))"
+_PART_ENDS = r"(?=$|[·.)\]}])"
+_SOLVENT = rf"(?:{SOLVENTS}|H2O|\(H2O\)){_PART_ENDS}"
+# A molecule of carbon and hydrogen without a metal, but not an anion such as (CH3COO)2.
+_ATOM = r"(?:Cl|Br|[CHNOSPFI])(?![a-z])\d*+"
+_ORGANIC = (
+    rf"(?=[\w()]*C(?![a-z]))(?=[\w()]*H)(?!\(\w+\)\d+{_PART_ENDS})"
+    rf"(?>{_ATOM}|\((?>{_ATOM})++\)\d*+)++(?<!COO)"
+)
+_MOLECULE = rf"(?:{_ORGANIC}|{RARER_SOLVENTS})(?=$|·|\.(?:{COUNT})?H2O)"
+
+_DOT = re.compile(r" ?[·*×] ?|(?<=[\w)\]]) \. ?|\. (?=[\dxnA-Z])")
+_SPACED_WATER = re.compile(r"H ?2 ?O$")
+_UNKNOWN_WATER = re.compile(
+    rf"(?:[·. -]|(?<=[\d)\]]))[xnyzmXχ] ?·?{_WATER}|[·. ]?\(H2O\)[xny]\b|[·.]aq\b"
+)
+_WATER_RANGE = re.compile(rf"[·.]\d+ ?[-~] ?{COUNT} ?H2O")
+_DECIMAL_COMMA = re.compile(r"(?<=·\d),(?=\d+ ?H2O)")
+_BARE_DECIMAL_WATER = re.compile(r"(?<=·)\.(?=\d+ ?H2O)")
+_BRACKETED_WATER = re.compile(rf" ?\(({COUNT} ?H2O)\)$")
+_JOINED_WATER = re.compile(rf"(?: ?[-x:,] ?| )({COUNT}) ?(?={_WATER})")
+_JOINED_SINGLE_WATER = re.compile(r"(?<=[A-Za-z)\]])(\d*)[ -](?=H2O$)")
+_GAS_AND_WATER = re.compile(r"(?:[HNO]2|[CN]O2?|Ar)[ -]H2O")
+_SPACED_COEFFICIENT = re.compile(rf"(^|[·.])({COUNT}) (?=[A-Z(\[{{])")
+_BRACKETED_COEFFICIENT = re.compile(rf"(^|·)\(({COUNT})\) ?(?=[A-Z(\[])")
+_EQUATION_COEFFICIENT = re.compile(rf"^{COUNT} (?=[^·]+(?:·[\d./x]*{_WATER})?$)")
+
+_PERIODS_BEFORE_SOLVENT = re.compile(rf"(\d*)\.(\d+)\.(\d+)(?={_SOLVENT})")
+_PERIOD_BEFORE_SOLVENT = re.compile(rf"(?<![\d.·])(\d*)\.(?=(?:\d+(?:/\d+)?)?{_SOLVENT})")
+# After a metal, as in Zn1.5C6H5O7, the period is a decimal point.
+_PERIOD_BEFORE_MOLECULE = re.compile(
+    r"((?:[FIOHSN)\]]|Cl|Br)(?:[1-9]\d*)?|C[67]0)\."
+    rf"(?=(?:[1-9]\d?(?:/\d)?|\d\.(?:5|25|75|33|67))({_MOLECULE}))"
+)
+_GROUP = re.compile(r"\((\w+)\)(\d*)")
+_PERIOD_BEFORE_UNIT = re.compile(r"\.(?=[A-Z(\[{])")
+_ANION_CHARGES = {"CO3": 2, "SO4": 2, "PO4": 3, "NO3": 1, "OH": 1, "O": 2, "S": 2}
+_ANION_CHARGES |= dict.fromkeys(sorted(HALOGENS), 1)
+_SALT = re.compile(rf"\d*((?:[A-Z][a-z]?\d*)+?)(\()?({'|'.join(_ANION_CHARGES)})(?(2)\))((?!0)\d*)")
+# Nobody writes a decimal subscript on one of these and then goes on with a metal.
+_OXYSALT = re.compile(r"[\w()]*(?:(?:[CN]O3|[SP]O4|COO|C2O4)(?:\)[2-9])?|\(NH4\)2O)")
+_NEXT_SALT = re.compile(r"[1-9]\d?(?:\(?NH4|(?![CHNO](?![a-z]))[A-Z])[A-Za-z\d()]*")
+
+_BARE_DECIMAL = re.compile(r"([A-Z][a-z]?|\))\.(?=\d)")
+_ANION = r"(?:[OFSNCI]|Cl|Br|Se|\([A-Z\d]+\))"
+_SHARED_SITE = re.compile(rf"(?:{_ANION}\d*\.\d+){{2,}}(?![\d.])")
+
+_SPACE_BEFORE_GROUP = re.compile(r"(?<=[A-Za-z\d]) (?=[(\[][^ ]*[)\]]\d)")
+_SPACE_AFTER_CATION = re.compile(r"^([A-Z][a-z]?) (?=\d[\d.]*[A-Z(]|\([CHNOPS\d]+\)(?:$|·))")
+_SPACE_BEFORE_SUBSCRIPT = re.compile(r"(?<=[A-Za-z)]) (?=1?\d(?:$|[ ·)]))")
+_SPACE_AFTER_AMMONIUM = re.compile(r"(?<=^NH4) ")
+_SPACE_INSIDE_BRACKET = re.compile(r"(?<=[(\[]) | (?=[)\]])")
+_FRAGMENT = re.compile(rf"(?:[A-Z][a-z]?|\(\w+\)){COUNT}")
+_MOST_PASSES = 4
+_MOLECULES = frozenset({"H2", "N2", "O2", "O3", "F2", "Cl2", "Br2", "I2", "S8", "P4", "C60"})
+
+
+def read_formula(text: str) -> Formula:
+    """Read element symbols, amounts, brackets, hydrates and adducts."""
+    if len(text) > limits.MAX_FORMULA_LENGTH:
+        raise LimitError(f"it is longer than {limits.MAX_FORMULA_LENGTH} characters")
+    amounts = _read_flat(text)
+    formula = _read_any(text) if amounts is None else Formula._trusted(amounts, text)
+    if not is_ordinary(spelling := formula._spelling):
+        if cause := find_typo(spelling):
+            raise FormulaError(cause)
+        if cause := find_slip(spelling):
+            raise SlipError(cause, formula)
+    return formula
+
+
+# Each normalizer and then the grammar ask about the same text.
+@lru_cache(maxsize=16)
+def is_ordinary(text: str) -> bool:
+    """Whether it is a plain oxide, the commonest text, which no step would change or refuse."""
+    return bool(_OXIDE.fullmatch(text) and _ENDS_IN_OXYGEN.search(text))
+
+
+def unify_separators(text: str) -> str:
+    """`La(NO3)3.6 H2O` becomes `La(NO3)3·6H2O`, and unknown water becomes `·xH2O`."""
+    text = _DOT.sub("·", _SPACED_WATER.sub("H2O", text))
+    text = _BRACKETED_COEFFICIENT.sub(r"\1\2", text)
+    if "H2O" in text or "aq" in text:
+        if _WATER_RANGE.search(text):
+            raise FormulaError("the amount of water is a range")
+        text = _BARE_DECIMAL_WATER.sub("0.", _DECIMAL_COMMA.sub(".", text))
+        text = _BRACKETED_WATER.sub(r"·\1", text)
+        text = _UNKNOWN_WATER.sub("·xH2O", text)
+        text = _JOINED_WATER.sub(r"·\1", text)
+        if not _GAS_AND_WATER.fullmatch(text):
+            text = _JOINED_SINGLE_WATER.sub(r"\1·", text)
+    if "." in text:
+        text = _resolve_periods(text)
+    if " " in text:
+        # Closing a space can complete the salt that a period stands beside.
+        text = _resolve_periods(_close_spaces(text))
+    return _with_zeros(text) if _BARE_DECIMAL.search(text) else text
 
 
 class _Sum:
@@ -52,20 +178,6 @@ class _Sum:
             raise FormulaError("it has a variable amount")
         self.water += self.coefficient * (1 if is_water else self.part_water)
         self.part, self.part_water = {}, 0
-
-
-def read_formula(text: str) -> Formula:
-    """Read element symbols, amounts, brackets, hydrates and adducts."""
-    if len(text) > limits.MAX_FORMULA_LENGTH:
-        raise LimitError(f"it is longer than {limits.MAX_FORMULA_LENGTH} characters")
-    amounts = _read_flat(text)
-    formula = _read_any(text) if amounts is None else Formula._trusted(amounts, text)
-    if not is_ordinary(spelling := formula._spelling):
-        if cause := find_typo(spelling):
-            raise FormulaError(cause)
-        if cause := find_slip(spelling):
-            raise SlipError(cause, formula)
-    return formula
 
 
 def _read_any(text: str) -> Formula:
@@ -195,106 +307,10 @@ def _refuse_token(text: str, token: str) -> NoReturn:
     raise FormulaError(f"{token!r} has no meaning in a formula")
 
 
-_SMALL_NUMBER = r"(?>\d\d?+(?>\.\d++)?+)?+"
-# Symbols that are part of no abbreviation, label or slip, given what follows them.
-_SAFE_SYMBOL = (
-    r"[A-Z][abdgiy]|[BCFGRST]e|[IMSZ]n|[CEISZ]r|[ACELR]u|[AT]l|[MH]o|[ST]m|Sc|Hf|Cs|Pt"
-    r"|O(?=\d)|[BKPVWY](?=\d(?<!P2)|O\d|[A-Z][a-z]|2[O.])|(?:Co|Pr)(?=\d?(?:\.\d|O\d|[A-Z][a-z]))"
-)
-_OXIDE = re.compile(rf"(?>\(*+(?:{_SAFE_SYMBOL}){_SMALL_NUMBER}(?>\){_SMALL_NUMBER})*+){{2,}}+")
-_ENDS_IN_OXYGEN = re.compile(r"O[\d.)]+$")
-
-
-# Each normalizer and then the reader ask about the same text.
-@lru_cache(maxsize=16)
-def is_ordinary(text: str) -> bool:
-    return bool(_OXIDE.fullmatch(text) and _ENDS_IN_OXYGEN.search(text))
-
-
-_COUNT = r"\d+(?:[./]\d+)?"
-_WATER = r"(?:H2O(?![\dA-Za-z(])|\(H2O\))"
-_PART_ENDS = r"(?=$|[·.)\]}])"
-_SOLVENT = rf"(?:H2O2?|\(H2O\)|NH3|HCl|HF|HNO3|CH3OH|C2H5OH){_PART_ENDS}"
-# A molecule of carbon and hydrogen without a metal, but not an anion such as (CH3COO)2.
-_ATOM = r"(?:Cl|Br|[CHNOSPFI])(?![a-z])\d*+"
-_ORGANIC = (
-    rf"(?=[\w()]*C(?![a-z]))(?=[\w()]*H)(?!\(\w+\)\d+{_PART_ENDS})"
-    rf"(?>{_ATOM}|\((?>{_ATOM})++\)\d*+)++(?<!COO)"
-)
-_MOLECULE = rf"(?:{_ORGANIC}|N2H4|NH2OH|HBr|HI|H2SO4|H3PO4|CCl4|CS2)(?=$|·|\.(?:{_COUNT})?H2O)"
-
-_DOT = re.compile(r" ?[·*×] ?|(?<=[\w)\]]) \. ?|\. (?=[\dxnA-Z])")
-_SPACED_WATER = re.compile(r"H ?2 ?O$")
-_UNKNOWN_WATER = re.compile(
-    rf"(?:[·. -]|(?<=[\d)\]]))[xnyzmXχ] ?·?{_WATER}|[·. ]?\(H2O\)[xny]\b|[·.]aq\b"
-)
-_WATER_RANGE = re.compile(rf"[·.]\d+ ?[-~] ?{_COUNT} ?H2O")
-_DECIMAL_COMMA = re.compile(r"(?<=·\d),(?=\d+ ?H2O)")
-_BARE_DECIMAL_WATER = re.compile(r"(?<=·)\.(?=\d+ ?H2O)")
-_BRACKETED_WATER = re.compile(rf" ?\(({_COUNT} ?H2O)\)$")
-_JOINED_WATER = re.compile(rf"(?: ?[-x:,] ?| )({_COUNT}) ?(?={_WATER})")
-_JOINED_SINGLE_WATER = re.compile(r"(?<=[A-Za-z)\]])(\d*)[ -](?=H2O$)")
-_GAS_AND_WATER = re.compile(r"(?:[HNO]2|[CN]O2?|Ar)[ -]H2O")
-_SPACED_COEFFICIENT = re.compile(rf"(^|[·.])({_COUNT}) (?=[A-Z(\[{{])")
-_BRACKETED_COEFFICIENT = re.compile(rf"(^|·)\(({_COUNT})\) ?(?=[A-Z(\[])")
-_EQUATION_COEFFICIENT = re.compile(rf"^{_COUNT} (?=[^·]+(?:·[\d./x]*{_WATER})?$)")
-
-_PERIODS_BEFORE_SOLVENT = re.compile(rf"(\d*)\.(\d+)\.(\d+)(?={_SOLVENT})")
-_PERIOD_BEFORE_SOLVENT = re.compile(rf"(?<![\d.·])(\d*)\.(?=(?:\d+(?:/\d+)?)?{_SOLVENT})")
-# After a metal, as in Zn1.5C6H5O7, the period is a decimal point.
-_PERIOD_BEFORE_MOLECULE = re.compile(
-    r"((?:[FIOHSN)\]]|Cl|Br)(?:[1-9]\d*)?|C[67]0)\."
-    rf"(?=(?:[1-9]\d?(?:/\d)?|\d\.(?:5|25|75|33|67))({_MOLECULE}))"
-)
-_GROUP = re.compile(r"\((\w+)\)(\d*)")
-_PERIOD_BEFORE_UNIT = re.compile(r"\.(?=[A-Z(\[{])")
-_ANION_CHARGES = {"CO3": 2, "SO4": 2, "PO4": 3, "NO3": 1, "OH": 1, "O": 2, "S": 2}
-_ANION_CHARGES |= dict.fromkeys(("F", "Cl", "Br", "I"), 1)
-_SALT = re.compile(rf"\d*((?:[A-Z][a-z]?\d*)+?)(\()?({'|'.join(_ANION_CHARGES)})(?(2)\))((?!0)\d*)")
-# Nobody writes a decimal subscript on one of these and then goes on with a metal.
-_OXYSALT = re.compile(r"[\w()]*(?:(?:[CN]O3|[SP]O4|COO|C2O4)(?:\)[2-9])?|\(NH4\)2O)")
-_NEXT_SALT = re.compile(r"[1-9]\d?(?:\(?NH4|(?![CHNO](?![a-z]))[A-Z])[A-Za-z\d()]*")
-_ELEMENT = re.compile(r"([A-Z][a-z]?)(\d*)")
-
-_BARE_DECIMAL = re.compile(r"([A-Z][a-z]?|\))\.(?=\d)")
-_ANION = r"(?:[OFSNCI]|Cl|Br|Se|\([A-Z\d]+\))"
-_SHARED_SITE = re.compile(rf"(?:{_ANION}\d*\.\d+){{2,}}(?![\d.])")
-
-_SPACE_BEFORE_GROUP = re.compile(r"(?<=[A-Za-z\d]) (?=[(\[][^ ]*[)\]]\d)")
-_SPACE_AFTER_CATION = re.compile(r"^([A-Z][a-z]?) (?=\d[\d.]*[A-Z(]|\([CHNOPS\d]+\)(?:$|·))")
-_SPACE_BEFORE_SUBSCRIPT = re.compile(r"(?<=[A-Za-z)]) (?=1?\d(?:$|[ ·)]))")
-_SPACE_AFTER_AMMONIUM = re.compile(r"(?<=^NH4) ")
-_SPACE_INSIDE_BRACKET = re.compile(r"(?<=[(\[]) | (?=[)\]])")
-_FRAGMENT = re.compile(rf"(?:[A-Z][a-z]?|\(\w+\)){_COUNT}")
-_MOST_PASSES = 4
-_MOLECULES = frozenset({"H2", "N2", "O2", "O3", "F2", "Cl2", "Br2", "I2", "S8", "P4", "C60"})
-
-
-def unify_separators(text: str) -> str:
-    """`La(NO3)3.6 H2O` becomes `La(NO3)3·6H2O`, and unknown water becomes `·xH2O`."""
-    text = _DOT.sub("·", _SPACED_WATER.sub("H2O", text))
-    text = _BRACKETED_COEFFICIENT.sub(r"\1\2", text)
-    if "H2O" in text or "aq" in text:
-        if _WATER_RANGE.search(text):
-            raise FormulaError("the amount of water is a range")
-        text = _BARE_DECIMAL_WATER.sub("0.", _DECIMAL_COMMA.sub(".", text))
-        text = _BRACKETED_WATER.sub(r"·\1", text)
-        text = _UNKNOWN_WATER.sub("·xH2O", text)
-        text = _JOINED_WATER.sub(r"·\1", text)
-        if not _GAS_AND_WATER.fullmatch(text):
-            text = _JOINED_SINGLE_WATER.sub(r"\1·", text)
-    if "." in text:
-        text = _resolve_periods(text)
-    if " " in text:
-        # Closing a space can complete the salt that a period stands beside.
-        text = _resolve_periods(_close_spaces(text))
-    return _with_zeros(text) if _BARE_DECIMAL.search(text) else text
-
-
 def _with_zeros(text: str) -> str:
     """`La.7Sr.3MnO3` lacks its zeros, but a period after a whole salt may join another to it."""
     text = _SHARED_SITE.sub(lambda site: _BARE_DECIMAL.sub(r"\g<1>0.", site[0]), text)
-    symbols = [symbol for symbol, _ in _ELEMENT.findall(text)]
+    symbols = [symbol for symbol, _ in COUNTED_SYMBOL.findall(text)]
     if text.count(".") == 1 and text.rpartition(".")[2].isdigit():
         return text  # It may be a footnote's number.
 
@@ -338,9 +354,9 @@ def _are_salts(left: str, right: str) -> bool:
     if not (salt := _SALT.fullmatch(left)):
         return False
     cations, _, anion, anions = salt.groups()
-    if ("O" if "O" in anion else anion) not in dict(_ELEMENT.findall(right)):
+    if ("O" if "O" in anion else anion) not in dict(COUNTED_SYMBOL.findall(right)):
         return False
-    counted = [(CHARGES.get(s, (0,)), int(n or 1)) for s, n in _ELEMENT.findall(cations)]
+    counted = [(CHARGES.get(s, (0,)), int(n or 1)) for s, n in COUNTED_SYMBOL.findall(cations)]
     lowest, highest = (sum(pick(charges) * n for charges, n in counted) for pick in (min, max))
     return lowest <= _ANION_CHARGES[anion] * int(anions or 1) <= highest
 
@@ -370,7 +386,7 @@ def _is_ligand(organic: str) -> bool:
 
     With N, P or S it may be the cation of a salt written in parts, as in Mo6O19.2C16H36N.
     """
-    atoms = _ELEMENT.findall(_GROUP.sub(lambda group: group[1] * _parity(group[2]), organic))
+    atoms = COUNTED_SYMBOL.findall(_GROUP.sub(lambda group: group[1] * _parity(group[2]), organic))
     unpaired = sum(_parity(n) for symbol, n in atoms if symbol == "H" or symbol in HALOGENS)
     return unpaired % 2 == 1 and not re.search("[NPS]", organic)
 

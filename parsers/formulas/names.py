@@ -9,7 +9,6 @@ from ..base import Normalizer
 from . import vocabulary as words
 from .grammar import is_ordinary, read_formula
 from .nomenclature import Meaning, read_name, split_water
-from .vocabulary import TRIVIAL_NAMES
 
 # No formula has two small letters in a row: "Tin" is a name, "TiN" is not.
 _MAYBE_NAME = re.compile(r"[a-z]{2}| [(\[]|^[A-Z][A-Z ()]{4,}$")
@@ -21,6 +20,13 @@ _NAME_THEN_FORMULA = re.compile(
 )
 _FORMULA_THEN_NAME = re.compile(r"(\S+?)(?:[,:]? |-(?=\d+-))((?:\d+-)?[A-Za-z][a-z]{2}.*)")
 _LONGEST_NAME = 120
+
+_NEUTRAL = ("urea", "thiourea", "pyridine", "ethylenediamine", "acetonitrile", "hydrazine")
+_LIGANDS = {word: words.Ion(words.TRIVIAL_NAMES[word], 0) for word in _NEUTRAL} | words.ANIONS
+_WORD = words.any_of(filter(str.isalpha, _LIGANDS))
+_LIGAND = re.compile(rf"\(((?i:{_WORD}))\)(\d*)|(?<=\d)({_WORD})(\d*)(?![a-z])")
+_CATION = re.compile(r"(?:([A-Z][a-z]?|NH4|VO|UO2|ZrO|TiO)|\((NH4)\))(\d*)(?:H(\d?))?")
+_CHARGES = {ion.formula: (ion.charge,) for ion in words.CATIONS.values()} | words.CHARGES
 
 
 class Names(Normalizer):
@@ -37,6 +43,14 @@ class Names(Normalizer):
             if spelling := _reconcile(written, remark):
                 return spelling
         return write_out_words(text)
+
+
+def write_out_words(text: str) -> str:
+    """Write out a word that stands for a ligand in a formula: `Zn(acetate)2`, `Na3citrate`.
+
+    The text is left as it is where the word may be only a note, as in `La(nitrate)`.
+    """
+    return _LIGAND.sub(_ligand_formula, text)
 
 
 def _definite(meaning: Meaning) -> str:
@@ -71,7 +85,7 @@ def _reconcile(written: str, remark: str) -> str | None:
         return None
     words, water = split_water(remark)
     if "H2O" in remark and not words:
-        return None  # The reader joins a formula's water.
+        return None  # The grammar joins a formula's water.
     if not words and water is not None:
         if len(formula.elements) == 1:
             return None
@@ -116,20 +130,7 @@ def _formula_or_none(text: str) -> Formula | None:
         return None
 
 
-_NEUTRAL = ("urea", "thiourea", "pyridine", "ethylenediamine", "acetonitrile", "hydrazine")
-_LIGANDS = {word: words.Ion(TRIVIAL_NAMES[word], 0) for word in _NEUTRAL} | words.ANIONS
-_WORD = "|".join(sorted(filter(str.isalpha, _LIGANDS), key=len, reverse=True))
-_LIGAND = re.compile(rf"\(((?i:{_WORD}))\)(\d*)|(?<=\d)({_WORD})(\d*)(?![a-z])")
-_CATION = re.compile(r"(?:([A-Z][a-z]?|NH4|VO|UO2|ZrO|TiO)|\((NH4)\))(\d*)(?:H(\d?))?")
-_CHARGES = {ion.formula: (ion.charge,) for ion in words.CATIONS.values()} | words.CHARGES
-
-
-def write_out_words(text: str) -> str:
-    """The text is left as it is where the word may be only a note, as in `La(nitrate)`."""
-    return _LIGAND.sub(_write_out, text)
-
-
-def _write_out(match: re.Match[str]) -> str:
+def _ligand_formula(match: re.Match[str]) -> str:
     ligand = _LIGANDS[(match[1] or match[3]).lower()]
     count = match[2] or match[4] or ""
     before, after = match.string[: match.start()], match.string[match.end() :]

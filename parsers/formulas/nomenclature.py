@@ -1,31 +1,31 @@
-"""Anions named with a numeral or by their ligands, and the double salts that anions form."""
+"""Builds a formula from a chemical name: a salt, a double salt, a binary or a simple organic."""
 
 import re
-from collections.abc import Iterable
 from math import gcd
 from typing import NamedTuple
 
 from ...chemistry.elements import NAMES, SYMBOLS
 from . import vocabulary as words
-from .vocabulary import ANIONS, COUNTS, ROMAN, TRIVIAL_NAMES, Ion
+from .grammar import COUNT
+from .vocabulary import Ion, any_of
 
 # In Stock's names the numeral picks the ion: sulfate(IV) is sulfite.
 _BY_NUMERAL = {
-    ("sulfate", 4): ANIONS["sulfite"],
-    ("hydrogensulfate", 4): ANIONS["hydrogensulfite"],
-    ("selenate", 4): ANIONS["selenite"],
-    ("tellurate", 4): ANIONS["tellurite"],
-    ("nitrate", 3): ANIONS["nitrite"],
-    ("chlorate", 1): ANIONS["hypochlorite"],
-    ("chlorate", 3): ANIONS["chlorite"],
-    ("chlorate", 7): ANIONS["perchlorate"],
-    ("iodate", 7): ANIONS["periodate"],
-    ("rhenate", 7): ANIONS["perrhenate"],
-    ("manganate", 7): ANIONS["permanganate"],
+    ("sulfate", 4): words.ANIONS["sulfite"],
+    ("hydrogensulfate", 4): words.ANIONS["hydrogensulfite"],
+    ("selenate", 4): words.ANIONS["selenite"],
+    ("tellurate", 4): words.ANIONS["tellurite"],
+    ("nitrate", 3): words.ANIONS["nitrite"],
+    ("chlorate", 1): words.ANIONS["hypochlorite"],
+    ("chlorate", 3): words.ANIONS["chlorite"],
+    ("chlorate", 7): words.ANIONS["perchlorate"],
+    ("iodate", 7): words.ANIONS["periodate"],
+    ("rhenate", 7): words.ANIONS["perrhenate"],
+    ("manganate", 7): words.ANIONS["permanganate"],
     ("manganate", 6): Ion("MnO4", 2),
     ("ferrate", 6): Ion("FeO4", 2),
-    ("thiosulfate", 6): ANIONS["thiosulfate"],
-    ("peroxodisulfate", 6): ANIONS["persulfate"],
+    ("thiosulfate", 6): words.ANIONS["thiosulfate"],
+    ("peroxodisulfate", 6): words.ANIONS["persulfate"],
 }
 _OXYANION = re.compile(r"(?:H(\d?))?[A-Z][a-z]?(\d*)O(\d*)")
 
@@ -52,58 +52,16 @@ _CENTRES: dict[str, tuple[str, dict[int, int]]] = {
     "ferrate": ("Fe", {}),
     "cobaltate": ("Co", {}),
 }
-_COMPLEX = f"(?:{'|'.join(COUNTS)})(?:{'|'.join(_LIGANDS)})(?:{'|'.join(_CENTRES)})"
+_COMPLEX = f"(?:{'|'.join(words.COUNTS)})(?:{'|'.join(_LIGANDS)})(?:{'|'.join(_CENTRES)})"
 _COMPLEX_PARTS = re.compile(_COMPLEX.replace("?:", ""))
-_WORDS = sorted({*ANIONS, *(word for word, _ in _BY_NUMERAL)}, key=lambda w: (-len(w), w))
-ANION_WORD = f"{_COMPLEX}|{'|'.join(_WORDS)}"
+_ANION_WORD = f"{_COMPLEX}|{any_of({*words.ANIONS, *(word for word, _ in _BY_NUMERAL)})}"
 
 _SMALL_CATIONS = ("Li", "Na", "K", "NH4")
 _LARGE_CATIONS = ("K", "Rb", "Cs", "NH4")
 _PEROVSKITE_CATIONS = ("Cs", "CH3NH3", "CH(NH2)2")
 
-
-def read_anion(word: str, numeral: str | None) -> Ion | None:
-    """None if the numeral can't be the anion's, or if the word needs one."""
-    state = ROMAN.get(numeral or "")
-    if numeral and not state:
-        return None
-    if parts := _COMPLEX_PARTS.fullmatch(word):
-        ligands, (centre, usual) = COUNTS[parts[1]], _CENTRES[parts[3]]
-        state = state or usual.get(ligands)
-        formula = f"{centre}{_LIGANDS[parts[2]]}{ligands}"
-        return Ion(formula, ligands - state) if state and ligands > state else None
-    anion = ANIONS.get(word)
-    if not state:
-        return anion
-    if anion and (atoms := _OXYANION.fullmatch(anion.formula)):
-        hydrogen, centres, oxygen = (0 if n is None else int(n or 1) for n in atoms.groups())
-        if state * centres == 2 * oxygen - hydrogen - anion.charge:
-            return anion
-    return _BY_NUMERAL.get((word, state))
-
-
-def double_salt_counts(
-    single: str, other: str, charge: int, anion: str, water: str | None
-) -> tuple[int, int] | None:
-    """How many singly charged cations, and anions, go with one of the other cation."""
-    if charge == 1:
-        return (1, 1) if anion in ("C4H4O6", "CO3", "HPO4") else None
-    if anion == "SO4" and charge == 3:  # alums
-        return 1, 2
-    if anion == "SO4" and charge == 2 and single in _LARGE_CATIONS:  # Tutton's salts
-        return (2, 2) if single == "NH4" or water == "6" else None
-    if (single, other, charge, anion) == ("NH4", "Ce", 4, "SO4"):
-        return 4, 4
-    if anion == "PO4" and charge == 2 and single in _SMALL_CATIONS and "O" not in other:
-        return 1, 1
-    if anion == "C2O4" and charge == 3 and other in ("Fe", "Cr", "Al"):
-        return 3, 3
-    if anion in ("Cl", "Br", "I") and charge == 2 and other in ("Pb", "Sn"):
-        return (1, 3) if single in _PEROVSKITE_CATIONS else None
-    return None
-
-
-BINARY_ANIONS = {
+# The names of binaries need not follow from valence: zirconium nitride is ZrN, not Zr3N4.
+_BINARY_ANIONS = {
     "hydride": "H",
     "boride": "B",
     "carbide": "C",
@@ -124,10 +82,10 @@ _EARLY = "Ti Zr Hf V Nb Ta"
 _D_BLOCK = frozenset(f"{_EARLY} Cr Mo W Mn Re Fe Ru Os Co Rh Ir Ni Pd Pt".split())
 
 # The metals that a name with "oxy" gives one oxide ion each.
-OXO_METALS = frozenset(f"P Se Sb Bi Fe V Ti Zr Hf Nb {_RARE_EARTHS}".split())
+_OXO_METALS = frozenset(f"P Se Sb Bi Fe V Ti Zr Hf Nb {_RARE_EARTHS}".split())
 
 # The compound that is sold under the plain name: the metals, and their formula's pattern.
-_SOLD = {
+_SOLD_BINARIES = {
     "H": {"{}H2": "Ti Zr Hf"},
     "B": {"{}B2": "Mg Al Ti Zr Hf", "{}B6": "Ca Sr Ba La Ce"},
     "C": {"{}C": f"Si W {_EARLY}", "{}4C": "B", "{}C2": "Ca", "{}4C3": "Al", "{}3C2": "Cr"},
@@ -140,9 +98,9 @@ _SOLD = {
     "Se": {"{}Se2": "Ta", "{}Se": "Pb"},
     "Te": {"{}Te2": "Ta", "{}Te": "Pb"},
 }
-_FORMULAS = {
+_BINARY_FORMULAS = {
     (metal, anion): pattern.format(metal)
-    for anion, patterns in _SOLD.items()
+    for anion, patterns in _SOLD_BINARIES.items()
     for pattern, metals in patterns.items()
     for metal in metals.split()
 }
@@ -156,34 +114,7 @@ _BY_VALENCE = {
 }
 _COUNTED_BY_VALENCE = f"H {_ALKALI} B Al Ga In C Si Ge Sn P As Sb Bi Se Te"
 
-
-def read_binary(metal: str, metals: int | None, word: str, anions: int | None) -> str | None:
-    """The formula, if custom or the name's prefixes give it without any charges."""
-    anion = BINARY_ANIONS[word]
-    sold = _FORMULAS.get((metal, anion))
-    if not anions:
-        return sold if not metals or (sold or "").startswith(f"{metal}{metals}") else None
-    if not metals:
-        # A prefix counts per atom of metal (TiS3, LaB6), but not in Re2S7, W2B5 or Cr3C2.
-        is_literal = anions in (1, 2, 4, 6) if anion in ("B", "Si") else anions == 1
-        if anion in _CHALCOGENS:
-            is_literal = anions <= 4 and metal in _D_BLOCK and (anions != 3 or metal in _EARLY)
-            is_literal |= anions == 1 and metal in ("Ga", "In", "Tl", "Sm", "Eu", "Yb")
-        elif anion in ("P", "As", "Sb"):
-            is_literal = anions <= 2 and metal in _D_BLOCK
-        if not is_literal:
-            return None
-    return "".join(f"{s}{n if n and n > 1 else ''}" for s, n in ((metal, metals), (anion, anions)))
-
-
-def follows_valence(metal: str, word: str, anions: int | None) -> bool:
-    """Whether the compound of that name is the one that the charges give."""
-    anion = BINARY_ANIONS[word]
-    if anions and anion != "N":
-        return anion == "H" or metal in _COUNTED_BY_VALENCE.split() or metal in _D_BLOCK
-    return not anions and metal in _BY_VALENCE.get(anion, "").split()
-
-
+# Simple chain compounds: alkanes, alcohols, ketones, acids, amines and ammoniums.
 _STEMS = "meth eth prop but pent hex hept oct non dec undec dodec".split()
 _CARBONS = {stem: n for n, stem in enumerate(_STEMS, start=1)} | {"hexadec": 16, "octadec": 18}
 _STEM = f"({'|'.join(_CARBONS)})"
@@ -194,55 +125,51 @@ _CHAIN = re.compile(
 )
 _AMINE = re.compile(rf"(di|tri)?{_ISOMER}{_STEM}ylamine")
 _HYDROHALIDE = re.compile(r"(.+(?:amine|azine|idine|cine))(mono|di)?hydro?(chlor|brom|iod)ide")
-_GROUPS = {None: 1, "mono": 1, "di": 2, "tri": 3, "tetra": 4}
-_HALOGENS = {"chlor": "Cl", "brom": "Br", "iod": "I"}
-
-
-def _repeated(part: str, count: int) -> str:
-    return "" if not count else part if count == 1 else f"{part}{count}"
+_GROUP_COUNTS = {None: 1, "mono": 1, "di": 2, "tri": 3, "tetra": 4}
+_HALIDE_STEMS = {"chlor": "Cl", "brom": "Br", "iod": "I"}
 
 
 def _alkyls(carbons: int, count: int = 1) -> str:
-    alkyl = f"{_repeated('C', carbons)}H{2 * carbons + 1}"
-    return alkyl if count == 1 else f"({alkyl}){count}"
+    return _times(f"{_times('C', carbons)}H{2 * carbons + 1}", count)
 
 
-AMMONIUMS = {
+def _times(ion: str, count: int) -> str:
+    if count <= 1:
+        return ion * count
+    return f"{ion}{count}" if ion in SYMBOLS else f"({ion}){count}"
+
+
+_AMMONIUMS = {
     f"{prefix or ''}{isomer}{stem}ylammonium": Ion(
-        f"{_alkyls(_CARBONS[stem], count)}N{_repeated('H', 4 - count)}", 1
+        f"{_alkyls(_CARBONS[stem], count)}N{_times('H', 4 - count)}", 1
     )
-    for prefix, count in _GROUPS.items()
+    for prefix, count in _GROUP_COUNTS.items()
     for stem in ("meth", "eth", "prop", "but", "hex", "oct")
     for isomer in ("", "n")
     if prefix != "mono"
 }
 
-
-def read_organic(name: str) -> str | None:
-    """The formula for a name in lower case, without spaces or hyphens."""
-    if salt := _HYDROHALIDE.fullmatch(name):
-        base = TRIVIAL_NAMES.get(salt[1]) or read_organic(salt[1])
-        return base and f"{base}·{'2' if salt[2] == 'di' else ''}H{_HALOGENS[salt[3]]}"
-    if amine := _AMINE.fullmatch(name):
-        count = _GROUPS[amine[1]]
-        return f"{_alkyls(_CARBONS[amine[2]], count)}N{_repeated('H', 3 - count)}"
-    if not (chain := _CHAIN.fullmatch(name)):
-        return None
-    n, ending = _CARBONS[chain[1]], chain[2] or chain[3]
-    if ending in ("ol", "alcohol"):
-        return f"{_alkyls(n)}OH"
-    # The hydrogen lost, the oxygen gained, and the shortest chain that has room.
-    lost, oxygen, shortest = {
-        None: (0, 0, 1),
-        "diol": (0, 2, 2),
-        "triol": (0, 3, 3),
-        "one": (2, 1, 3),
-        "oicacid": (2, 2, 1),
-        "dioicacid": (4, 4, 2),
-    }[ending]
-    return (
-        f"{_repeated('C', n)}H{2 * n + 2 - lost}{_repeated('O', oxygen)}" if n >= shortest else None
-    )
+_CATIONS = words.CATIONS | _AMMONIUMS
+_HYDRATE = re.compile(
+    rf"({any_of(words.HYDRATES)}|{COUNT})hydrate[ds]?$|[,(]?({COUNT})water\)?$"
+    rf"|(?:[·.*×,(]|(?<=[e)])x(?=\d))?({COUNT}|(?<=[·.*e])[xn]|(?<=[·.*]))h2o\)?$"
+)
+_ANHYDROUS = re.compile(r"^anhydrous|anhydrous$")
+_CATION = rf"({any_of([*words.ELEMENT_WORDS, *_CATIONS])})(?:\(([iv,]+)\))?"
+_SALT = re.compile(
+    rf"(?P<cations>{any_of(words.COUNTS)})??"
+    rf"(?P<cation>{any_of([*words.ELEMENT_WORDS, *_CATIONS])})"
+    r"(?:\((?P<charge>[iv,]+)\))?(?P<oxo>oxy|oxide)??"
+    rf"(?P<anions>{any_of(words.COUNTS)}|mon|tetr|pent|hept|sesqui)??"
+    r"(?:(?:n|i|iso|sec|tert|t)(?=propox|butox))?"
+    rf"(?P<anion>{_ANION_WORD}|{any_of(_BINARY_ANIONS)})s?(?:\((?P<state>[iv]+)\))?"
+)
+_DOUBLE_SALT = re.compile(rf"{_CATION}{_CATION}(?:tri(?=[ibc]\w+ide))?({_ANION_WORD})")
+_LEADING_SYMBOL = re.compile(r"[A-Z][a-z]?(?=[ (-])")
+_BARE_NUMERAL = re.compile(r" (I{1,3}|IV|VI?) ")
+_DROPPED = str.maketrans("", "", " -")
+# Metals that no numeral can give another charge.
+_ONE_CHARGE = words.STRONG_BASES | {"Be", "Mg", "Zn", "Cd", "Al", "Sc", "Y", "La"}
 
 
 class Meaning(NamedTuple):
@@ -256,42 +183,14 @@ class Meaning(NamedTuple):
     explicit: bool = False
 
 
-def _any_of(options: Iterable[str]) -> str:
-    return "|".join(sorted(options, key=len, reverse=True))
-
-
-_CATIONS = words.CATIONS | AMMONIUMS
-_NUMBER = r"\d+(?:[./]\d+)?"
-_HYDRATE = re.compile(
-    rf"({_any_of(words.HYDRATES)}|{_NUMBER})hydrate[ds]?$|[,(]?({_NUMBER})water\)?$"
-    rf"|(?:[·.*×,(]|(?<=[e)])x(?=\d))?({_NUMBER}|(?<=[·.*e])[xn]|(?<=[·.*]))h2o\)?$"
-)
-_ANHYDROUS = re.compile(r"^anhydrous|anhydrous$")
-_CATION = rf"({_any_of([*words.ELEMENT_WORDS, *_CATIONS])})(?:\(([iv,]+)\))?"
-_SALT = re.compile(
-    rf"(?P<cations>{_any_of(words.COUNTS)})??"
-    rf"(?P<cation>{_any_of([*words.ELEMENT_WORDS, *_CATIONS])})"
-    r"(?:\((?P<charge>[iv,]+)\))?(?P<oxo>oxy|oxide)??"
-    rf"(?P<anions>{_any_of(words.COUNTS)}|mon|tetr|pent|hept|sesqui)??"
-    r"(?:(?:n|i|iso|sec|tert|t)(?=propox|butox))?"
-    rf"(?P<anion>{ANION_WORD}|{_any_of(BINARY_ANIONS)})s?(?:\((?P<state>[iv]+)\))?"
-)
-_DOUBLE_SALT = re.compile(rf"{_CATION}{_CATION}(?:tri(?=[ibc]\w+ide))?({ANION_WORD})")
-_LEADING_SYMBOL = re.compile(r"[A-Z][a-z]?(?=[ (-])")
-_BARE_NUMERAL = re.compile(r" (I{1,3}|IV|VI?) ")
-_DROPPED = str.maketrans("", "", " -")
-# Metals that no numeral can give another charge.
-_ONE_CHARGE = words.STRONG_BASES | {"Be", "Mg", "Zn", "Cd", "Al", "Sc", "Y", "La"}
-
-
 def read_name(text: str) -> Meaning | None:
     """Interpret a name, or return None if its words aren't known."""
     # The N of N-methylpyrrolidone is a place, not nitrogen.
     if (symbol := _LEADING_SYMBOL.match(text)) and symbol[0] in SYMBOLS - {"N"}:
         text = NAMES[symbol[0]] + text[symbol.end() :]
     name, water = split_water(text)
-    formula = TRIVIAL_NAMES.get(name) or words.HYDRATE_NAMES.get((name, water or ""))
-    if formula := formula or read_organic(name):
+    formula = words.TRIVIAL_NAMES.get(name) or words.HYDRATE_NAMES.get((name, water or ""))
+    if formula := formula or _read_organic(name):
         return Meaning((formula,), water)
     if element := words.ELEMENT_WORDS.get(name):
         # "Nickel hexahydrate" has lost its anion, and "aluminium trihydrate" is a hydroxide.
@@ -334,7 +233,7 @@ def _read_cation(word: str, numeral: str | None) -> tuple[str, tuple[int, ...]]:
 
 def _read_salt(salt: re.Match[str], water: str | None) -> Meaning | None:
     word, numeral = salt["anion"], salt["charge"]
-    anion = read_anion(word, salt["state"])
+    anion = _read_anion(word, salt["state"])
     cation, charges = _read_cation(salt["cation"], numeral)
     if salt["state"] and not numeral and len(charges) > 1:
         # In "iron sulfate(II)" the numeral is the metal's. In "cerium sulfate(IV)" it may be.
@@ -342,7 +241,7 @@ def _read_salt(salt: re.Match[str], water: str | None) -> Meaning | None:
         if is_metals == bool(anion):
             return None
         if is_metals:
-            numeral, anion = salt["state"], read_anion(word, None)
+            numeral, anion = salt["state"], _read_anion(word, None)
             charges = (words.ROMAN[numeral],)
     elif salt["state"] and not anion:
         return None
@@ -352,11 +251,11 @@ def _read_salt(salt: re.Match[str], water: str | None) -> Meaning | None:
     if word == "oxide" and (mixed := words.MIXED_OXIDES.get((cation, numeral))):
         return Meaning((mixed,), water, explicit=True)
     is_stated = bool(numeral or salt["cation"] in _CATIONS)
-    if not is_stated and word in BINARY_ANIONS:
-        if formula := read_binary(cation, cations, word, anions):
+    if not is_stated and word in _BINARY_ANIONS:
+        if formula := _read_binary(cation, cations, word, anions):
             return Meaning((formula,), water, explicit=bool(anions))
-        if not (cations and anions) and not follows_valence(cation, word, anions):
-            loose = _join(cation, 1, BINARY_ANIONS[word], 1)
+        if not (cations and anions) and not _follows_valence(cation, word, anions):
+            loose = _join(cation, 1, _BINARY_ANIONS[word], 1)
             return Meaning((loose, "other ratios"), water)
     if not anion or (numeral and not charges):
         return None
@@ -380,6 +279,99 @@ def _read_salt(salt: re.Match[str], water: str | None) -> Meaning | None:
     # Beside a formula, "barium oxide" can only be BaO. "Magnesium carbonate" may be a basic one.
     is_fixed = cation in words.STRONG_BASES
     return Meaning(tuple(formulas), water, bool(is_stated or cations or is_fixed))
+
+
+def _read_anion(word: str, numeral: str | None) -> Ion | None:
+    """None if the numeral can't be the anion's, or if the word needs one."""
+    state = words.ROMAN.get(numeral or "")
+    if numeral and not state:
+        return None
+    if parts := _COMPLEX_PARTS.fullmatch(word):
+        ligands, (centre, usual) = words.COUNTS[parts[1]], _CENTRES[parts[3]]
+        state = state or usual.get(ligands)
+        formula = f"{centre}{_LIGANDS[parts[2]]}{ligands}"
+        return Ion(formula, ligands - state) if state and ligands > state else None
+    anion = words.ANIONS.get(word)
+    if not state:
+        return anion
+    if anion and (atoms := _OXYANION.fullmatch(anion.formula)):
+        hydrogen, centres, oxygen = (0 if n is None else int(n or 1) for n in atoms.groups())
+        if state * centres == 2 * oxygen - hydrogen - anion.charge:
+            return anion
+    return _BY_NUMERAL.get((word, state))
+
+
+def _double_salt_counts(
+    single: str, other: str, charge: int, anion: str, water: str | None
+) -> tuple[int, int] | None:
+    """How many singly charged cations, and anions, go with one of the other cation."""
+    if charge == 1:
+        return (1, 1) if anion in ("C4H4O6", "CO3", "HPO4") else None
+    if anion == "SO4" and charge == 3:  # alums
+        return 1, 2
+    if anion == "SO4" and charge == 2 and single in _LARGE_CATIONS:  # Tutton's salts
+        return (2, 2) if single == "NH4" or water == "6" else None
+    if (single, other, charge, anion) == ("NH4", "Ce", 4, "SO4"):
+        return 4, 4
+    if anion == "PO4" and charge == 2 and single in _SMALL_CATIONS and "O" not in other:
+        return 1, 1
+    if anion == "C2O4" and charge == 3 and other in ("Fe", "Cr", "Al"):
+        return 3, 3
+    if anion in ("Cl", "Br", "I") and charge == 2 and other in ("Pb", "Sn"):
+        return (1, 3) if single in _PEROVSKITE_CATIONS else None
+    return None
+
+
+def _read_binary(metal: str, metals: int | None, word: str, anions: int | None) -> str | None:
+    """The formula, if custom or the name's prefixes give it without any charges."""
+    anion = _BINARY_ANIONS[word]
+    sold = _BINARY_FORMULAS.get((metal, anion))
+    if not anions:
+        return sold if not metals or (sold or "").startswith(f"{metal}{metals}") else None
+    if not metals:
+        # A prefix counts per atom of metal (TiS3, LaB6), but not in Re2S7, W2B5 or Cr3C2.
+        is_literal = anions in (1, 2, 4, 6) if anion in ("B", "Si") else anions == 1
+        if anion in _CHALCOGENS:
+            is_literal = anions <= 4 and metal in _D_BLOCK and (anions != 3 or metal in _EARLY)
+            is_literal |= anions == 1 and metal in ("Ga", "In", "Tl", "Sm", "Eu", "Yb")
+        elif anion in ("P", "As", "Sb"):
+            is_literal = anions <= 2 and metal in _D_BLOCK
+        if not is_literal:
+            return None
+    return _join(metal, metals or 1, anion, anions)
+
+
+def _follows_valence(metal: str, word: str, anions: int | None) -> bool:
+    """Whether the compound of that name is the one that the charges give."""
+    anion = _BINARY_ANIONS[word]
+    if anions and anion != "N":
+        return anion == "H" or metal in _COUNTED_BY_VALENCE.split() or metal in _D_BLOCK
+    return not anions and metal in _BY_VALENCE.get(anion, "").split()
+
+
+def _read_organic(name: str) -> str | None:
+    """The formula for a name in lower case, without spaces or hyphens."""
+    if salt := _HYDROHALIDE.fullmatch(name):
+        base = words.TRIVIAL_NAMES.get(salt[1]) or _read_organic(salt[1])
+        return base and f"{base}·{'2' if salt[2] == 'di' else ''}H{_HALIDE_STEMS[salt[3]]}"
+    if amine := _AMINE.fullmatch(name):
+        count = _GROUP_COUNTS[amine[1]]
+        return f"{_alkyls(_CARBONS[amine[2]], count)}N{_times('H', 3 - count)}"
+    if not (chain := _CHAIN.fullmatch(name)):
+        return None
+    n, ending = _CARBONS[chain[1]], chain[2] or chain[3]
+    if ending in ("ol", "alcohol"):
+        return f"{_alkyls(n)}OH"
+    # The hydrogen lost, the oxygen gained, and the shortest chain that has room.
+    lost, oxygen, shortest = {
+        None: (0, 0, 1),
+        "diol": (0, 2, 2),
+        "triol": (0, 3, 3),
+        "one": (2, 1, 3),
+        "oicacid": (2, 2, 1),
+        "dioicacid": (4, 4, 2),
+    }[ending]
+    return f"{_times('C', n)}H{2 * n + 2 - lost}{_times('O', oxygen)}" if n >= shortest else None
 
 
 def _count(prefix: str | None) -> int | None:
@@ -409,7 +401,7 @@ def _read_oxo_salt(
     metal: str, charges: tuple[int, ...], anion: Ion | None, anions: int | None, water: str | None
 ) -> Meaning | None:
     """A salt with one oxide ion to a metal, such as zirconium oxychloride."""
-    if not anion or metal not in OXO_METALS or anion.formula in ("N", "O", "O2", "PO4"):
+    if not anion or metal not in _OXO_METALS or anion.formula in ("N", "O", "O2", "PO4"):
         return None
     if len(charges) > 1 and metal in ("P", "Ti", "Se"):
         charges = (5 if metal == "P" else 4,)
@@ -422,7 +414,7 @@ def _read_double_salt(salt: re.Match[str], water: str | None) -> Meaning | None:
     """The families in which a singly charged cation and another have one usual ratio."""
     pair = (_read_cation(salt[1], salt[2]), _read_cation(salt[3], salt[4]))
     (first, single), (second, charges) = sorted(pair, key=lambda cation: cation[1] != (1,))
-    anion = read_anion(salt[5], None)
+    anion = _read_anion(salt[5], None)
     if single != (1,) or first in (second, "H") or second == "H" or not anion:
         return None
     if len(charges) > 1:
@@ -432,7 +424,7 @@ def _read_double_salt(salt: re.Match[str], water: str | None) -> Meaning | None:
         charges = (usual,) if usual in charges else charges
     formulas = []
     for charge in charges:
-        if not (counts := double_salt_counts(first, second, charge, anion.formula, water)):
+        if not (counts := _double_salt_counts(first, second, charge, anion.formula, water)):
             return None
         formulas.append(_times(first, counts[0]) + _join(second, 1, anion.formula, counts[1]))
     return Meaning(tuple(formulas), water) if formulas else None
@@ -445,9 +437,3 @@ def _neutral_ratio(charge: int, anion: Ion) -> tuple[int, int]:
 
 def _join(cation: str, cations: int, anion: str, anions: int) -> str:
     return _times(cation, cations) + _times(anion, anions)
-
-
-def _times(ion: str, count: int) -> str:
-    if count == 1:
-        return ion
-    return f"{ion}{count}" if ion in SYMBOLS else f"({ion}){count}"

@@ -1,4 +1,7 @@
-"""The `spelling` normalizer: Unicode, markup and labels."""
+"""The `spelling` normalizer: Unicode, markup, and labels of phase, state, purity and charge.
+
+Only known labels go. Any other note could be a hedge, a dopant or a hydrate.
+"""
 
 import html
 import re
@@ -54,56 +57,7 @@ _TEX_NOISE = re.compile(
 _SUBSCRIPT = re.compile(r"_\{([^{}]*)\}|(?<=[A-Za-z)\]}$])_(?=[\d(a-z\\])|~([\d./]+)~")
 _WRAPPED = re.compile(r"""(\*{1,3}|_{1,2}|`|["'])(.+?)\1(?=$| [(\[])|[“‘](.+)[”’]$""")
 
-
-class Spelling(Normalizer):
-    """Cleans up Unicode, LaTeX, mhchem, HTML and Markdown, and drops phase and purity labels."""
-
-    name = "spelling"
-
-    def __call__(self, text: str) -> str:
-        if is_ordinary(text) or _PLAIN.fullmatch(text):
-            return text
-        return strip_labels(to_plain_text(text))
-
-
-def to_plain_text(text: str) -> str:
-    """Remove markup and fold Unicode variants."""
-    if "&" in text:
-        text = html.unescape(text)
-    text = _MARKDOWN_ESCAPE.sub("", text.replace("<sup>.</sup>", "·"))
-    text = _SUPERSCRIPT_LABEL.sub(_lower_superscript, text)
-    # Folding would silently turn a charge or an isotope into a subscript.
-    if _SUPERSCRIPT.search(_SUPERSCRIPT_FRACTION.sub("", text)):
-        raise FormulaError("a superscript marks a charge or an isotope")
-    if not text.isascii():
-        text = _INVISIBLE.sub("", text)
-        text = _MIXED_NUMBER.sub(lambda m: f"{int(m[1]) + unicodedata.numeric(m[2]):g}", text)
-        text = unicodedata.normalize("NFKC", text).translate(_CHARACTERS)
-    text = _unwrap(" ".join(text.split()).removesuffix("."))
-    text = _HTML_TAG.sub("", text).replace("**", "")
-    text = _TEX_FRACTION.sub(r"\1/\2", text)
-    is_tex = "\\" in text or "$" in text
-    text = _SUBSCRIPT.sub(r"\1\2", text)
-    if is_tex:
-        text = _TEX_NOISE.sub("", _TEX_WORD.sub(lambda match: _TEX_WORDS[match[1]], text))
-        text = text.replace(" -", "-")
-    return text.replace("( ", "(").replace(" )", ")").strip()
-
-
-def _lower_superscript(match: re.Match[str]) -> str:
-    """Keep an oxidation state (Fe^III) or an isomer mark (O^iPr) in its plain spelling."""
-    label = match[1] or match[2] or unicodedata.normalize("NFKC", match[3])
-    return f"({label})" if label.isupper() else label
-
-
-def _unwrap(text: str) -> str:
-    for _ in range(3):
-        if not (wrapped := _WRAPPED.match(text)):
-            break
-        text = (wrapped[2] or wrapped[3]) + text[wrapped.end() :]
-    return text
-
-
+# Labels.
 _GREEK = "alpha|beta|gamma|delta|epsilon|eta|theta|kappa|lambda|chi"
 _WORDS = (
     # Phases
@@ -164,7 +118,8 @@ _NOTE = re.compile(rf" ?[(\[] ?(?>(?>{_NOTE_LABEL})[,;: -]*)++[)\]]|(?<=O2) ?\([
 _PURITY_IN_NOTE = re.compile(rf"(?>[,;] ?(?>{_NOTE_LABEL}))++(?=[)\]]$)")
 # Text miners cut "(99.9%, Aldrich)" at the percent sign.
 _CUT_PURITY = re.compile(r" ?\(9\d(?:\.\d+)?\+?\)?$")
-_ROMAN = r"\((?:I{1,3}|IV|VI{0,3})\)"
+_NUMERAL = r"I{1,3}|IV|VI{0,3}"
+_ROMAN = rf"\((?:{_NUMERAL})\)"
 _OXIDATION_STATE = re.compile(
     rf"([A-Z][a-z]?\d?) ?{_ROMAN} ?(?=\d*(?:[(\[]|[A-Z](?![a-z]{{2}})))"
     rf"|([A-Z][a-z]?\d*[A-Z][a-z]?\d*) ?{_ROMAN}$|^([A-Z][a-z]?) ?\(0\)$"
@@ -173,6 +128,45 @@ _BARE_OXIDATION_STATE = re.compile(r"(?:(?<=[A-Z][a-z])III?|(?<=Mn|Ti|Ce|Sn|Pb|Z
 # "Li precursor" and "iron solution" stand for some compound of the element.
 _PLACEHOLDER = re.compile(r"(?i)precursor|dopant|\bsol\b|solution|\baq")
 _MOST_LABELS = 6
+
+_AFTER_SYMBOL = re.compile(rf"([A-Z][a-z]?)(?:\d? ?\(({_NUMERAL})\)(?=.)|(?<=[a-z])(III?|IV)(?=.))")
+_AFTER_FORMULA = re.compile(rf"([A-Z][a-z]?)\d*[A-Z][a-z]?\d* ?\(({_NUMERAL})\)$()")
+_METALS = SYMBOLS - NONMETALS
+
+
+class Spelling(Normalizer):
+    """Cleans up Unicode, LaTeX, mhchem, HTML and Markdown, and drops phase and purity labels."""
+
+    name = "spelling"
+
+    def __call__(self, text: str) -> str:
+        if is_ordinary(text) or _PLAIN.fullmatch(text):
+            return text
+        return strip_labels(to_plain_text(text))
+
+
+def to_plain_text(text: str) -> str:
+    """Remove markup and fold Unicode variants."""
+    if "&" in text:
+        text = html.unescape(text)
+    text = _MARKDOWN_ESCAPE.sub("", text.replace("<sup>.</sup>", "·"))
+    text = _SUPERSCRIPT_LABEL.sub(_lower_superscript, text)
+    # Folding would silently turn a charge or an isotope into a subscript.
+    if _SUPERSCRIPT.search(_SUPERSCRIPT_FRACTION.sub("", text)):
+        raise FormulaError("a superscript marks a charge or an isotope")
+    if not text.isascii():
+        text = _INVISIBLE.sub("", text)
+        text = _MIXED_NUMBER.sub(lambda m: f"{int(m[1]) + unicodedata.numeric(m[2]):g}", text)
+        text = unicodedata.normalize("NFKC", text).translate(_CHARACTERS)
+    text = _unwrap(" ".join(text.split()).removesuffix("."))
+    text = _HTML_TAG.sub("", text).replace("**", "")
+    text = _TEX_FRACTION.sub(r"\1/\2", text)
+    is_tex = "\\" in text or "$" in text
+    text = _SUBSCRIPT.sub(r"\1\2", text)
+    if is_tex:
+        text = _TEX_NOISE.sub("", _TEX_WORD.sub(lambda match: _TEX_WORDS[match[1]], text))
+        text = text.replace(" -", "-")
+    return text.replace("( ", "(").replace(" )", ")").strip()
 
 
 def strip_labels(text: str) -> str:
@@ -183,8 +177,22 @@ def strip_labels(text: str) -> str:
         is_pigment = re.search(rf"\b{_COLOURS}\b", text) and not _COLOURED.fullmatch(stripped)
         return text if is_pigment or _PLACEHOLDER.search(text) else stripped
     if "I" in text or "V" in text:
-        check_stated_charges(text, stripped)
+        _check_stated_charges(text, stripped)
     return stripped
+
+
+def _lower_superscript(match: re.Match[str]) -> str:
+    """Keep an oxidation state (Fe^III) or an isomer mark (O^iPr) in its plain spelling."""
+    label = match[1] or match[2] or unicodedata.normalize("NFKC", match[3])
+    return f"({label})" if label.isupper() else label
+
+
+def _unwrap(text: str) -> str:
+    for _ in range(3):
+        if not (wrapped := _WRAPPED.match(text)):
+            break
+        text = (wrapped[2] or wrapped[3]) + text[wrapped.end() :]
+    return text
 
 
 def _without_notes(text: str) -> str:
@@ -210,14 +218,11 @@ def _strip(text: str) -> str:
     return text
 
 
-_NUMERAL = r"I{1,3}|IV|VI{0,3}"
-_AFTER_SYMBOL = re.compile(rf"([A-Z][a-z]?)(?:\d? ?\(({_NUMERAL})\)(?=.)|(?<=[a-z])(III?|IV)(?=.))")
-_AFTER_FORMULA = re.compile(rf"([A-Z][a-z]?)\d*[A-Z][a-z]?\d* ?\(({_NUMERAL})\)$()")
-_METALS = SYMBOLS - NONMETALS
+def _check_stated_charges(labelled: str, plain: str) -> None:
+    """Refuse a formula that contradicts the oxidation states written in it, such as Fe(III)O.
 
-
-def check_stated_charges(labelled: str, plain: str) -> None:
-    """`plain` is the text without its labels. If it is no formula, later steps judge it."""
+    `plain` is the text without its labels. If it is no formula, later steps judge it.
+    """
     states = defaultdict(list)
     found = _AFTER_SYMBOL.findall(labelled) or _AFTER_FORMULA.findall(labelled)
     for symbol, bracketed, bare in found:

@@ -1,4 +1,7 @@
-"""Materials as text miners cut them out of a paper's sentences."""
+"""Reads targets, which may say less, or more, than a precursor's formula may.
+
+Whatever the normalizers read is left to them. Only what they refuse is respelt and offered again.
+"""
 
 import re
 from collections.abc import Callable, Iterator
@@ -12,7 +15,8 @@ from ...chemistry.formula import Doped, Formula, FormulaError, SlipError
 from ..limits import MAX_FORMULA_LENGTH
 from .spelling import to_plain_text
 
-Reader = Callable[[str], Formula]
+# The `read` of the `FormulaReader` that calls into this module.
+_Read = Callable[[str], Formula]
 
 _DASHES = str.maketrans("–—−‐", "----")
 _CLUTTER = re.compile(
@@ -27,38 +31,6 @@ _CHANGES_THE_COMPOSITION = re.compile(
     r"|activated|composite|stoichiometr|hydrate|basic|mix|plus",
     re.IGNORECASE,
 )
-
-
-def read_precursor(text: str, read: Reader) -> Formula:
-    try:
-        return read(text)
-    except FormulaError:
-        if len(text) <= MAX_FORMULA_LENGTH:
-            with suppress(FormulaError):
-                return read(out_of_its_sentence(text, read))
-        raise
-
-
-def out_of_its_sentence(text: str, read: Reader) -> str:
-    return _CLUTTER.sub("", _without_description(text.translate(_DASHES).strip(), read))
-
-
-def _without_description(text: str, read: Reader) -> str:
-    """`erbium titanate Er2Ti2O7` is Er2Ti2O7, but `europium doped Y2O3` is not Y2O3."""
-    tokens = text.split()
-    kept = [place for place, token in enumerate(tokens) if not _WORD.fullmatch(token)]
-    if not kept or _CHANGES_THE_COMPOSITION.search(text):
-        return text
-    formula = " ".join(tokens[kept[0] : kept[-1] + 1])
-    # Without a digit it may be an acronym, or the Pb of `Pb vanadate`.
-    if not re.search(r"\d", formula):
-        return text
-    try:
-        read(" ".join(tokens[: kept[0]] + tokens[kept[-1] + 1 :]))
-    except FormulaError:
-        return formula
-    return text  # The words name a substance, and the normalizers found that it is another one.
-
 
 _NUMBER = r"\d+(?:\.\d+)?"
 _CARBON_COATING = re.compile(r" ?[/@] ?C$")
@@ -111,6 +83,42 @@ class TargetReading:
         return self.formula
 
 
+def read_target(text: str, read: _Read) -> TargetReading:
+    """Raises the `FormulaError` that `read` gave for the text as written."""
+    try:
+        whole = TargetReading(read(text))
+    except SlipError:
+        raise
+    except FormulaError:
+        if respelt := _respelt(text, read):
+            return respelt
+        raise
+    # The `verbatim` normalizer takes any text, and finds no elements in what it can't read.
+    return whole if whole.formula.elements else _respelt(text, read) or whole
+
+
+def out_of_its_sentence(text: str, read: _Read) -> str:
+    """A material without what text miners cut out of a paper's sentence along with it."""
+    return _CLUTTER.sub("", _without_description(text.translate(_DASHES).strip(), read))
+
+
+def _without_description(text: str, read: _Read) -> str:
+    """`erbium titanate Er2Ti2O7` is Er2Ti2O7, but `europium doped Y2O3` is not Y2O3."""
+    tokens = text.split()
+    kept = [place for place, token in enumerate(tokens) if not _WORD.fullmatch(token)]
+    if not kept or _CHANGES_THE_COMPOSITION.search(text):
+        return text
+    formula = " ".join(tokens[kept[0] : kept[-1] + 1])
+    # Without a digit it may be an acronym, or the Pb of `Pb vanadate`.
+    if not re.search(r"\d", formula):
+        return text
+    try:
+        read(" ".join(tokens[: kept[0]] + tokens[kept[-1] + 1 :]))
+    except FormulaError:
+        return formula
+    return text  # The words name a substance, and the normalizers found that it is another one.
+
+
 class _Respelling(NamedTuple):
     """A text for the normalizers, and what was given up to get it."""
 
@@ -126,7 +134,7 @@ class _Respelling(NamedTuple):
     def noting(self, text: str, loss: str) -> "_Respelling":
         return self._replace(text=text, losses=(*self.losses, loss))
 
-    def reading(self, formula: Formula, read: Reader) -> TargetReading:
+    def reading(self, formula: Formula, read: _Read) -> TargetReading:
         amounts: dict[str, Fraction | None] = {}
         for symbol, amount in self.dopants:
             earlier = amounts.get(symbol)
@@ -147,25 +155,7 @@ class _Respelling(NamedTuple):
         )
 
 
-def read_target(text: str, read: Reader) -> TargetReading:
-    """Raises the `FormulaError` that `read` gave for the text as written."""
-    try:
-        whole = TargetReading(read(text))
-    except SlipError:
-        raise
-    except FormulaError:
-        if respelt := _respelt(text, read):
-            return respelt
-        raise
-    # The `verbatim` normalizer takes any text, and finds no elements in what it can't read.
-    return whole if whole.formula.elements else _respelt(text, read) or whole
-
-
-def read_definite_target(text: str, read: Reader) -> Formula:
-    return read_target(text, read).definite()
-
-
-def _respelt(text: str, read: Reader) -> TargetReading | None:
+def _respelt(text: str, read: _Read) -> TargetReading | None:
     if len(text) <= MAX_FORMULA_LENGTH:
         for spelling in _spellings(out_of_its_sentence(text, read)):
             with suppress(FormulaError):
@@ -179,11 +169,11 @@ def _spellings(text: str) -> Iterator[_Respelling]:
     with suppress(FormulaError):
         plain = to_plain_text(_RAISED_CHARGE.sub("", text) if ":" in text else text)
         yield from _parts(
-            _with_shared_sites(_with_open_oxygen(_Respelling(respell_nominal(plain))))
+            _with_shared_sites(_with_open_oxygen(_Respelling(_with_nominal_amounts(plain))))
         )
 
 
-def respell_nominal(text: str) -> str:
+def _with_nominal_amounts(text: str) -> str:
     """`Zn1.0Mg0.0O` becomes `Zn1.0O`, and `La.7Sr.3MnO3` becomes `La0.7Sr0.3MnO3`."""
     with_zeros, count = _BARE_DECIMAL.subn("0.", text)
     # A substitution has two such amounts. A single period after an anion could join an adduct.

@@ -1,14 +1,20 @@
-"""The words that chemical names are built from."""
+"""The words that chemical names are built from, and the names that follow no rule."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from ...chemistry.elements import NAMES
+from ...chemistry.elements import ALKALI_METALS, HALOGENS, NAMES
 
 
 class Ion(NamedTuple):
     formula: str
     charge: int
+
+
+def any_of(words: Iterable[str]) -> str:
+    """A pattern that tries the longest word first."""
+    return "|".join(sorted(words, key=lambda word: (-len(word), word)))
 
 
 def _by_symbol(*rows: tuple[tuple[int, ...], str]) -> dict[str, tuple[int, ...]]:
@@ -20,7 +26,7 @@ ELEMENT_WORDS = {name: symbol for symbol, name in NAMES.items()} | {
     "cesium": "Cs",
     "phosphorous": "P",
 }
-DIATOMIC = frozenset({"H", "N", "O", "F", "Cl", "Br", "I"})
+DIATOMIC = HALOGENS | {"H", "N", "O"}
 
 # The charges that a reagent's name can mean. With more than one, the name must say which.
 CHARGES = _by_symbol(
@@ -45,9 +51,9 @@ CHARGES = _by_symbol(
     ((4, 6, 7), "Re"),
 )
 
-STRONG_BASES = frozenset({"Li", "Na", "K", "Rb", "Cs", "Ca", "Sr", "Ba"})
+STRONG_BASES = ALKALI_METALS | {"Ca", "Sr", "Ba"}
 
-ALKOXIDES = {
+_ALKOXIDES = {
     "methoxide": "OCH3",
     "ethoxide": "OC2H5",
     "propoxide": "OC3H7",
@@ -67,9 +73,9 @@ USUAL_CHARGES = {
         (3, "Pr Tb Eu", f"{_SALTS} chloride hydroxide acetylacetonate"),
         (3, "Ce", "nitrate acetate carbonate oxalate chloride"),
         (3, "Cr", "nitrate hydroxide acetylacetonate"),
-        (4, "Ti Si Ge", " ".join(ALKOXIDES)),
+        (4, "Ti Si Ge", " ".join(_ALKOXIDES)),
         (4, "Si", "nitride"),
-        (5, "Nb", " ".join(ALKOXIDES)),
+        (5, "Nb", " ".join(_ALKOXIDES)),
     )
     for symbol in symbols.split()
     for anion in anions.split()
@@ -148,7 +154,7 @@ COUNTABLE_ANIONS = {
     "nitrate": Ion("NO3", 1),
     "acetate": Ion("CH3COO", 1),
     "acetylacetonate": Ion("C5H7O2", 1),
-} | {word: Ion(formula, 1) for word, formula in ALKOXIDES.items()}
+} | {word: Ion(formula, 1) for word, formula in _ALKOXIDES.items()}
 # By charge: each formula, then its names.
 _ANIONS = {
     1: """HCO3 bicarbonate hydrogencarbonate, NO2 nitrite, HSO4 hydrogensulfate bisulfate,
@@ -216,7 +222,7 @@ HYDRATES = {word: str(count) for word, count in COUNTS.items()} | {
 ROMAN = {"i": 1, "ii": 2, "iii": 3, "iv": 4, "v": 5, "vi": 6, "vii": 7, "viii": 8}
 
 
-# Written without spaces or hyphens.
+# Names that follow no rule, written without spaces or hyphens.
 TRIVIAL_NAMES = {
     name: formula
     for formula, names in {

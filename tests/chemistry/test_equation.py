@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from synreason import InputError, Scorer, balance, normalize, verify
 from synreason.chemistry.by_products import NEEDS_OXYGEN, NO_REDUCTANT, OXYGEN, surplus_of
-from synreason.chemistry.oxidation_states import ALKALI_METALS
+from synreason.chemistry.elements import ALKALI_METALS
 from synreason.chemistry.sources import VOLATILE_ELEMENTS
 
 LINES = (Path(__file__).parents[1] / "cases" / "equations.jsonl").read_text("utf-8").splitlines()

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from synreason import Formula, Scorer, normalize
-from synreason.chemistry.equation import balance, balance_fault
+from synreason import Formula, Scorer, balance, normalize
+from synreason.chemistry.equation import balance_fault
 from synreason.chemistry.proportions import NO_PROPORTIONS
 from synreason.chemistry.sources import VOLATILE_ELEMENTS, foreign_elements, missing_elements
 from synreason.rewards.checks import Balanced

@@ -186,7 +186,7 @@ def test_expressions_and_broken_lists_are_no_answer(code):
 
 
 @pytest.mark.parametrize("text", [f"[{MISS}] + [{HIT}]", f"[{HIT}] * 10", "Avoid: BaCO3 + TiO2"])
-def test_lenient_pays_for_no_expression_or_warning(text):
+def test_lenient_rewards_no_expression_or_warning(text):
     assert score(text, "lenient").rank is None
 
 
@@ -204,7 +204,7 @@ def test_lenient_pays_for_no_expression_or_warning(text):
         ("BaCO3, TiO2 and heat make it.", Status.NO_ANSWER),
     ],
 )
-def test_an_earlier_or_unfinished_set_is_not_paid(completion, status, preset):
+def test_an_earlier_or_unfinished_set_is_not_rewarded(completion, status, preset):
     assert score(completion, preset).status is status
 
 

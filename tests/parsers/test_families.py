@@ -47,7 +47,7 @@ def score(completion, scorer=LENIENT):
 
 @pytest.mark.parametrize("scorer", [PAPER, LENIENT, STRICT], ids=["paper", "lenient", "strict"])
 @pytest.mark.parametrize("family", FAMILIES)
-def test_only_what_follows_the_reasoning_is_paid(family, scorer):
+def test_only_what_follows_the_reasoning_is_rewarded(family, scorer):
     opening, closing, end = FAMILIES[family]
     assert score(opening + DRAFT, scorer).status is Status.TRUNCATED
     assert score(f"{opening}{DRAFT}{closing}I cannot tell.{end}", scorer).status is Status.NO_ANSWER

@@ -1,8 +1,13 @@
 import pytest
 
-from synreason import FormulaError, normalize
-from synreason.parsers.formulas.targets import read_definite_target as read_target
-from synreason.parsers.formulas.targets import read_precursor
+from synreason import FormulaError, FormulaReader, normalize
+
+READER = FormulaReader()
+read_precursor = READER.read_mined
+
+
+def read_target(text):
+    return READER.read_target(text, quiet=True).definite()
 
 
 @pytest.mark.parametrize(
@@ -20,7 +25,7 @@ from synreason.parsers.formulas.targets import read_precursor
 )
 @pytest.mark.parametrize("read", [read_precursor, read_target])
 def test_what_the_sentence_left_behind_is_removed(read, written, meant):
-    assert read(written, normalize) == normalize(meant)
+    assert read(written) == normalize(meant)
 
 
 @pytest.mark.parametrize(
@@ -37,10 +42,10 @@ def test_what_the_sentence_left_behind_is_removed(read, written, meant):
     ],
 )
 def test_a_target_may_be_a_mixture_or_a_doped_host_but_a_precursor_may_not(written, meant):
-    target = read_target(written, normalize)
+    target = read_target(written)
     assert target == normalize(meant) == normalize(str(target))
     with pytest.raises(FormulaError):
-        read_precursor(written, normalize)
+        read_precursor(written)
 
 
 @pytest.mark.parametrize(
@@ -66,4 +71,4 @@ def test_a_target_may_be_a_mixture_or_a_doped_host_but_a_precursor_may_not(writt
 )
 def test_a_target_without_a_stated_composition_is_refused(written):
     with pytest.raises(FormulaError):
-        read_target(written, normalize)
+        read_target(written)

@@ -71,7 +71,7 @@ def test_a_tool_call_is_kept_in_the_text():
     assert json.loads(text.removeprefix("<tool_call>").removesuffix("</tool_call>")) == CALL
 
 
-def test_a_reply_under_an_unknown_role_is_refused_and_not_paid_zero():
+def test_a_reply_under_an_unknown_role_is_refused_and_not_scored_zero():
     with pytest.raises(InputError, match="'bot' is not a known role"):
         read_reply([{"role": "user", "content": "BaTiO3?"}, {"role": "bot", "content": HIT}])
 
@@ -82,6 +82,6 @@ def test_separated_reasoning_counts_as_ended():
 
 
 @pytest.mark.parametrize("completion", [7, b"x", [1, 2], [HIT], [text(HIT)], [assistant([1, 2])]])
-def test_other_shapes_are_refused_and_not_paid_zero(completion):
+def test_other_shapes_are_refused_and_not_scored_zero(completion):
     with pytest.raises(InputError, match="is text or"):
         read_reply(completion)

@@ -1,6 +1,6 @@
 import random
 
-from synreason.chemistry import typos
+from synreason.chemistry import slips
 
 PIECES = "0 1 2 3 5 20 25 . · / ( ) O H H2O H20 P C Cl CO Li Mn I V S No Ac NH3 Pr Ts".split()
 
@@ -8,6 +8,6 @@ PIECES = "0 1 2 3 5 20 25 . · / ( ) O H H2O H20 P C Cl CO Li Mn I V S No Ac NH3
 def test_the_quick_look_lets_no_typo_pass():
     rng = random.Random(0)
     texts = {"".join(rng.choices(PIECES, k=rng.randint(1, 6))) for _ in range(50_000)}
-    found = [text for text in texts if any(pattern.search(text) for pattern, _ in typos._TYPOS)]
+    found = [text for text in texts if any(pattern.search(text) for pattern, _ in slips._TYPOS)]
     assert len(found) > 1000
-    assert [text for text in found if typos.find_typo(text) is None] == []
+    assert [text for text in found if slips.find_typo(text) is None] == []
