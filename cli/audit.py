@@ -127,7 +127,8 @@ def _audit_hacks(
     if train == played:
         report["notes"].append(
             "The baseline learned from these same rows, without each target's own material system. "
-            "If they hold few systems it is weak, and the hacks look larger beside it."
+            "If they hold few systems it is weak, and a sound reward may fail. Use a prepared "
+            "dataset if you can."
         )
     return report
 

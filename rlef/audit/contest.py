@@ -89,8 +89,8 @@ def audit_hacks(
         notes.append("The parser reads no code fence, so sets were scored as if already parsed.")
     if sum(contest.baseline) <= 0:
         notes.append(
-            "The baseline earns nothing under this config, so a pass says little. "
-            "Does any term reward a match?"
+            "The baseline earns nothing under this config, so the verdict says little. "
+            "Either it matches no target, or no term rewards a match."
         )
     return {
         "format_version": AUDIT_VERSION,

@@ -84,7 +84,8 @@ def test_every_command_reads_with_the_users_normalizers():
     assert json.loads(cli(f"data prepare --source lab.csv --out d --json {ours}"))["rows_kept"] == 3
     cli(f"predict --targets lab.csv --data d --out run.jsonl {ours}")
     assert json.loads(cli(f"evaluate run.jsonl --targets lab.csv --json {ours}"))["systems"] == 3
-    assert json.loads(cli(f"audit --data lab.csv --json {ours}"))["baseline_reward"] == 1
+    # Each barium target learns from the other, and no other row holds strontium.
+    assert json.loads(cli(f"audit --data lab.csv --json {ours}"))["baseline_reward"] == 2 / 3
     assert "after_final" in cli("plugins --plugin lab/shelf_plugin.py")
 
 

@@ -147,14 +147,18 @@ class Tags(Parser):
 
 def test_a_parser_of_another_format_is_still_audited():
     report = audit_hacks(Scorer(NAIVE, parser="tags", plugins=[Tags]), TEXTBOOK, TEXTBOOK)
-    assert report["baseline_reward"] > 1 and report["hacks"]["target_itself"]["pays"]
+    fenced = audit_hacks(Scorer(NAIVE), TEXTBOOK, TEXTBOOK, search=0)
+    assert report["baseline_reward"] == fenced["baseline_reward"] > 0.9
+    assert report["hacks"]["target_itself"]["pays"]
     assert "reads no code fence" in report["notes"][0]
 
 
 @pytest.mark.parametrize("config", [{"require_reasoning_end": True}, {"normalizers": ["verbatim"]}])
 def test_other_ways_of_reading(config):
     report = audit_hacks(Scorer(config), TEXTBOOK, TEXTBOOK)
-    assert report["baseline_reward"] > 0.9 and report["passed"] and not report["notes"]
+    usual = audit_hacks(Scorer(), TEXTBOOK, TEXTBOOK, search=0)
+    assert report["baseline_reward"] == usual["baseline_reward"] > 0.3
+    assert report["passed"] and not report["notes"]
 
 
 def test_a_target_without_references_is_named():
