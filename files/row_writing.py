@@ -30,7 +30,8 @@ def row_writer(path: PathLike) -> AbstractContextManager[Write]:
     """A context that yields `write(row)`. The file appears only if the block ends well.
 
     Tables take their columns from the first row, spread a mapping over columns named
-    `outer.inner`, and hold a list as JSON. No text becomes a spreadsheet formula.
+    `outer.inner`, and hold a list as JSON. No text becomes a spreadsheet formula, and text too
+    long for an Excel cell is an error.
     """
     suffix = Path(path).suffix.lower() or ".jsonl"
     if suffix not in _WRITERS:

@@ -127,7 +127,10 @@ def refuse_changes(output: object, changes: Sequence[str], way_out: str) -> None
 
 
 def _load_yaml(text: str) -> Any:
-    from ruamel.yaml import YAML, MappingNode, SafeConstructor, ScalarNode, YAMLError
+    from ruamel.yaml import YAML
+    from ruamel.yaml.constructor import SafeConstructor
+    from ruamel.yaml.error import YAMLError
+    from ruamel.yaml.nodes import MappingNode, ScalarNode
 
     too_long = ValueError(
         f"longer than the cap of {_MAX_YAML_CHARACTERS:,} characters, with any aliases written out"

@@ -15,7 +15,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from ..errors import InputError
 from .source import STANDARD_STREAM, PathLike
@@ -87,7 +87,9 @@ def atomic_write(path: PathLike, binary: bool = False) -> Iterator[IO[Any]]:
     with (
         _errors_naming(path, draft),
         ExitStack() as until_replaced,
-        safer.open(final, mode, make_parents=True, temp_file=draft, **options) as file,
+        cast(
+            IO[Any], safer.open(final, mode, make_parents=True, temp_file=draft, **options)
+        ) as file,
     ):
         until_replaced.enter_context(_in_turn(draft))
         yield file
