@@ -30,7 +30,6 @@ from .text import (
     MAX_ROW_CHARACTERS,
     ROW_TOO_LARGE,
     TextReader,
-    checked_encoding,
     excerpt,
     json_problem,
 )
@@ -108,10 +107,8 @@ def _rows(source: Source, required: Required, encoding: str | None) -> Iterator[
         raise InputError(
             f"{source.name}: an old (.xls) or password-protected workbook. Save it as .xlsx or CSV"
         )
-    as_json = checked_encoding(encoding or json.detect_encoding(source.head))
-    start = source.head.decode(as_json, "ignore").lstrip("\ufeff")
-    is_json = bool(_JSON_START.match(start)) or source.name.lower().endswith((".json", ".jsonl"))
-    text = TextReader(source, encoding, is_json=is_json)
+    text = TextReader(source, encoding)
+    is_json = _JSON_START.match(text.start) or source.name.lower().endswith((".json", ".jsonl"))
     return _json_rows(text, required) if is_json else _csv_rows(text, required)
 
 

@@ -17,10 +17,10 @@ ROW_TOO_LARGE = f"the row is longer than the cap of {MAX_ROW_CHARACTERS:,} chara
 # A trainer's state holds the log of every step.
 _MAX_JSON_CHARACTERS = 128_000_000
 
-# What ftfy is shown, since it can't stream: a UTF-16 mark, or the rest of a line from its first
-# byte that is not ASCII, up to a whole character. One line, so that a stray byte further down is
-# refused instead of turning UTF-8 into Windows-1252, and a lone CR doesn't suggest Mac OS Roman.
-_SAMPLE = re.compile(rb"\A(?:\xff\xfe|\xfe\xff)|[\x80-\xff][^\r\n]{0,1000}[\x80-\xbf]{0,3}")
+# What ftfy is shown, since it can't stream: the rest of a line from its first byte that is not
+# ASCII, up to a whole character. One line, so that a stray byte further down is refused instead of
+# turning UTF-8 into Windows-1252, and a lone CR doesn't suggest Mac OS Roman.
+_SAMPLE = re.compile(rb"[\x80-\xff][^\r\n]{0,1000}[\x80-\xbf]{0,3}")
 _SAMPLE_BYTES = 1024
 _ENCODING_ADVICE = (
     'Save the file as UTF-8 (in Excel, "CSV UTF-8"), or name its encoding with --encoding'
@@ -30,11 +30,12 @@ _ENCODING_ADVICE = (
 class TextReader:
     """Decodes as it goes; every line end becomes LF. `start` is the beginning of the text."""
 
-    def __init__(self, source: Source, encoding: str | None, *, is_json: bool = False) -> None:
-        if is_json and not encoding:
-            encoding = json.detect_encoding(source.head)
+    def __init__(self, source: Source, encoding: str | None) -> None:
         self.name = source.name
-        stream = joined(_utf8_blocks(source, encoding and checked_encoding(encoding)))
+        # The first four bytes show a mark or wide characters. The rest is ftfy's to tell apart.
+        shown = json.detect_encoding(source.head)
+        encoding = _checked_encoding(encoding) if encoding else None if shown == "utf-8" else shown
+        stream = joined(_utf8_blocks(source, encoding))
         self.start = stream.peek().decode("utf-8-sig", "replace")
         if self.start.count("\0") * 4 > len(self.start):
             raise InputError(
@@ -65,7 +66,7 @@ class TextReader:
         return "".join(parts)
 
 
-def checked_encoding(name: str) -> str:
+def _checked_encoding(name: str) -> str:
     """`name`, if it is that of a text encoding."""
     try:
         "a".encode(name)
@@ -86,7 +87,7 @@ def read_text(path: PathLike, *, encoding: str | None = None) -> str:
 def read_json(path: PathLike) -> Any:
     """The one JSON value in a file."""
     with open_source(path) as source:
-        text = TextReader(source, None, is_json=True).whole(_MAX_JSON_CHARACTERS)
+        text = TextReader(source, None).whole(_MAX_JSON_CHARACTERS)
     try:
         return json.loads(text)
     except (ValueError, RecursionError) as error:

@@ -85,7 +85,7 @@ def _table_recipes(table: TableReader, row: Row) -> list[RawRecipe]:
 
 
 def _mined_recipes(source: Source, encoding: str | None) -> Iterator[RawRecipe]:
-    reactions = _Reactions(TextReader(source, encoding, is_json=True))
+    reactions = _Reactions(TextReader(source, encoding))
     try:
         for reaction in reactions:
             yield _mined_recipe(reaction, reactions.number)

@@ -107,13 +107,7 @@ TEXTS = {
     [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("cp1252", "\r")],
 )
 def test_text_as_people_save_it(read, name, encoding, newline):
-    content, named = TEXTS[name].replace("\n", newline).encode(encoding), None
-    is_json = TEXTS[name].lstrip().startswith(("{", "[{", "[\n"))
-    if encoding == "cp1252" and is_json and not content.isascii():
-        with pytest.raises(InputError, match=r"the encoding is not utf-8.*--encoding"):
-            read(content)
-        named = encoding
-    assert plain(read(content, encoding=named)) == ROWS
+    assert plain(read(TEXTS[name].replace("\n", newline).encode(encoding))) == ROWS
 
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32"])

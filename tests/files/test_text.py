@@ -30,12 +30,16 @@ def test_windows_1252_needs_no_naming(tmp_path, text):
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32", "utf-32-be"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("text", [TEXT, "BaCO3\n", "BaCO3\n" * HEAD_BYTES + TEXT], ids=range(3))
-def test_wide_text_that_is_not_recognised_is_refused(tmp_path, encoding, newline, text):
+def test_wide_text_needs_no_mark(tmp_path, encoding, newline, text):
     path = tmp_path / "a.txt"
     path.write_bytes(text.replace("\n", newline).encode(encoding))
+    assert read_text(path) == read_text(path, encoding=encoding) == text
+
+
+def test_wide_text_that_its_first_bytes_do_not_show_is_refused(tmp_path):
+    (tmp_path / "a.txt").write_bytes(f"目标{TEXT}".encode("utf-16-le"))
     with pytest.raises(InputError, match=r"full of NUL characters.*--encoding"):
-        read_text(path)
-    assert read_text(path, encoding=encoding) == text
+        read_text(tmp_path / "a.txt")
 
 
 @pytest.mark.parametrize(
