@@ -1,4 +1,4 @@
-"""Fit the baseline's constants, and print them as rlef/generation/suggesting/weights.py has them.
+"""Fit the baseline's weights, and print them for library.py and ranking.py in rlef/baseline.
 
     python benchmarks/baseline_tuning.py DATASET
 
@@ -14,18 +14,20 @@ from scipy.optimize import minimize
 
 from synreason import Scorer
 from synreason.chemistry.sources import AMBIENT_ELEMENTS
+from synreason.files.pinned import download_pinned
 from synreason.rlef import read_split
-from synreason.rlef.baseline.candidates import Candidates
-from synreason.rlef.baseline.drafting import Draft
-from synreason.rlef.baseline.faults import failing
-from synreason.rlef.baseline.library import Library, training_recipes
-from synreason.rlef.baseline.nearness import Nearness
-from synreason.rlef.baseline.ranking import LEAST_WIDTH, traits, weighted
-from synreason.rlef.baseline.weights import CHOSEN, LIKENESS
-from synreason.rlef.benchmarks.catalog import Chosen
-from synreason.rlef.benchmarks.splits import merge
+from synreason.rlef.baseline.library import LIKENESS, Library, Nearness, known_recipes
+from synreason.rlef.baseline.ranking import (
+    CHOSEN_WEIGHTS,
+    LEAST_WIDTH,
+    ShortlistBatch,
+    failing,
+    features,
+    weighted,
+)
+from synreason.rlef.baseline.shortlist import Shortlist
+from synreason.rlef.benchmarks.folds import Chosen, merge
 from synreason.rlef.dataset.splits import draw
-from synreason.rlef.preparing.releases import download_release
 
 SCORER = Scorer()
 TENTHS_HELD_OUT = 4
@@ -35,14 +37,16 @@ NEAREST, SAMPLED = 60, 20
 
 def held_out(dataset):
     """Each held-out target with its recipes, and the library of the other nine tenths."""
-    msp = merge(Chosen("msp-llm", 1, SCORER, download_release).reports(1, "train"), SCORER)[0]
+    msp = merge(Chosen("msp-llm", 1, SCORER, download_pinned).reports(1, "train"), SCORER.reader)[0]
     for examples, key in ((read_split(dataset, "train"), "system"), (msp, "target")):
         tenths = [int(10 * draw(getattr(each, key), 5)) for each in examples]
         for tenth in range(TENTHS_HELD_OUT):
             rest = [each for each, t in zip(examples, tenths, strict=True) if t != tenth]
-            library = Library(training_recipes(rest, SCORER))
+            library = Library(known_recipes(rest, SCORER.reader))
             for each in (each for each, t in zip(examples, tenths, strict=True) if t == tenth):
-                recipes = [frozenset(map(SCORER.read_stored, one)) for one in each.references]
+                recipes = [
+                    frozenset(map(SCORER.reader.stored.read, one)) for one in each.references
+                ]
                 yield library, SCORER.reader.stored.read_target(each.target).material, recipes
 
 
@@ -104,26 +108,26 @@ def fit_likeness(cases):
     return fit(list(measures), groups)
 
 
-def fit_set_traits(cases, likeness):
-    """So that the reported sets lead their drafts. Also gives the share that are drafted."""
-    groups, drafted = [], []
+def fit_features(cases, likeness):
+    """So that the reported sets lead their shortlists. Also gives the share that are on them."""
+    groups, shortlisted = [], []
     for library, target, recipes in cases:
-        draft = Draft(library, target, weighted(measures_of(library, target), likeness))
-        candidates = Candidates([draft], [picks := draft.sets(LEAST_WIDTH)])
-        rows = np.flatnonzero(candidates.present)
-        sets = [frozenset(each.formula for each in draft.members(picks[row])) for row in rows]
-        drafted.append(np.mean([recipe in sets for recipe in recipes]))
-        if drafted[-1]:
-            found = traits(candidates) | {"fault": failing(candidates, candidates.present)}
+        shortlist = Shortlist(library, target, weighted(measures_of(library, target), likeness))
+        batch = ShortlistBatch([shortlist], [picks := shortlist.sets(LEAST_WIDTH)])
+        rows = np.flatnonzero(batch.present)
+        sets = [frozenset(each.formula for each in shortlist.members(picks[row])) for row in rows]
+        shortlisted.append(np.mean([recipe in sets for recipe in recipes]))
+        if shortlisted[-1]:
+            found = features(batch) | {"fault": failing(batch, batch.present)}
             values = {name: value[0, rows] for name, value in found.items()}
-            offset = weighted({name: values.pop(name) for name in CHOSEN}, CHOSEN)
+            offset = weighted({name: values.pop(name) for name in CHOSEN_WEIGHTS}, CHOSEN_WEIGHTS)
             commonest = next(recipe for recipe in recipes if recipe in sets)
             right = np.array([each == commonest for each in sets])
             groups.append((np.array([*values.values()], float).T, right, offset))
-    return fit(list(values), groups), round(float(np.mean(drafted)), 2)
+    return fit(list(values), groups), round(float(np.mean(shortlisted)), 2)
 
 
 if __name__ == "__main__":
     cases = list(held_out(sys.argv[1]))
     likeness = fit_likeness(cases)
-    pprint((likeness, *fit_set_traits(cases, likeness)), sort_dicts=False)
+    pprint((likeness, *fit_features(cases, likeness)), sort_dicts=False)

@@ -18,7 +18,8 @@ import tempfile
 from pathlib import Path
 
 import synreason
-from synreason.rlef.preparing.releases import RELEASES, download_release, find_release
+from synreason.files.pinned import download_pinned, find_pinned
+from synreason.rlef.dataset.releases import RELEASES
 
 # Some swapped targets coincide, so ten copies would fall short of ten times the targets.
 COPIES = 11
@@ -83,7 +84,7 @@ def report(name, seconds, sizes, ratio=""):
 
 def main(others):
     ours = Path(synreason.__file__).parent
-    release = find_release(RELEASES["solid-state"]) or download_release(RELEASES["solid-state"])
+    release = find_pinned(RELEASES["solid-state"]) or download_pinned(RELEASES["solid-state"])
     release = release.resolve()
     with tempfile.TemporaryDirectory() as folder:
         usual, sizes = prepare(ours, release, folder)

@@ -5,10 +5,11 @@ from typing import Any, get_args
 
 import click
 
+from ..files.pinned import PinnedFile, download_pinned
 from ..rlef.dataset.splits import SPLITS
+from ..rlef.dataset.writing import DROPPED, Manifest
 from ..rlef.preparing.options import SplitBy
-from ..rlef.preparing.prepare import DROPPED, Manifest, prepare
-from ..rlef.preparing.releases import Release, download_release
+from ..rlef.preparing.prepare import prepare
 from ..rlef.prompts.prompt import load_prompt
 from ..scoring.scorer import Scorer
 from ..tables.reader import TableReader
@@ -43,12 +44,21 @@ def command() -> None:
 @click.option(
     "--split-by",
     type=click.Choice(get_args(SplitBy)),
-    help="Keep each material system on one side, draw each target on its own, keep a table's "
-    "split, or hold out the latest years.  [default: column if there is one, otherwise system]",
+    help="Keep each material system in one split, draw each target on its own, keep a table's "
+    "own split, or hold out the latest years.  [default: column if there is one, otherwise system]",
 )
 @click.option("--seed", default=0, show_default=True, help="Another seed gives another split.")
-@click.option("--split-column", metavar="NAME", help="In place of `split`.")
-@click.option("--year-column", metavar="NAME", help="In place of `year`.")
+@click.option(
+    "--split-column",
+    metavar="NAME",
+    help="The column that holds each row's split, if it has no usual name such as split, "
+    "train/test, set or fold.",
+)
+@click.option(
+    "--year-column",
+    metavar="NAME",
+    help="The column that holds each row's year, if it has no usual name such as year or date.",
+)
 @click.option("--validation-from", type=int, metavar="YEAR", help="The first validation year.")
 @click.option("--test-from", type=int, metavar="YEAR", help="The first test year.")
 @click.option(
@@ -67,7 +77,7 @@ def command() -> None:
 @click.option(
     "--precedents/--no-precedents",
     default=True,
-    help="Write what the preset `precedent` needs into each row. It takes most of the time.",
+    help="Write what the preset `precedent` needs into each row. It takes over half of the time.",
 )
 @prompt_options
 @normalizer_options
@@ -106,7 +116,7 @@ def prepare_command(
 @click.argument("rollouts", nargs=-1)
 @click.option("--data", required=True, metavar="FOLDER", help="A prepared dataset.")
 @click.option("--split", type=click.Choice(SPLITS), default="train", show_default=True)
-@click.option("--out", required=True, metavar="FILE", help="The pairs, as NAME.jsonl.")
+@click.option("--out", required=True, metavar="FILE", help="The SFT data, as NAME.jsonl.")
 @click.option(
     "--max-rank", type=click.IntRange(1), help="The worst rank that is a hit.  [default: 10]"
 )
@@ -116,12 +126,12 @@ def prepare_command(
 def export_command(
     rollouts: tuple[str, ...], out: str, prompt_source: str | None, **options: Any
 ) -> None:
-    """Write prompts and completions for supervised training.
+    """Write SFT data: pairs of a prompt and a completion.
 
     The completions are the literature's sets, or the replies that hit in the files ROLLOUTS. The
     prompt is by default the one that they were made with, or the dataset's.
     """
-    from ..rlef.preparing.pairs import export_pairs
+    from ..rlef.preparing.rollouts import export_pairs
 
     if not rollouts:
         refuse_unused(options["table"], "ROLLOUTS")
@@ -153,11 +163,11 @@ def filter_command(out: str, as_json: bool, **options: Any) -> None:
     note(f"Wrote {out}. Each dropped target is in {Path(out) / DROPPED}, with its pass rate.")
 
 
-def download(release: Release) -> Path:
+def download(release: PinnedFile) -> Path:
     """Fetch a release, showing progress."""
     note(f"Downloading {release.url}")
     with progress("bytes", release.size) as advance:
-        return download_release(release, advance)
+        return download_pinned(release, advance)
 
 
 def _print_summary(manifest: Manifest) -> None:

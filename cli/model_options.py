@@ -7,7 +7,7 @@ import click
 
 from ..errors import ConfigError
 from ..files.settings import read_option
-from ..rlef.generation.choice import ModelOptions
+from ..rlef.generation.predicting import ModelOptions
 from .options import Command
 
 
@@ -17,7 +17,7 @@ def prompt_options(command: Command) -> Command:
         click.option(
             "--shots",
             type=click.IntRange(0),
-            help="Show so many of the nearest training recipes, from other material systems.",
+            help="Show so many of the training split's nearest recipes, from other systems.",
         ),
         click.option(
             "--thinking/--no-thinking",
@@ -33,7 +33,7 @@ def prompt_options(command: Command) -> Command:
             "--prompt",
             "prompt_source",
             metavar="NAME|FILE",
-            help="paper, short, or a template file.  [default: paper]",
+            help="paper, short, conditions, or a template file.  [default: paper]",
         ),
     ):
         command = option(command)

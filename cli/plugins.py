@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from ..rlef.generation.backends.builtin import backend_catalog
+from ..rlef.generation.predicting import backend_catalog
 from ..scoring.config import load_config
 from ..scoring.plugins import Catalog, Registry, anchored
 from .options import plugin_option

@@ -10,9 +10,8 @@ from ..chemistry.conditions import Conditions
 from ..files.writing import json_line
 from ..rlef.baseline.suggesting import Suggestion
 from ..rlef.dataset.splits import SPLITS
-from ..rlef.generation.choice import ModelOptions
-from ..rlef.generation.predicting import Prediction, predict
-from ..rlef.generation.record import RunRecord, read_record
+from ..rlef.generation.predicting import ModelOptions, Prediction, predict
+from ..rlef.generation.run import RunRecord, read_record
 from ..scoring.scorer import Scorer
 from ..tables.reader import TableReader
 from .columns import refuse_unused, table_options
@@ -20,13 +19,20 @@ from .model_options import model_options
 from .options import normalizer_options
 from .output import note, print_table, printable, progress
 
+_DOIS_SHOWN = 2
+
 
 @click.command("predict")
 @click.argument("formulas", nargs=-1)
 @click.option("--data", metavar="FOLDER", help="A prepared dataset.")
 @click.option("--split", type=click.Choice(SPLITS), help="Its split to answer.  [default: test]")
 @click.option("--targets", "targets_file", metavar="FILE", help="A table of targets instead.")
-@click.option("--sample", "n", type=click.IntRange(1), help="Answer only so many, drawn by --seed.")
+@click.option(
+    "--sample",
+    "n",
+    type=click.IntRange(1),
+    help="Answer only so many targets, drawn by --seed. A larger sample holds every smaller one.",
+)
 @click.option(
     "--samples-per-target",
     "-n",
@@ -118,9 +124,6 @@ def _print(prediction: Prediction) -> None:
     click.echo()
 
 
-_DOIS_SHOWN = 2
-
-
 def firing_columns(stated: Sequence[Conditions], sets: int) -> tuple[list[str], list[list[str]]]:
     """The headers, and each set's cells. There are none if the answer states no conditions."""
     if not stated:
@@ -134,7 +137,7 @@ def firing_columns(stated: Sequence[Conditions], sets: int) -> tuple[list[str], 
 def print_suggestions(
     target: str, suggestions: Sequence[Suggestion], conditions: Sequence[Conditions]
 ) -> None:
-    """The sets, each with the numbers of its nearest training recipes, and then those."""
+    """The sets, each with the numbers of its nearest recipes, and then those recipes."""
     precedents = dict.fromkeys(recipe for each in suggestions for recipe in each.precedents)
     numbers = {recipe: f"[{number}]" for number, recipe in enumerate(precedents, start=1)}
     any_fails = any(each.fault for each in suggestions)

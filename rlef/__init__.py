@@ -4,19 +4,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .baseline.suggesting import Baseline
+    from .baseline.suggesting import Baseline, Suggestion
     from .dataset.examples import read_split
     from .evaluation.evaluating import evaluate
     from .generation.predicting import predict
-    from .preparing.pairs import export_pairs
     from .preparing.prepare import prepare
-    from .preparing.rollouts import filter_by_pass_rate
+    from .preparing.rollouts import export_pairs, filter_by_pass_rate
 else:
     # Loaded on first use: every command passes through here, and few need PyArrow and NumPy.
     _HOMES = {
         "Baseline": "baseline.suggesting",
+        "Suggestion": "baseline.suggesting",
         "evaluate": "evaluation.evaluating",
-        "export_pairs": "preparing.pairs",
+        "export_pairs": "preparing.rollouts",
         "filter_by_pass_rate": "preparing.rollouts",
         "predict": "generation.predicting",
         "prepare": "preparing.prepare",
@@ -31,6 +31,7 @@ else:
 
 __all__ = [
     "Baseline",
+    "Suggestion",
     "evaluate",
     "export_pairs",
     "filter_by_pass_rate",

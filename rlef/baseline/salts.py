@@ -8,10 +8,10 @@ from itertools import combinations, islice, product
 from operator import itemgetter
 
 from ...chemistry.charge import can_be_neutral
-from ...chemistry.elements import HALOGENS
+from ...chemistry.elements import HALOGENS, TRANSITION_METALS
 from ...chemistry.equation import balance_fault
 from ...chemistry.formula import Formula
-from ...chemistry.oxidation_states import TRANSITION_METALS, lowest_usual_state, reported_states
+from ...chemistry.oxidation_states import lowest_usual_state, reported_states
 from ...chemistry.sources import AMBIENT_ELEMENTS
 from ...parsers.formulas.grammar import read_formula
 

@@ -1,4 +1,4 @@
-"""The bar for every model: precursor sets from the recipes of a training split."""
+"""The bar for every model: precursor sets and their conditions, from a training split."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -9,35 +9,33 @@ from typing import Self
 
 import numpy as np
 
-from ...chemistry.conditions import Conditions
+from ...chemistry.conditions import ATMOSPHERES, Conditions
+from ...chemistry.elements import NAMES
 from ...chemistry.formula import Formula
 from ...errors import InputError
-from ...rewards.trials import best_yield
+from ...rewards.trials import UNSTATED, Trial, atmospheres, best_yield, temperatures
 from ...scoring.matching import ReadReferences
 from ...scoring.scorer import Scorer
 from ...scoring.shortcuts import default_scorer
 from ..dataset.examples import Example, read_split
-from .counts import PrecursorCounts
-from .drafting import Draft, count_support, highest, named_anions
-from .firings import Firings
-from .library import Indices, Library, training_recipes
-from .nearness import Nearness
+from .library import LIKENESS, Floats, Indices, Library, Nearness, known_recipes
 from .ranking import Ranked, likeliest, rank, weighted
-from .substances import Floats
-from .weights import LIKENESS
-
-__all__ = ["Baseline", "Precedent", "PrecursorCounts", "Suggestion"]
-
-Chances = list[tuple[list[str], float]]
+from .shortlist import Shortlist, highest, named_anions
 
 _PRECEDENTS = 3
 # What using all of a set's precursors adds to a recipe's nearness, as its precedent.
 _SHARED_PRECURSORS = 6.0
 
+# For the conditions, chosen on the validation split.
+_RIDGE = 3.0
+_SHARPNESS = 1.5
+# At 0 the commonest atmosphere wins nearly always, and at 1 every kind counts alike.
+_BALANCE = 0.5
+
 
 @dataclass(frozen=True)
-class Precedent:
-    """A training recipe, with the papers that report it."""
+class CitedRecipe:
+    """A recipe of the training split, with the papers that report it."""
 
     target: str
     precursors: tuple[str, ...]
@@ -50,8 +48,8 @@ class Suggestion:
 
     precursors: tuple[str, ...]
     probability: float
-    # The training recipes that are nearest in their target and their precursors.
-    precedents: tuple[Precedent, ...] = ()
+    # The training split's recipes that are nearest in their target and their precursors.
+    precedents: tuple[CitedRecipe, ...] = ()
     # Why the set fails `verify`, if it does.
     fault: str | None = None
     # Said of each of a target's sets when nothing like the target was seen.
@@ -69,13 +67,14 @@ class Baseline:
             raise InputError("Baseline takes examples. For a folder, use Baseline.from_dataset")
         self._train = list(train)
         self._scorer = scorer or default_scorer()
-        self._library = Library(training_recipes(self._train, self._scorer))
+        self._reader = self._scorer.reader.stored
+        self._library = Library(known_recipes(self._train, self._scorer.reader))
         self._nearness = Nearness(self._library, LIKENESS)
         self._standing = weighted(self._library.standing, LIKENESS).astype(np.float32)
         spellings: defaultdict[Formula, Counter[str]] = defaultdict(Counter)
         written = Counter(text for each in self._train for row in each.references for text in row)
         for text, count in written.items():
-            precursor = self._scorer.reader.stored.read(text)
+            precursor = self._reader.read(text)
             spellings[precursor][str(precursor)] += count
         self._spellings = {each: seen.most_common(1)[0][0] for each, seen in spellings.items()}
 
@@ -89,14 +88,14 @@ class Baseline:
         if k < 1:
             raise InputError(f"k must be at least 1, not {k}")
         formula, nearness, left_out = self._read(target, own_system)
-        draft = self._draft(formula, nearness, left_out)
-        warning = _warning(formula, draft.support)
+        shortlist = self._shortlist(formula, nearness, left_out)
+        warning = _warning(formula, shortlist.support)
         near = highest(nearness, 200)
         tried = self._tried.get(formula) if own_system else None
         if tried is None:
-            ranked = rank(draft, k)
+            ranked = rank(shortlist, k)
         else:
-            ranked = _in_light_of(tried, rank(draft, k + len(tried.trials)))
+            ranked = _in_light_of(tried, rank(shortlist, k + len(tried.trials)))
         return [
             Suggestion(
                 tuple(self._spelt(each.precursors)),
@@ -108,46 +107,19 @@ class Baseline:
             for each in ranked[:k]
         ]
 
-    def chances(self, target: str, k: int) -> Chances:
-        """The likeliest sets and their probabilities alone, without the target's own system."""
-        return self.all_chances([target], k)[0]
+    def all_chances(
+        self, targets: Sequence[str], k: int, least: float = 0.0
+    ) -> list[list[tuple[list[str], float]]]:
+        """Each target's `k` likeliest sets and their probabilities, without its own system.
 
-    def all_chances(self, targets: Sequence[str], k: int, least: float = 0.0) -> list[Chances]:
-        """`chances` for many targets, in far less time, and without the sets below `least`."""
-        drafts = (self._draft(*self._read(target, own_system=False)) for target in targets)
+        It takes far less time than `suggest` for each. Sets below `least` are left out.
+        """
+        shortlists = (self._shortlist(*self._read(target, own_system=False)) for target in targets)
         spell = cache(lambda each: self._spelt([each.formula])[0])
         return [
             [(sorted(map(spell, each)), chance) for each, chance in sets]
-            for sets in likeliest(drafts, k, least)
+            for sets in likeliest(shortlists, k, least)
         ]
-
-    def _draft(self, target: Formula, nearness: Floats, left_out: set[int]) -> Draft:
-        return Draft(self._library, target, nearness + self._standing, left_out)
-
-    def conditions(self, target: str, precursors: Iterable[str] = ()) -> Conditions:
-        """How to fire: as in the set's best experiment on this target, or as like targets were."""
-        formula, nearness, _ = self._read(target, own_system=True)
-        tried = self._tried.get(formula)
-        formulas = frozenset(map(self._scorer.reader.stored.read, precursors))
-        trials = tried.trials.get(formulas, ()) if tried else ()
-        return self._firings.guess(formula, nearness, trials)
-
-    @cached_property
-    def _firings(self) -> Firings:
-        return Firings(self._library, self._train)
-
-    @cached_property
-    def _tried(self) -> dict[Formula, ReadReferences]:
-        """For the training targets on which a laboratory recorded failures or yields."""
-        read = self._scorer.with_options(ignore=[]).read_references
-        return {
-            self._scorer.reader.stored.read_target(each.target).material: read(each.label()[0])
-            for each in self._train
-            if any(e.yield_fraction is not None or not e.succeeded for e in each.experiments)
-        }
-
-    def _spelt(self, precursors: Iterable[Formula]) -> list[str]:
-        return sorted(self._spellings.get(each) or str(each) for each in precursors)
 
     def nearest(self, target: str, n: int = 5, *, own_system: bool = True) -> list[Example]:
         """The `n` training examples whose targets are most like this one, nearest first."""
@@ -156,14 +128,37 @@ class Baseline:
         by_example[self._library.examples] = nearness
         return [self._train[place] for place in highest(by_example, n)] if n > 0 else []
 
-    def warning(self, target: str, *, own_system: bool = True) -> str | None:
-        """Says so if nothing like the target was seen."""
-        formula, _, left_out = self._read(target, own_system)
-        return _warning(formula, count_support(self._library, formula, left_out))
+    def conditions(self, target: str, precursors: Iterable[str] = ()) -> Conditions:
+        """How to fire: as in the set's best experiment on this target, or as like targets were."""
+        formula, nearness, _ = self._read(target, own_system=True)
+        tried = self._tried.get(formula)
+        formulas = frozenset(map(self._reader.read, precursors))
+        trials = tried.trials.get(formulas, ()) if tried else ()
+        return self._conditions.guess(formula, nearness, trials)
+
+    @cached_property
+    def _conditions(self) -> "_ConditionsModel":
+        return _ConditionsModel(self._library, self._train)
+
+    @cached_property
+    def _tried(self) -> dict[Formula, ReadReferences]:
+        """For the training targets on which a laboratory recorded failures or yields."""
+        read = self._scorer.with_options(ignore=[]).read_references
+        return {
+            self._reader.read_target(each.target).material: read(each.ground_truth().references)
+            for each in self._train
+            if any(e.yield_fraction is not None or not e.succeeded for e in each.experiments)
+        }
+
+    def _spelt(self, precursors: Iterable[Formula]) -> list[str]:
+        return sorted(self._spellings.get(each) or str(each) for each in precursors)
+
+    def _shortlist(self, target: Formula, nearness: Floats, left_out: set[int]) -> Shortlist:
+        return Shortlist(self._library, target, nearness + self._standing, left_out)
 
     def _read(self, target: str, own_system: bool) -> tuple[Formula, Floats, set[int]]:
         """The material, each recipe's nearness as a logarithm, and the systems left out."""
-        formula = self._scorer.reader.stored.read_target(target).material
+        formula = self._reader.read_target(target).material
         nearness = self._nearness.to(formula)
         left_out = set() if own_system else self._library.own_systems(formula)
         for system in left_out:
@@ -172,7 +167,7 @@ class Baseline:
 
     def _precedents(
         self, precursors: Iterable[Formula], near: Indices, nearness: Floats
-    ) -> tuple[Precedent, ...]:
+    ) -> tuple[CitedRecipe, ...]:
         numbers = [self._library.numbers.get(each, -2) for each in precursors]
         shared = (self._library.members[near, :, None] == numbers).sum(axis=(1, 2)) / len(numbers)
         precedents = []
@@ -180,8 +175,60 @@ class Baseline:
             recipe = self._library.recipes[place]
             example = self._train[recipe.example]
             dois = example.dois[recipe.reference] if example.dois else ()
-            precedents.append(Precedent(example.target, example.references[recipe.reference], dois))
+            precedents.append(
+                CitedRecipe(example.target, example.references[recipe.reference], dois)
+            )
         return tuple(precedents)
+
+
+class _ConditionsModel:
+    """The temperature and atmosphere for a target, from those of the training targets.
+
+    A ridge regression on the elements' shares gives the trend, and like targets correct it.
+    """
+
+    def __init__(self, library: Library, train: Sequence[Example]) -> None:
+        # One recipe stands for each example, since nearness depends on the target alone.
+        numbers, self._recipes = np.unique(library.examples, return_index=True)
+        trials = [
+            [Trial(e.succeeded, None, e.conditions or UNSTATED) for e in train[n].experiments]
+            for n in numbers.tolist()
+        ]
+        reported = list(map(temperatures, trials))
+        self._is_stated = np.array([bool(each) for each in reported])
+        medians = np.array([np.median(each) for each in reported if each])
+        self._mean = float(medians.mean()) if len(medians) else 0.0
+        targets = (library.recipes[place].target for place in self._recipes[self._is_stated])
+        features = np.array([*map(_shares, targets)]).reshape(len(medians), 2 * len(NAMES))
+        penalty = _RIDGE * np.eye(features.shape[1])
+        self._slopes = np.linalg.solve(
+            features.T @ features + penalty, features.T @ (medians - self._mean)
+        )
+        self._residuals = medians - self._mean - features @ self._slopes
+        self._order = np.argsort(self._residuals, kind="stable")
+        self._range = medians.min(initial=np.inf), medians.max(initial=-np.inf)
+        counts = np.array([[atmospheres(t).count(kind) for kind in ATMOSPHERES] for t in trials])
+        shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+        self._votes = shares / np.maximum(shares.sum(axis=0), 1) ** _BALANCE
+
+    def guess(self, target: Formula, nearness: Floats, trials: Sequence[Trial]) -> Conditions:
+        """`trials` are the set's own on this target, of which the best success decides."""
+        successes = (each for each in trials if each.succeeded and each.conditions != UNSTATED)
+        best = max(successes, key=lambda each: each.yield_fraction or 0, default=None)
+        own = best.conditions if best else UNSTATED
+        near = nearness[self._recipes] * _SHARPNESS
+        votes = np.exp(near - near.max()) @ self._votes
+        atmosphere = ATMOSPHERES[int(votes.argmax())] if votes.any() else None
+        temperature = own.temperature_c or self._temperature(target, near[self._is_stated])
+        return Conditions(temperature, own.atmosphere or atmosphere)
+
+    def _temperature(self, target: Formula, near: Floats) -> float | None:
+        if not len(near):
+            return None
+        totals = np.exp(near - near.max())[self._order].cumsum()
+        median = self._residuals[self._order][np.searchsorted(totals, totals[-1] / 2)]
+        guess = np.clip(self._mean + _shares(target) @ self._slopes + median, *self._range)
+        return int(round(float(guess), -1))
 
 
 def _in_light_of(tried: ReadReferences, ranked: Sequence[Ranked]) -> list[Ranked]:
@@ -212,3 +259,10 @@ def _warning(target: Formula, support: dict[str, int]) -> str | None:
         f"{' and '.join(beside)}".rstrip()
         + ". The sets rest on oxidation states and on distant recipes."
     )
+
+
+def _shares(target: Formula) -> Floats:
+    """Each element's share of the atoms other than oxygen, and its square root."""
+    amounts = np.array([float(target.elements.get(symbol, 0)) for symbol in NAMES])
+    shares = amounts / ((amounts.sum() - float(target.elements.get("O", 0))) or amounts.sum())
+    return np.concatenate([shares, np.sqrt(shares)])

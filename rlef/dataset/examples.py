@@ -46,7 +46,8 @@ class Example:
     # What its row says of the dataset's prompt. A run with a prompt of its own goes by that.
     asked: Asked = field(default=NOT_SAID, compare=False)
 
-    def label(self) -> GroundTruth:
+    def ground_truth(self) -> GroundTruth:
+        """What a scorer takes as this row's references."""
         references: list[AnyReference] = [*map(list, self.references), *self.experiments]
         return GroundTruth(references, self.target, self.precedents)
 

@@ -7,19 +7,18 @@ from pathlib import Path
 from ...chemistry.formula import FormulaError
 from ...files.row import Row
 from ...files.source import PathLike
-from ...parsers.formulas.targets import TargetReading, read_target
-from ...scoring.scorer import Scorer
+from ...parsers.formula_reader import FormulaReader
+from ...parsers.formulas.targets import TargetReading
 from ...tables.reader import TableReader
 from ...tables.recipes import is_text_mined, read_recipes
-from ..preparing.labels import split_column, split_of
 from .examples import read_manifest, split_path
-from .splits import composition_key
+from .splits import composition_key, split_column, split_of
 
 _NAMED = 3
 
 
 def read_targets(
-    source: PathLike, split: str, scorer: Scorer, table: TableReader | None = None
+    source: PathLike, split: str, reader: FormulaReader, table: TableReader | None = None
 ) -> list[TargetReading]:
     """The targets of a prepared dataset's `split`, a release, or a table.
 
@@ -32,7 +31,7 @@ def read_targets(
         if not source.stat().st_size:
             return []
     elif is_text_mined(source):
-        readings = (_reading(recipe.target, scorer) for recipe in read_recipes(source))
+        readings = (_reading(recipe.target, reader) for recipe in read_recipes(source))
         return [each for each in readings if each]
     # The column options were given for another file, so this one may use the usual names.
     names = tuple(dict.fromkeys([*table.target_columns(), *TableReader().target_columns()]))
@@ -43,17 +42,17 @@ def read_targets(
         if column and split_of(row, column) != split:
             return None
         text = next(row.text(name) for name in names if name in row)
-        return _reading(text, scorer) or scorer.read_target(text)
+        return _reading(text, reader) or reader.read_target(text)
 
     return [each for each in table.rows(source, [names], read) if each]
 
 
 def trained_among(
-    targets: Iterable[str], training: Iterable[TargetReading], scorer: Scorer
+    targets: Iterable[str], training: Iterable[TargetReading], reader: FormulaReader
 ) -> list[str]:
     """The targets that have a training target's composition, however either is spelt or scaled."""
     known = {composition_key(each.material) for each in training}
-    readings = {target: _reading(target, scorer) for target in targets}
+    readings = {target: _reading(target, reader) for target in targets}
     return [
         text for text, each in readings.items() if each and composition_key(each.material) in known
     ]
@@ -64,10 +63,10 @@ def overlap_in_words(trained: Sequence[str], total: int) -> str:
     return f"was trained on {len(trained):,} of the {total:,} targets ({named})"
 
 
-def _reading(text: str, scorer: Scorer) -> TargetReading | None:
-    """Without the scorer's notices, which would be of targets that are only compared with."""
+def _reading(text: str, reader: FormulaReader) -> TargetReading | None:
+    """Without the reader's notices, which would be of targets that are only compared with."""
     with suppress(FormulaError):
-        return read_target(text, scorer.normalize)
+        return reader.read_target(text, quiet=True)
     with suppress(FormulaError):
-        return scorer.reader.stored.read_target(text)
+        return reader.stored.read_target(text)
     return None

@@ -2,15 +2,19 @@
 
 import sys
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self
 
 import psutil
 from pydantic import BaseModel, ConfigDict, Field, SerializerFunctionWrapHandler, model_serializer
 
 from ...component import Component
+from ...scoring.scorer import Scorer
 from ..prompts.prompt import Prompt
+
+if TYPE_CHECKING:
+    from ..baseline.suggesting import Suggestion
 
 
 class Sampling(BaseModel):
@@ -39,9 +43,25 @@ class Reply:
     completion_tokens: int | None = None
 
 
+class _Absent:
+    """Takes an inherited attribute away."""
+
+    def __get__(self, *_: object) -> NoReturn:
+        raise AttributeError("a back end has no such attribute")
+
+
 class Backend(Component):
     """A source of completions. Its fields are its options."""
 
+    # No fingerprint covers a back end, and `revision` is a usual option of models on the hub.
+    revision: ClassVar[Any] = _Absent()
+
+    needs_model: ClassVar[bool] = True
+    """False if it answers by itself, quickly and without a GPU, as the baseline does."""
+    is_deterministic: ClassVar[bool] = False
+    """Whether a target gets the same reply whatever the sampling."""
+    needs_own_process: ClassVar[bool] = False
+    """Whether it holds the GPU until its process ends, so that training must run it apart."""
     free_on_resume: ClassVar[frozenset[str]] = frozenset()
     """Options that govern only how the work is done, so that a resumed run may change them."""
 
@@ -56,13 +76,25 @@ class Backend(Component):
         `seeds`, which then gets each target's.
         """
 
+    def reading_with(self, scorer: Scorer) -> Self:
+        """The back end for a run with this scorer, whose `reader` has the user's normalizers."""
+        return self
+
     def identity(self) -> dict[str, Any]:
-        """What else decides the replies, such as checksums of the files that options name."""
+        """What else decides the replies, such as checksums of the files that options name.
+
+        A resumed run must have the same. If a file's record lacks one of the keys, an earlier
+        version of the back end wrote it.
+        """
         return {}
 
-    def continuing(self, settings: Mapping[str, Any]) -> Self:
-        """The back end to resume a file with, given the `settings` of its record."""
-        return self
+    def samples_asked(self) -> object:
+        """The number of replies a target that its own options ask for, if they do."""
+        return None
+
+    def suggestions(self, target: str) -> Sequence["Suggestion"]:
+        """The probabilities and precedents behind the reply that `generate` gave the target."""
+        return ()
 
     def departures(self) -> list[str]:
         """Each setting that could not be kept so far, as a sentence for the user and the record."""

@@ -1,19 +1,24 @@
-"""What a model's folder says about itself: how to prompt it, and what it is an adapter of."""
+"""What a model's folder says about itself: its weights, its prompt, and the data it learnt from."""
 
 import hashlib
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from ...errors import ConfigError
+from ...errors import ConfigError, SynreasonError
+from ...files.pinned import file_checksum
 from ...files.settings import read_settings, validate
+from ...files.source import PathLike
 from ...files.text import read_json
 from ...files.versions import MODEL_DEFAULTS_VERSION, check_version
 from ...files.writing import write_json
+from ..dataset.examples import MANIFEST, split_path
 from ..prompts.prompt import Prompt
-from .backend import Sampling
+from .backend import Backend, Sampling
 
 _DEFAULTS = "synreason.json"
 _ADAPTER_CONFIG = "adapter_config.json"
@@ -22,26 +27,15 @@ _PROBES = 64
 _PROBE_BYTES = 65_536
 
 
+_UNKNOWABLE = (SynreasonError, OSError, LookupError, TypeError)
+
+
 class ModelDefaults(BaseModel):
     """The prompt that a model was trained on, and the sampling that suits it."""
 
     format_version: int = MODEL_DEFAULTS_VERSION
     prompt: Prompt
     sampling: Sampling = Sampling()
-
-
-def save_defaults(folder: str | Path, prompt: Prompt, sampling: Sampling) -> None:
-    defaults = ModelDefaults(prompt=prompt, sampling=sampling)
-    write_json(Path(folder) / _DEFAULTS, defaults.model_dump())
-
-
-def read_defaults(folder: str | Path) -> ModelDefaults | None:
-    path = Path(folder) / _DEFAULTS
-    if not path.is_file():
-        return None
-    stored = read_settings(path)
-    check_version(stored, str(path), MODEL_DEFAULTS_VERSION)
-    return validate(ModelDefaults, stored, str(path))
 
 
 @dataclass(frozen=True)
@@ -93,6 +87,67 @@ class Weights:
                             file.seek(start)
                             digest.update(file.read(_PROBE_BYTES))
         return digest.hexdigest() if folders else None
+
+
+class LocalBackend(Backend):
+    """A back end that loads the model itself."""
+
+    model: str = Field(min_length=1, description="a name on the hub, or a model or adapter folder")
+    adapter: str | None = Field(default=None, description="a LoRA adapter's folder")
+
+    def weights(self) -> Weights:
+        return Weights.locate(self.model, self.adapter)
+
+    def identity(self) -> dict[str, Any]:
+        return {"weights_checksum": self.weights().checksum()}
+
+
+def save_defaults(folder: str | Path, prompt: Prompt, sampling: Sampling) -> None:
+    defaults = ModelDefaults(prompt=prompt, sampling=sampling)
+    write_json(Path(folder) / _DEFAULTS, defaults.model_dump())
+
+
+def read_defaults(folder: str | Path) -> ModelDefaults | None:
+    path = Path(folder) / _DEFAULTS
+    if not path.is_file():
+        return None
+    stored = read_settings(path)
+    check_version(stored, str(path), MODEL_DEFAULTS_VERSION)
+    return validate(ModelDefaults, stored, str(path))
+
+
+def training_data(settings: Mapping[str, Any], hint: PathLike | None = None) -> Path | None:
+    """The dataset that a run's model learnt from, where that can be known.
+
+    `settings` are as in the run's record. `hint` is where a dataset that has moved may be.
+    """
+    with suppress(*_UNKNOWABLE):
+        for folder, checksum in _claims(settings, hint):
+            is_dataset = (folder / MANIFEST).is_file()
+            if is_dataset and checksum in (None, file_checksum(split_path(folder, "train"))):
+                return folder
+    return None
+
+
+def _claims(
+    settings: Mapping[str, Any], hint: PathLike | None
+) -> Iterator[tuple[Path, str | None]]:
+    """Folders where the dataset may be, and the checksum that its training split had."""
+    options = settings["options"]
+    if options.get("data"):
+        yield Path(options["data"]), settings.get("train_checksum")
+    for model in filter(None, [options.get("adapter"), options.get("model")]):
+        # `synreason train` leaves its models in the run's folder, beside the run's record.
+        run = Path(model).resolve().parent
+        if not (run / "run.json").is_file() or not read_defaults(model):
+            continue
+        if answered := settings.get("weights_checksum"):
+            weights = Weights.locate(options["model"], options.get("adapter"))
+            if weights.checksum() != answered:
+                return
+        record = read_json(run / "run.json")
+        for folder in filter(None, [record["data"], run / "data", hint]):
+            yield Path(folder), record["data_checksums"]["train"]
 
 
 def _is_path(name: str) -> bool:

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from ..prompts.few_shot import MAX_SHOTS
+from ..baseline.precedents import MAX_SHOTS
 
 SplitBy = Literal["system", "random", "column", "year"]
 
@@ -32,7 +32,7 @@ class PrepareOptions(BaseModel):
     keep_typos: bool = False
     # Whether each row gets what the term `precedent` needs.
     precedents: bool = True
-    # How many of the nearest training recipes each prompt in the trainers' files shows.
+    # How many of the training split's nearest recipes each prompt in the trainers' files shows.
     shots: int = Field(default=0, ge=0, le=MAX_SHOTS)
 
     @field_validator("sources", "exclude", mode="before")

@@ -1,67 +1,32 @@
 """From files of recipes to a dataset folder."""
 
 import gc
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any
 
-from ... import __version__
 from ...errors import InputError
-from ...files.pinned import file_checksum
+from ...files.pinned import PinnedFile, download_pinned, file_checksum, find_pinned
 from ...files.settings import nearest, validate
-from ...files.versions import DATASET_VERSION
-from ...files.writing import (
-    atomic_folder,
-    json_line,
-    refuse_overwriting,
-    unfinished,
-    write_json,
-    write_text,
-)
+from ...files.writing import refuse_overwriting
 from ...scoring.scorer import Scorer
 from ...scoring.shortcuts import default_scorer
 from ...tables.reader import TableReader
 from ...tables.recipes import is_text_mined
-from ..baseline.precedents import with_precedents
-from ..benchmarks.catalog import BENCHMARKS, benchmark_systems
-from ..dataset.examples import MANIFEST, Example, read_manifest, split_path
+from ..baseline.precedents import with_precedents, with_shots
+from ..benchmarks.catalog import BENCHMARKS
+from ..benchmarks.folds import benchmark_systems
+from ..dataset.examples import Example
 from ..dataset.overlap import read_targets
-from ..dataset.splits import SPLITS, systems_of
-from ..dataset.trainer_files import further_columns, write_trainer_files
-from ..prompts.few_shot import with_shots
+from ..dataset.releases import CREDIT, RELEASES
+from ..dataset.splits import systems_of
+from ..dataset.writing import Manifest, dataset_entries, refuse_other_files, write_dataset
 from ..prompts.prompt import Prompt, load_prompt
 from ..stages import Stage, unreported
-from .merging import DROP_REASONS
 from .options import PrepareOptions
-from .releases import CREDIT, RELEASES, Release, download_release, find_release
 from .selecting import Selection
-
-DROPPED = "dropped.jsonl"
-
-
-class Sizes(TypedDict):
-    recipes: int
-    targets: int
-    systems: int
-
-
-class Manifest(TypedDict):
-    """The contents of manifest.json."""
-
-    format_version: int
-    synreason_version: str
-    sources: list[dict[str, Any]]
-    options: dict[str, Any]
-    rows_read: int
-    # Bad rows, which are not among those read.
-    rows_skipped: int
-    dropped: dict[str, int]
-    rows_kept: int
-    total: Sizes
-    splits: dict[str, Sizes]
 
 
 @contextmanager
@@ -81,7 +46,7 @@ def prepare(
     out: str | Path,
     options: PrepareOptions | None = None,
     prompt: str | Path | Prompt | None = None,
-    download: Callable[[Release], Path] = download_release,
+    download: Callable[[PinnedFile], Path] = download_pinned,
     *,
     scorer: Scorer | None = None,
     table: TableReader | None = None,
@@ -98,8 +63,8 @@ def prepare(
     refuse_other_files(Path(out))
     paths = [_locate(source, download) for source in options.sources]
     files = [name for name in options.exclude if not _is_benchmark(name)]
-    refuse_overwriting([*paths, *files], [out, *_entries(Path(out))])
-    sources = describe_sources(paths)
+    refuse_overwriting([*paths, *files], [out, *dataset_entries(Path(out))])
+    sources = _describe_sources(paths)
     excluded = _excluded_systems(options.exclude, scorer, table, download)
 
     selection = Selection(paths, options, excluded, scorer, table)
@@ -134,14 +99,14 @@ def _with_precedents(
 
 
 def _excluded_systems(
-    names: Sequence[str], scorer: Scorer, table: TableReader, download: Callable[[Release], Path]
+    names: Sequence[str], scorer: Scorer, table: TableReader, download: Callable[[PinnedFile], Path]
 ) -> dict[str, str]:
     excluded: dict[str, str] = {}
     for name in names:
         if _is_benchmark(name):
             systems = benchmark_systems(name, scorer, download)
         elif Path(name).exists():
-            targets = read_targets(name, "test", scorer, table)
+            targets = read_targets(name, "test", scorer.reader, table)
             systems = {system for each in targets for system in systems_of(each)}
         else:
             hint = nearest(name, BENCHMARKS)
@@ -156,65 +121,9 @@ def _is_benchmark(name: str) -> bool:
     return name.partition(":")[0] in BENCHMARKS
 
 
-def write_dataset(
-    out: str | Path,
-    splits: Mapping[str, Sequence[Example]],
-    prompt: Prompt,
-    sources: list[dict[str, Any]],
-    options: Mapping[str, Any],
-    dropped: Sequence[Mapping[str, Any]] = (),
-    skipped: int = 0,
-    kept: int | None = None,
-) -> Manifest:
-    """Write examples that are already split. A split that is not given is empty."""
-    refuse_other_files(Path(out))
-    examples = [example for rows in splits.values() for example in rows]
-    reasons = Counter(row["reason"] for row in dropped)
-    manifest = Manifest(
-        format_version=DATASET_VERSION,
-        synreason_version=__version__,
-        sources=sources,
-        options={**options, "prompt": prompt.model_dump()},
-        rows_read=sum(source["rows"] for source in sources),
-        rows_skipped=skipped,
-        dropped={reason: reasons[reason] for reason in (*DROP_REASONS, *reasons)},
-        rows_kept=sum(sum(example.counts) for example in examples) if kept is None else kept,
-        total=_sizes(examples),
-        splits={name: _sizes(splits.get(name, ())) for name in SPLITS},
-    )
-    asked = prompt.asked()
-    with atomic_folder(out, MANIFEST) as folder:
-        for name in SPLITS:
-            rows = splits.get(name, ())
-            lines = (json_line(row.row() | asked) for row in rows)
-            write_text(split_path(folder, name), "".join(lines))
-            write_trainer_files(folder, name, rows, prompt, further_columns(examples))
-        write_text(folder / DROPPED, "".join(map(json_line, dropped)))
-        write_json(folder / MANIFEST, manifest)
-    return manifest
-
-
-def _entries(out: Path) -> list[Path]:
-    splits = [split_path(out, name) for name in SPLITS]
-    return [*splits, *(out / name for name in (MANIFEST, DROPPED, "verl", "trl"))]
-
-
-def refuse_other_files(out: Path) -> None:
-    if unfinished(out / MANIFEST).is_file():
-        return
-    if (out / MANIFEST).is_file() and "splits" in read_manifest(out):
-        return
-    for path in _entries(out):
-        if path.exists():
-            raise InputError(
-                f"{path} would be replaced, and is no part of a prepared dataset. "
-                "Choose another folder."
-            )
-
-
-def _locate(source: str, download: Callable[[Release], Path]) -> Path:
+def _locate(source: str, download: Callable[[PinnedFile], Path]) -> Path:
     if release := RELEASES.get(source):
-        return find_release(release) or download(release)
+        return find_pinned(release) or download(release)
     if not Path(source).is_file():
         raise InputError(
             f"source {source!r} is neither a file nor a release.{nearest(source, RELEASES)}"
@@ -222,7 +131,7 @@ def _locate(source: str, download: Callable[[Release], Path]) -> Path:
     return Path(source)
 
 
-def describe_sources(paths: Sequence[Path]) -> list[dict[str, Any]]:
+def _describe_sources(paths: Sequence[Path]) -> list[dict[str, Any]]:
     """No folder is named, so that the same files give the same manifest on any machine."""
     sources: list[dict[str, Any]] = []
     for path in paths:
@@ -232,11 +141,3 @@ def describe_sources(paths: Sequence[Path]) -> list[dict[str, Any]]:
         credit = CREDIT if is_text_mined(path) else None
         sources.append({"file": path.name, "sha256": checksum, "credit": credit, "rows": 0})
     return sources
-
-
-def _sizes(examples: Sequence[Example]) -> Sizes:
-    return {
-        "recipes": sum(len(example.references) for example in examples),
-        "targets": len(examples),
-        "systems": len({example.system for example in examples}),
-    }

@@ -1,27 +1,53 @@
-"""From the sources' rows to each split's examples, with an account of every row."""
+"""From the sources' rows to each split's examples, with an account of every row.
 
+A text-mined release is mended on the way, a laboratory's sheet is taken at its word, and a series
+such as La1-xSrxMnO3 can be turned into its members.
+"""
+
+import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from functools import partial
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
+from ...chemistry.charge import charge_fault
+from ...chemistry.elements import HALOGENS, SYMBOLS
+from ...chemistry.reagents import is_mistyped_reagent
+from ...chemistry.sources import VOLATILE_ELEMENTS, foreign_elements
 from ...errors import InputError
 from ...files.row import Row
+from ...files.text import excerpt
 from ...notices import Notices, logger
+from ...parsers.limits import MAX_FORMULA_LENGTH
+from ...scoring.config import Config
 from ...scoring.scorer import Scorer
 from ...tables.reader import TableReader
 from ...tables.recipes import RawRecipe, read_recipes
 from ...tables.rows import BadRows
 from ..dataset.examples import Example
+from ..dataset.merging import Drop, ReadRecipe, RecipeBook
 from ..dataset.splits import SPLITS
-from .labels import is_label_column
-from .merging import Drop, Entry, RecipeBook
-from .mined import Literature, hidden_element_in, typo_in
 from .options import PrepareOptions
-from .sheets import with_doubts
-from .sides import Candidate, choose_sides
-from .variables import members
+from .splitting import Placement, choose_splits, decides_split
+
+# A salt's anion leaves on firing, so a target need not show these.
+_LEAVING = VOLATILE_ELEMENTS | HALOGENS | {"S"}
+_SYMBOL = re.compile("[A-Z][a-z]?")
+# As in La1-xSrxMnO3 and YBa2Cu3O7-δ.
+_VARIABLE = re.compile(r"[\d(] ?[-+−–±] ?\d?[xyzδ](?![a-z]| ?H2O)")
+_MOST_COLUMNS_NAMED = 30
+
+# For the members of a series.
+_MOST_MEMBERS = 100
+_NUMBER = r"\d+(?:\.\d+)?"
+_PAIRS = "|".join(symbol for symbol in SYMBOLS if len(symbol) == 2)
+_VALUES = rf"{_NUMBER}(?:(?: ?[,;] ?|,? and ){_NUMBER})*"
+_STATED = re.compile(rf"[ ,;(]+([xyz]) ?= ?({_VALUES})\)?")
+_DASHES = str.maketrans("–—−‐", "----")
 
 
 class Selection:
@@ -36,7 +62,7 @@ class Selection:
         table: TableReader,
     ) -> None:
         self._paths = paths
-        self._book = RecipeBook(scorer, options.keep_open_targets)
+        self._book = RecipeBook(scorer.reader, options.keep_open_targets)
         # Source, row, target and precursors. A release's whole reactions are too large to keep.
         self._recipes: list[tuple[int, int, str, tuple[str, ...]]] = []
         self._drops: dict[int, Drop] = {}
@@ -46,25 +72,25 @@ class Selection:
         self._doubts = Notices("doubtful rows")
         self.skipped = 0
 
-        candidates = self._read(table, options)
-        if not candidates:
+        placements = self._read(table, options)
+        if not placements:
             raise self._nothing_passed()
         bad_rows = BadRows(table.skip_bad_rows)
-        self.settings = choose_sides(candidates, options, bad_rows)
+        self.settings = choose_splits(placements, options, bad_rows)
         bad_rows.report()
         self.skipped += bad_rows.count
-        placed = [each for each in candidates if each.side]
+        placed = [each for each in placements if each.split]
         # Only a split by system draws the test split, and there the systems go altogether.
         keeps_test = self.settings["split_by"] in ("column", "year")
         for each in placed:
-            holders = sorted(excluded[system] for system in each.entry.systems & excluded.keys())
-            if holders and not (keeps_test and each.side == "test" and each.row):
+            holders = sorted(excluded[system] for system in each.recipe.systems & excluded.keys())
+            if holders and not (keeps_test and each.split == "test" and each.row):
                 each.drop = Drop("excluded_system", f"its system is in {holders[0]}")
         self.splits = self._examples(placed)
-        self._drops |= {each.number: each.drop for each in candidates if each.drop}
+        self._drops |= {each.number: each.drop for each in placements if each.drop}
         if not self._kept:
             raise self._nothing_passed()
-        if options.expand_variables and not any(each.is_member for each in candidates):
+        if options.expand_variables and not any(each.is_member for each in placements):
             logger.warning("No row states the values of its variables, so none was expanded.")
 
     @property
@@ -81,42 +107,42 @@ class Selection:
         """The rows that were kept or dropped."""
         return Counter(self._recipes[number][0] for number in self._kept | self._drops.keys())
 
-    def _read(self, table: TableReader, options: PrepareOptions) -> list[Candidate]:
-        candidates, expand = [], options.expand_variables
+    def _read(self, table: TableReader, options: PrepareOptions) -> list[Placement]:
+        placements, expand = [], options.expand_variables
         for source, path in enumerate(self._paths):
             bad_rows = BadRows(table.skip_bad_rows)
             recipes = read_recipes(path, table, bad_rows)
-            for recipe, doubt in with_doubts(
-                recipes, table, path, partial(is_label_column, options)
-            ):
+            for recipe, doubt in _with_doubts(recipes, table, path, options):
                 number = len(self._recipes)
                 row = recipe.origin if isinstance(recipe.origin, Row) else None
                 self._recipes.append((source, recipe.row, recipe.target, recipe.precursors))
-                found = Drop("unclear_outcome", doubt) if doubt else self._entry(recipe)
-                if isinstance(found, Entry):
-                    candidates.append(Candidate(found, source, number, row))
+                found = Drop("unclear_outcome", doubt) if doubt else self._filtered(recipe)
+                if isinstance(found, ReadRecipe):
+                    placements.append(Placement(found, source, number, row))
                     continue
                 series = members(recipe) if expand and found.reason == "unreadable_target" else ()
-                entries = [each for each in map(self._entry, series) if isinstance(each, Entry)]
-                candidates += [Candidate(each, source, number, row, True) for each in entries]
-                if not entries:
+                passed = [
+                    each for each in map(self._filtered, series) if isinstance(each, ReadRecipe)
+                ]
+                placements += [Placement(each, source, number, row, True) for each in passed]
+                if not passed:
                     self._drops[number] = found
             self.skipped += bad_rows.count
-        return candidates
+        return placements
 
-    def _entry(self, recipe: RawRecipe) -> Entry | Drop:
+    def _filtered(self, recipe: RawRecipe) -> ReadRecipe | Drop:
         """A user's own table is taken at its word."""
         if isinstance(recipe.origin, Row):
             return self._book.read(recipe)
         return self._literature.read(recipe)
 
-    def _examples(self, placed: Sequence[Candidate]) -> dict[str, list[Example]]:
+    def _examples(self, placed: Sequence[Placement]) -> dict[str, list[Example]]:
         plain = [each for each in placed if not each.is_member and not each.drop]
         splits = self._entered(plain)
-        held_out = {s for each in plain if each.side != "train" for s in each.entry.systems}
+        held_out = {s for each in plain if each.split != "train" for s in each.recipe.systems}
         series = [each for each in placed if each.is_member and not each.drop]
         for each in series:
-            if each.side != "train" or each.entry.systems & held_out:
+            if each.split != "train" or each.recipe.systems & held_out:
                 each.drop = Drop("held_out_series", "series are for training, and it is held out")
         # The other splits were taken first, so not even their spellings depend on the series.
         if added := [each for each in series if not each.drop]:
@@ -128,28 +154,194 @@ class Selection:
         return splits
 
     def _entered(
-        self, candidates: Sequence[Candidate], also: Sequence[Candidate] = ()
+        self, placements: Sequence[Placement], also: Sequence[Placement] = ()
     ) -> dict[str, list[Example]]:
-        """Add `candidates` to the book, which holds `also`, and split all that it then holds."""
-        for each in candidates:
-            self._book.enter(each.entry)
+        """Add `placements` to the book, which holds `also`, and split all that it then holds."""
+        for each in placements:
+            self._book.enter(each.recipe)
             self._kept.add(each.number)
             # Nobody can mend a release's rows.
             if each.row:
-                self._say_doubts(each.entry, each.row)
-        sides = {each.entry.spelling: each.side for each in (*also, *candidates)}
+                self._say_doubts(each.recipe, each.row)
+        split_of = {each.recipe.spelling: each.split for each in (*also, *placements)}
         examples = self._book.examples()
-        return {name: [each for each in examples if sides[each.target] == name] for name in SPLITS}
+        return {
+            name: [each for each in examples if split_of[each.target] == name] for name in SPLITS
+        }
 
-    def _say_doubts(self, entry: Entry, row: Row) -> None:
-        if losses := entry.reading.losses:
-            self._losses.say(f"The target {entry.text}: {'; '.join(losses)}.")
-        if typo := typo_in(entry):
+    def _say_doubts(self, recipe: ReadRecipe, row: Row) -> None:
+        if losses := recipe.reading.losses:
+            self._losses.say(f"The target {recipe.text}: {'; '.join(losses)}.")
+        if typo := _typo_in(recipe):
             self._doubts.say(f"{row.place}: kept, though {typo.detail}.")
-        if hidden := hidden_element_in(entry):
+        if hidden := _hidden_element_in(recipe):
             advice = "If that is a dopant, write it as in Y2O3:Eu"
             self._doubts.say(f"{row.place}: kept, though {hidden.detail}. {advice}.")
 
     def _nothing_passed(self) -> InputError:
         first = ["; row {row} of {file}: {detail}".format(**each) for each in self.dropped[:1]]
         return InputError("".join(["no recipe passed the filter", *first]))
+
+
+class Literature:
+    """Reads a release's recipes, whose dopants stand beside the target and which hold typos."""
+
+    def __init__(self, book: RecipeBook, scorer: Scorer, options: PrepareOptions) -> None:
+        self._book, self._keep_typos = book, options.keep_typos
+        # Two fifths of a release hold a variable, which our own normalizers are slow to refuse.
+        is_usual = scorer.config.normalizers == Config().normalizers
+        self._refuses_variables = is_usual and not options.keep_open_targets
+
+    def read(self, recipe: RawRecipe) -> ReadRecipe | Drop:
+        """As the book does, but with the dopants in the target, and only what can be answered."""
+        if self._refuses_variables and _VARIABLE.search(recipe.target, 0, MAX_FORMULA_LENGTH):
+            cause = f"can't read {excerpt(recipe.target)}: it has a variable amount"
+            return Drop("unreadable_target", cause)
+        found = self._book.read(recipe)
+        if isinstance(found, ReadRecipe) and (
+            dopants := _unwritten_dopants(found, recipe.additives)
+        ):
+            mark = "," if found.reading.doped else ":"
+            target = found.spelling + mark + ",".join(dopants)
+            found = self._book.read(replace(recipe, target=target))
+        if isinstance(found, Drop):
+            return found
+        return (None if self._keep_typos else _typo_in(found)) or _hidden_element_in(found) or found
+
+
+def _typo_in(recipe: ReadRecipe) -> Drop | None:
+    typo = next(filter(is_mistyped_reagent, recipe.precursors), None)
+    return Drop("mistyped_precursor", charge_fault(typo)) if typo else None
+
+
+def _hidden_element_in(recipe: ReadRecipe) -> Drop | None:
+    if hidden := foreign_elements(recipe.precursors, recipe.reading.material, _LEAVING):
+        return Drop("hidden_element", f"the target {recipe.text} doesn't show {', '.join(hidden)}")
+    return None
+
+
+def _unwritten_dopants(recipe: ReadRecipe, additives: tuple[str, ...]) -> list[str]:
+    """The additives' elements that the target lacks and a precursor brings.
+
+    Without a source, the recipe is one for the host. Of a compound, the anion is no dopant.
+    """
+    if not additives:
+        return []
+    shown = recipe.reading.left_out_elements.union(recipe.reading.formula.elements)
+    brought = {symbol for each in recipe.precursors for symbol in each.elements} - shown
+    named = (
+        symbol
+        for symbols in map(_SYMBOL.findall, additives)
+        for symbol in symbols
+        if len(symbols) == 1 or symbol not in _LEAVING
+    )
+    return [symbol for symbol in dict.fromkeys(named) if symbol in brought]
+
+
+def _with_doubts(
+    recipes: Iterable[RawRecipe], table: TableReader, path: Path, options: PrepareOptions
+) -> Iterator[tuple[RawRecipe, str | None]]:
+    """Each recipe, and why its outcome is unclear if it is. Names the columns that go unread."""
+    rows: list[tuple[RawRecipe, str | None]] = []
+    unread: dict[str, None] = {}
+    seen: set[tuple[str, ...]] = set()
+    for recipe in recipes:
+        if not isinstance(row := recipe.origin, Row):
+            yield recipe, None
+            continue
+        rows.append((recipe, table.findings_of(row).doubt))
+        if (header := tuple(row.values)) not in seen:
+            seen.add(header)
+            keys = (key for key in row.values if not table.looks_at(key, recipe.target))
+            keys = (key for key in keys if key and key != "doi")
+            unread |= dict.fromkeys(key for key in keys if not decides_split(options, key))
+    if unread:
+        names = ", ".join(map(excerpt, [*unread][:_MOST_COLUMNS_NAMED]))
+        logger.warning("Columns of %s that are ignored: %s.", path.name, names)
+    doubtful = sum(doubt is not None for _, doubt in rows)
+    if doubtful and doubtful == len(rows):
+        # Such a column means something else.
+        logger.warning("No outcome in %s is known, so every row counts as a success.", path.name)
+        rows = [(recipe, None) for recipe, _ in rows]
+    elif doubtful:
+        logger.warning("Rows of %s dropped for an unclear outcome: %d.", path.name, doubtful)
+    yield from rows
+
+
+def members(recipe: RawRecipe) -> Iterator[RawRecipe]:
+    """The recipe once for each stated value.
+
+    A member that lacks an element of the series, as at x = 0, is left out: the row's precursors
+    were not its own.
+    """
+    if len(recipe.target) > MAX_FORMULA_LENGTH:
+        return
+    text = _STATED.sub("", recipe.target).translate(_DASHES)
+    values = {name: _numbers(listed) for name, listed in _STATED.findall(recipe.target)}
+    origin = recipe.origin
+    if isinstance(origin, Row):
+        values |= {name: _numbers(str(origin.get(name))) for name in "xyz" if name in origin}
+    elif origin:
+        with suppress(AttributeError, KeyError, TypeError, ValueError):
+            text, values = _as_mined(text, origin)
+    values = {name: listed for name, listed in values.items() if listed and name in text}
+    for chosen in islice(product(*values.values()), _MOST_MEMBERS):
+        with suppress(ArithmeticError):
+            target = _filled(text, dict(zip(values, chosen, strict=True))) if values else text
+            if target != recipe.target:
+                yield replace(recipe, target=target)
+
+
+def _numbers(text: str) -> list[Fraction]:
+    text = text.strip(" []")
+    if "." not in text:
+        text = re.sub(r"\b0,(?=\d)", "0.", text)
+    return list(map(Fraction, re.findall(_NUMBER, text))) if re.fullmatch(_VALUES, text) else []
+
+
+def _as_mined(text: str, reaction: Mapping[str, Any]) -> tuple[str, dict[str, list[Fraction]]]:
+    """The text with this reaction's element for each placeholder, and the paper's values."""
+    if elements := reaction["reaction"].get("element_substitution"):
+        names = sorted(map(re.escape, elements), key=len, reverse=True)
+        text = re.sub("|".join([_PAIRS, *names]), lambda m: elements.get(m[0], m[0]), text)
+    return text, {
+        name: [Fraction(str(value)) for value in dict.fromkeys(stated["values"])]
+        for name, stated in reaction["target"]["amounts_vars"].items()
+        if len(name) == 1 and name.isalpha()
+    }
+
+
+def _filled(text: str, values: Mapping[str, Fraction]) -> str:
+    """Raises `ArithmeticError` if an amount is ambiguous, or comes out as nothing or less."""
+    variable = f"[{''.join(values)}]"
+    term = rf"(?:(?:{_NUMBER})?{variable}|{_NUMBER})(?:/{_NUMBER})?"
+    total = rf"{term}(?: ?[-+] ?{term})*"
+    amount = rf"({_NUMBER})?\(({total})\)(?:/({_NUMBER}))?|({total})"
+
+    def worked_out(match: re.Match[str]) -> str:
+        factor, bracketed, divisor, bare = match.groups()
+        if not re.search(variable, bracketed or bare or ""):
+            return match[0]
+        if re.match(r"[\d/]", match.string[match.start() - 1 : match.start()]):
+            raise ArithmeticError  # The x of 2/3x may be above the line or below it.
+        terms = re.findall(
+            rf"(-?) ?(?=[\w])({_NUMBER})?({variable})?(?:/({_NUMBER}))?", bracketed or bare
+        )
+        value = sum(
+            Fraction(sign + (times or "1")) * values.get(name, 1) / Fraction(over or 1)
+            for sign, times, name, over in terms
+        )
+        value = round(value * Fraction(factor or 1) / Fraction(divisor or 1), 6)
+        if value <= 0:
+            raise ArithmeticError
+        return f"{float(value):f}".rstrip("0").rstrip(".")
+
+    # The O3-x of BaTiO3-xBiFeO3 is no amount of oxygen, though that of LaO1-xFx is.
+    anion = rf"(?:[FNSH]|Cl|Br|Se|\(OH\))[\d.+(-]*{variable}"
+    share = rf"(?:\({total}\)|{term}) ?(?!{anion})[A-Z(\[]"
+    host, colon, dopants = text.partition(":")
+    text = host + colon + re.sub(r"(?<=[A-Za-z])\d\+", "", dopants)
+    parts = re.sub(rf"(O[\d.]*|[δ)\]]) ?[-+] ?(?={share})", "\\1\n", text).splitlines()
+    return "-".join(
+        re.sub(rf"\b[A-Za-z][a-z]{{4,}}\b|{_PAIRS}|{amount}", worked_out, part) for part in parts
+    )

@@ -3,18 +3,19 @@
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from ...chemistry.conditions import Conditions
+from ...chemistry.formula import Doped, FormulaError
 from ...errors import ConfigError
 from ...files.settings import SUFFIXES, nearest, read_settings, validate
 from ...files.text import read_text
+from ...parsers.formula_reader import DEFAULT_READER
 from ...scoring.asked import MOST_SETS, Asked, format_asked
-from .dopants import explaining_dopants
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _PLACEHOLDER = re.compile(r"\{(target|k|think|example)\}")
@@ -54,12 +55,9 @@ class Prompt(BaseModel):
         return self
 
     @property
-    def asks_for_conditions(self) -> bool:
-        return format_asked(f"{self.system}{self.user}") == "conditions"
-
-    def asked(self) -> dict[str, Any]:
-        """The columns in which a row says what this prompt asks for."""
-        return Asked(min(self.k, MOST_SETS), format_asked(f"{self.system}{self.user}"))._asdict()
+    def asked(self) -> Asked:
+        """What it asks for. Each row that is made with it says so in columns of these names."""
+        return Asked(min(self.k, MOST_SETS), format_asked(f"{self.system}{self.user}"))
 
     def messages(self, target: str) -> list[dict[str, str]]:
         """The chat messages that ask for precursors of `target`."""
@@ -70,7 +68,7 @@ class Prompt(BaseModel):
             "example": _example(self.k),
         }
         # Users' templates stay as they wrote them.
-        user = explaining_dopants(self.user, target) if self.user in _built_in() else self.user
+        user = _explaining_dopants(self.user, target) if self.user in _built_in() else self.user
         return [
             {"role": role, "content": _PLACEHOLDER.sub(lambda match: values[match[1]], template)}
             for role, template in (("system", self.system), ("user", user))
@@ -78,9 +76,21 @@ class Prompt(BaseModel):
         ]
 
 
-@lru_cache(maxsize=16)
-def _example(k: int) -> str:
-    return fenced_answer(EXAMPLE_SETS[:k])
+def load_prompt(
+    source: str | Path | Prompt = "paper", k: int | None = None, thinking: bool | None = None
+) -> Prompt:
+    """Take a built-in prompt or a template file, with `k` and `thinking` changed where given.
+
+    A TOML, YAML or JSON file holds the fields of `Prompt`; any other file is the user message.
+    """
+    fields = source.model_dump() if isinstance(source, Prompt) else _read_template(source)
+    changes = {key: value for key, value in (("k", k), ("thinking", thinking)) if value is not None}
+    where = "prompt" if isinstance(source, Prompt) else f"prompt {source}"
+    return validate(Prompt, {**fields, **changes}, where)
+
+
+def prompt_names() -> list[str]:
+    return sorted(path.stem for path in _TEMPLATES.glob("*.toml"))
 
 
 def fenced_answer(sets: Sequence[Sequence[str]]) -> str:
@@ -99,26 +109,33 @@ def fenced_recipes(recipes: Sequence[tuple[Sequence[str], Conditions]]) -> str:
     return f"```json\n[\n{lines}\n]\n```"
 
 
-def prompt_names() -> list[str]:
-    return sorted(path.stem for path in _TEMPLATES.glob("*.toml"))
+@lru_cache(maxsize=8192)
+def dopants_in_words(target: str) -> str:
+    """`Eu and Dy`, or nothing for a target without dopants."""
+    with suppress(FormulaError):
+        if ":" in target:
+            material = DEFAULT_READER.read_target(target, quiet=True).material
+            return " and ".join(material.dopants) if isinstance(material, Doped) else ""
+    return ""
+
+
+def _explaining_dopants(message: str, target: str) -> str:
+    """A line after the message's first, since not every model knows the colon of `Y2O3:Eu`."""
+    if not (dopants := dopants_in_words(target)):
+        return message
+    first, *rest = message.split("\n")
+    note = f"The target is doped with {dopants}, which each set must supply too."
+    return "\n".join([first, note, *rest])
+
+
+@lru_cache(maxsize=16)
+def _example(k: int) -> str:
+    return fenced_answer(EXAMPLE_SETS[:k])
 
 
 @cache
 def _built_in() -> frozenset[str]:
     return frozenset(load_prompt(name).user for name in prompt_names())
-
-
-def load_prompt(
-    source: str | Path | Prompt = "paper", k: int | None = None, thinking: bool | None = None
-) -> Prompt:
-    """Take a built-in prompt or a template file, with `k` and `thinking` changed where given.
-
-    A TOML, YAML or JSON file holds the fields of `Prompt`; any other file is the user message.
-    """
-    fields = source.model_dump() if isinstance(source, Prompt) else _read_template(source)
-    changes = {key: value for key, value in (("k", k), ("thinking", thinking)) if value is not None}
-    where = "prompt" if isinstance(source, Prompt) else f"prompt {source}"
-    return validate(Prompt, {**fields, **changes}, where)
 
 
 def _read_template(source: str | Path) -> dict[str, object]:

@@ -90,7 +90,7 @@ def suite(request):
 def write_training_files(folder, rows):
     """trl/train.parquet and verl/train.parquet, as `synreason data` writes them."""
     from synreason.rlef.dataset.examples import Example
-    from synreason.rlef.dataset.trainer_files import write_trainer_files
+    from synreason.rlef.dataset.writing import write_trainer_files
     from synreason.rlef.prompts.prompt import load_prompt
 
     examples = [Example(row["target"], row["references"], "", (), ()) for row in rows]

@@ -116,9 +116,17 @@ def test_a_generation_file_is_scored_and_evaluated():
     assert json.loads(cli("evaluate whole.jsonl --json").stdout)["targets"] == scored["n"]
 
 
-def test_an_unfinished_generation_file_resumes():
-    cli("predict --data dataset --split train --k 3 --out unfinished.jsonl")
-    assert rows("unfinished.jsonl") == rows("whole.jsonl")
+def test_an_unfinished_generation_file_resumes(release):
+    command = "predict --data dataset --split train --k 3 --out"
+    said = cli(f"{command} unfinished.jsonl").stderr
+    # The first release had another baseline, whose rows must not be mixed with today's.
+    assert ("redone from the start" in said) == (release == FIRST)
+    if release == FIRST:
+        cli(f"{command} new.jsonl")
+    assert rows("unfinished.jsonl") == rows("new.jsonl" if release == FIRST else "whole.jsonl")
+    finished = Path("whole.jsonl").read_bytes()
+    assert ("left as it is" in cli(f"{command} whole.jsonl").stderr) == (release == FIRST)
+    assert Path("whole.jsonl").read_bytes() == finished
 
 
 def test_an_unfinished_training_run_resumes():

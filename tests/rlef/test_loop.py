@@ -16,7 +16,7 @@ from synreason.files.pinned import file_checksum
 from synreason.rlef import evaluate, export_pairs, filter_by_pass_rate, predict, prepare, read_split
 from synreason.rlef.generation import Backend, Prompt, Reply, Sampling
 from synreason.rlef.generation.model_folder import save_defaults
-from synreason.rlef.generation.record import read_record
+from synreason.rlef.generation.run import read_record
 from synreason.rlef.prompts.prompt import fenced_answer
 
 LAB = """target,precursors,split

@@ -1,36 +1,64 @@
 """Chat completions from any server that speaks OpenAI's protocol."""
 
+import json
 import os
-import queue
-import random
-import threading
-from collections.abc import Iterator, Sequence
-from typing import Any, ClassVar
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from multiprocessing.pool import ThreadPool
+from typing import TYPE_CHECKING, Any, ClassVar
+from urllib.parse import urlsplit
 
-import httpx
 from pydantic import Field, PrivateAttr
 
 from ....errors import ConfigError, InputError, SynreasonError
 from ....parsers.replies import read_reply
 from ...prompts.prompt import Prompt
 from ..backend import Backend, Reply, Sampling
-from .refusals import Refusals, refused_field
 
-_PASSING_STATUSES = (408, 409, 425, 429)
-_LONGEST_PAUSE = 60.0
+if TYPE_CHECKING:
+    from .openai_client import ChatClient
+
 _QUOTED_CHARACTERS = 300
+_PASSWORD = re.compile(r"//[^/@]*@")
+# How a server refuses a field of the request, as OpenAI's own does several of ours.
+_REFUSAL = re.compile(r"unsupported|unrecogni[sz]ed|unknown|not (?:supported|permitted)", re.I)
+_FIELD = re.compile(r"\b(?:chat_template_kwargs|max_tokens|temperature|top_p|seed)\b")
+_CONSEQUENCES = {
+    "chat_template_kwargs": "the model thinks, or doesn't, as it does by default",
+    "temperature": "replies are drawn at the server's own temperature",
+    "seed": "the same request may get another reply",
+}
 
 
 class ServerError(SynreasonError):
     """A request failed for good."""
 
 
-class _PassingError(Exception):
-    """A request failed in a way that may not recur."""
+class _Refusals:
+    """What one server has refused so far. Only `unasked` fields, our defaults, are given up."""
 
-    def __init__(self, cause: str, retry_after: float = 0.0) -> None:
-        super().__init__(cause)
-        self.retry_after = retry_after
+    def __init__(self, unasked: Collection[str] = ()) -> None:
+        self._unasked = unasked
+        self._fields: set[str] = set()
+
+    def give_way(self, field: str) -> bool:
+        """Stop sending the field, unless that would lose what the user asked for."""
+        if field == "max_tokens" or field in self._unasked:
+            self._fields.add(field)
+        return field in self._fields
+
+    def adapted(self, body: Mapping[str, Any]) -> dict[str, Any]:
+        kept = {field: value for field, value in body.items() if field not in self._fields}
+        if "max_tokens" in body and "max_tokens" not in kept:
+            kept.setdefault("max_completion_tokens", body["max_tokens"])
+        return kept
+
+    def departures(self) -> list[str]:
+        return [
+            f"The server refuses `{field}`, so it is left out: {consequence}."
+            for field, consequence in _CONSEQUENCES.items()
+            if field in self._fields
+        ]
 
 
 class OpenAIBackend(Backend):
@@ -52,7 +80,7 @@ class OpenAIBackend(Backend):
         default_factory=dict, description="fields to add to each request; null removes one"
     )
 
-    _refusals: Refusals = PrivateAttr(default_factory=Refusals)
+    _refusals: _Refusals = PrivateAttr(default_factory=_Refusals)
 
     def generate(
         self,
@@ -67,14 +95,17 @@ class OpenAIBackend(Backend):
                 body["seed"] = seed
         unasked = {"temperature", "seed"} - sampling.model_fields_set
         unasked |= {"chat_template_kwargs"} if prompt.thinking else set()
-        self._refusals = Refusals(unasked - self.extra_body.keys())
-        return _Session(self, _endpoint(self.base_url), self._key(), self._refusals).ask_all(bodies)
+        self._refusals = _Refusals(unasked - self.extra_body.keys())
+        return self._ask_all(self._client(), bodies)
+
+    def samples_asked(self) -> object:
+        return self.extra_body.get("n")
 
     def departures(self) -> list[str]:
         return self._refusals.departures()
 
     def identity(self) -> dict[str, Any]:
-        _endpoint(self.base_url)  # A key in the address must not get as far as the run's record.
+        self._address()  # A key in the address must not get as far as the run's record.
         self._key()
         return {}
 
@@ -100,122 +131,93 @@ class OpenAIBackend(Backend):
             raise ConfigError(f"{self.api_key_env} holds a character that no key can have")
         return key
 
+    def _address(self) -> str:
+        try:
+            url = urlsplit(self.base_url)
+            is_address = url.scheme in ("http", "https") and url.hostname and url.port != 0
+        except ValueError:
+            is_address = False
+        if not (is_address and self.base_url.isprintable()):
+            raise ConfigError("base_url should look like http://127.0.0.1:8000/v1")
+        if "@" in url.netloc or url.query:
+            raise ConfigError(
+                "base_url is recorded with the run, so it may hold no password or query; "
+                "put the key in OPENAI_API_KEY"
+            )
+        return self.base_url.rstrip("/").removesuffix("/chat/completions")
 
-def _endpoint(base_url: str) -> str:
-    try:
-        url = httpx.URL(base_url)
-    except httpx.InvalidURL:
-        url = httpx.URL()
-    if url.scheme not in ("http", "https") or not url.host:
-        raise ConfigError("base_url should look like http://127.0.0.1:8000/v1")
-    if url.userinfo or url.query:
-        raise ConfigError(
-            "base_url is recorded with the run, so it may hold no password or query; "
-            "put the key in OPENAI_API_KEY"
-        )
-    return base_url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
+    def _client(self) -> "ChatClient":
+        from .openai_client import ChatClient
 
+        address, key = self._address(), self._key()
+        patience = self.model_dump(include={"retries", "backoff", "timeout"})
+        try:
+            return ChatClient(address, key, _is_completion, **patience)
+        except Exception as error:  # A SOCKS proxy gives an ImportError, and others their own.
+            proxies = [name for name in sorted(os.environ) if name.lower().endswith("_proxy")]
+            advice = f" Correct or unset the proxy in {', '.join(proxies)}." if proxies else ""
+            cause = _PASSWORD.sub("//", self._quote(str(error))).rstrip(".")
+            raise ConfigError(f"no HTTP client can be set up: {cause}.{advice}") from None
 
-class _Session:
-    """One run's requests. Its threads are daemons, so that Ctrl-C waits for no server.
-
-    Not the openai client's retries: their pauses are constants, which `backoff` could not set, and
-    they pass a proxy's page or an aborted reply with status 200 as a success.
-    """
-
-    def __init__(self, options: OpenAIBackend, url: str, key: str, refusals: Refusals) -> None:
-        self._options = options
-        self._refusals = refusals
-        self._url = url
-        self._key = key
-        self._stopped = threading.Event()
-        self._waiting: queue.SimpleQueue[tuple[int, dict[str, Any]]] = queue.SimpleQueue()
-        self._done: queue.SimpleQueue[tuple[int, Reply] | Exception | None] = queue.SimpleQueue()
-
-    def ask_all(self, bodies: Sequence[dict[str, Any]]) -> Iterator[tuple[int, Reply]]:
+    def _ask_all(
+        self, client: "ChatClient", bodies: Sequence[dict[str, Any]]
+    ) -> Iterator[tuple[int, Reply]]:
         """After a failure nothing new is sent, but replies already on their way are kept."""
-        for numbered in enumerate(bodies):
-            self._waiting.put(numbered)
-        working = min(self._options.concurrency, len(bodies))
-        failure = None
-        with httpx.Client(
-            headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
-            timeout=self._options.timeout,
-            limits=httpx.Limits(max_connections=None),
-        ) as client:
+        failures: list[Exception] = []
+
+        def ask(index: int) -> tuple[int, Reply] | None:
             try:
-                for _ in range(working):
-                    threading.Thread(target=self._work, args=(client,), daemon=True).start()
-                while working:
-                    outcome = self._done.get()
-                    if outcome is None:
-                        working -= 1
-                    elif isinstance(outcome, Exception):
-                        failure = failure or outcome
-                    else:
-                        yield outcome
+                return (
+                    None if client.stopped.is_set() else (index, self._ask(client, bodies[index]))
+                )
+            except Exception as error:
+                failures.append(error)
+                client.stopped.set()
+                return None
+
+        # Unlike an executor's, this pool's threads are daemons, so Ctrl-C waits for no server.
+        with client, ThreadPool(min(self.concurrency, len(bodies) or 1)) as pool:
+            try:
+                yield from filter(None, pool.imap_unordered(ask, range(len(bodies))))
             finally:
-                self._stopped.set()
-        if failure:
-            raise failure
+                client.stopped.set()
+        if failures:
+            raise failures[0]
 
-    def _work(self, client: httpx.Client) -> None:
+    def _ask(self, client: "ChatClient", body: dict[str, Any]) -> Reply:
+        from openai import APIConnectionError, APIStatusError
+
+        from .openai_client import NO_COMPLETION
+
+        sent, url = self._refusals.adapted(body), f"{self._address()}/chat/completions"
+        gave_up = f"{url} failed on try {self.retries + 1}"
         try:
-            while not self._stopped.is_set():
-                index, body = self._waiting.get_nowait()
-                self._done.put((index, self._ask_with_retries(client, body)))
-        except queue.Empty:
-            pass
-        except Exception as error:  # Raised again by ask_all, in the caller's thread.
-            self._done.put(error)
-            self._stopped.set()
-        finally:
-            self._done.put(None)
-
-    def _ask_with_retries(self, client: httpx.Client, body: dict[str, Any]) -> Reply:
-        tries = 0
-        while True:
-            try:
-                return self._ask(client, body)
-            except _PassingError as error:
-                pause = self._options.backoff * 2**tries * random.uniform(1, 1.5)
-                pause = min(max(pause, error.retry_after), _LONGEST_PAUSE)
-                tries += 1
-                if tries > self._options.retries or self._stopped.wait(pause):
-                    raise ServerError(f"{self._url} failed on try {tries}: {error}") from None
-
-    def _ask(self, client: httpx.Client, body: dict[str, Any]) -> Reply:
-        sent = self._refusals.adapted(body)
-        try:
-            response = client.post(self._url, json=sent)
-        except httpx.HTTPError as error:
-            raise _PassingError(self._quote(f"{type(error).__name__}: {error}")) from None
-        if response.is_success:
-            try:
-                return read_response(response.json())
-            except (ValueError, LookupError, TypeError, AttributeError, InputError):
-                raise _PassingError(
-                    f"not a chat completion: {self._quote(response.text)}"
-                ) from None
-        cause = f"HTTP {response.status_code}: {self._quote(response.text)}"
-        if response.is_server_error or response.status_code in _PASSING_STATUSES:
-            retry_after = response.headers.get("Retry-After", "")
-            raise _PassingError(cause, float(retry_after) if retry_after.isdecimal() else 0.0)
-        if response.status_code in (401, 403):
-            cause += f" (the key is read from {self._options.api_key_env})"
-        elif field := refused_field(response.text, sent):
+            return read_response(json.loads(client.complete(sent)))
+        except APIConnectionError as error:
+            cause = self._quote(f"{type(error.__cause__).__name__}: {error.__cause__}")
+            raise ServerError(f"{gave_up}: {cause}") from None
+        except APIStatusError as error:
+            status, text = error.status_code, error.response.text
+        kind = "not a chat completion" if status == NO_COMPLETION else f"HTTP {status}"
+        cause = f"{kind}: {self._quote(text)}"
+        if client.is_retried(status):
+            raise ServerError(f"{gave_up}: {cause}")
+        if status in (401, 403):
+            cause += f" (the key is read from {self.api_key_env})"
+        elif field := _refused_field(text, sent):
             if self._refusals.give_way(field):
                 return self._ask(client, body)
             cause += f""" (to go on without it, add -o 'extra_body={{"{field}": null}}')"""
-        raise ServerError(f"{self._url} answered {cause}")
+        raise ServerError(f"{url} answered {cause}")
 
     def _quote(self, text: str) -> str:
         """Servers echo keys in their errors, and their text must not steer the terminal."""
-        text = text.replace(self._key, "[key]") if self._key else text
+        text = text.replace(key, "[key]") if (key := self._key()) else text
         return "".join(c if c.isprintable() else " " for c in text[:_QUOTED_CHARACTERS]).strip()
 
 
 def read_response(response: Any) -> Reply:
+    """Reasoning and tool calls are kept in the text, between tags. Null content is empty."""
     choice = response["choices"][0]
     finish_reason = str(choice.get("finish_reason") or "stop")
     if finish_reason in ("error", "abort"):
@@ -227,3 +229,17 @@ def read_response(response: Any) -> Reply:
         finish_reason,
         *(count if isinstance(count, int) else None for count in counts),
     )
+
+
+def _is_completion(text: str) -> bool:
+    try:
+        read_response(json.loads(text))
+    except (ValueError, LookupError, TypeError, AttributeError, InputError):
+        return False
+    return True
+
+
+def _refused_field(error: str, sent: Mapping[str, Any]) -> str | None:
+    """The field of ours that the text of an error calls unsupported."""
+    named = _FIELD.findall(error) if _REFUSAL.search(error) else ()
+    return next((field for field in named if field in sent), None)

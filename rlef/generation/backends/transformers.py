@@ -10,10 +10,10 @@ from pydantic import Field
 
 from ....errors import ConfigError
 from ....extras import require
+from ....parsers.answers.reasoning import open_marker
 from ...prompts.prompt import Prompt
 from ..backend import Reply, Sampling
-from ..output_layer import share_output_layer
-from .local import LocalBackend, opening_tag
+from ..model_folder import LocalBackend
 
 
 class TransformersBackend(LocalBackend):
@@ -35,6 +35,7 @@ class TransformersBackend(LocalBackend):
         sampling: Sampling,
         seeds: Sequence[int] | None = None,
     ) -> Iterator[tuple[int, Reply]]:
+        """Replies are also cut off where the model's context ends."""
         tokenizer, model = self._load()
         try:
             texts = [_render(tokenizer, prompt, target) for target in targets]
@@ -126,12 +127,26 @@ class TransformersBackend(LocalBackend):
                 # Some families' reasoning markers are special tokens.
                 text = tokenizer.decode(tokens[:end], skip_special_tokens=False)
                 reply = Reply(
-                    opening_tag(texts[index]) + text,
+                    # Without the tag that the template opened, cut-off reasoning would score.
+                    open_marker(texts[index]) + text,
                     "length" if end is None else "stop",
                     len(prompts[index]),
                     len(tokens) if end is None else end + 1,
                 )
                 yield index, reply
+
+
+def share_output_layer(model: Any) -> None:
+    """Make the output layer's input contiguous, so that torch multiplies a batch as one matrix.
+
+    Transformers hands it a slice. With frozen weights, as under LoRA, torch then repeats the layer
+    for each row, and in bfloat16 on a CPU it writes those copies out: 57 MB each for a 135M model.
+    """
+    model.get_output_embeddings().register_forward_pre_hook(_contiguous)
+
+
+def _contiguous(_: Any, inputs: tuple[Any, ...]) -> tuple[Any, ...]:
+    return tuple(each.contiguous() for each in inputs)
 
 
 def _drawing(sampling: Sampling, streams: Sequence[random.Random]) -> dict[str, Any]:

@@ -8,9 +8,10 @@ from pydantic import Field, PrivateAttr
 
 from ....errors import ConfigError, SynreasonError
 from ....extras import require
+from ....parsers.answers.reasoning import open_marker
 from ...prompts.prompt import Prompt
 from ..backend import Reply, Sampling
-from .local import LocalBackend, opening_tag
+from ..model_folder import LocalBackend
 
 # With an adapter, the paper's 262,144 overflow a 32-bit index in vLLM 0.24's kernels.
 SAFE_BATCH_TOKENS = 16_384
@@ -36,6 +37,7 @@ class VllmBackend(LocalBackend):
     """Run a model with vLLM's offline engine, on a GPU."""
 
     name: ClassVar[str] = "vllm"
+    needs_own_process: ClassVar[bool] = True
     free_on_resume: ClassVar[frozenset[str]] = frozenset(
         {"batch_size", "batch_tokens", "gpu_memory_utilization"}
     )
@@ -135,7 +137,8 @@ class VllmBackend(LocalBackend):
             for index, result in enumerate(results, start):
                 output = result.outputs[0]
                 reply = Reply(
-                    opening_tag(result.prompt or "") + output.text,
+                    # Without the tag that the template opened, cut-off reasoning would score.
+                    open_marker(result.prompt or "") + output.text,
                     output.finish_reason,
                     len(result.prompt_token_ids),
                     len(output.token_ids),

@@ -7,8 +7,7 @@ import pytest
 from synreason import ConfigError, InputError, PluginError
 from synreason.rlef.dataset.examples import Example
 from synreason.rlef.generation import Backend, Prompt, Reply, Sampling, run
-from synreason.rlef.generation.record import read_record
-from synreason.rlef.generation.run import generate_file
+from synreason.rlef.generation.run import generate_file, read_record
 
 PROMPT = Prompt(user="{target}")
 EXAMPLES = [
@@ -213,6 +212,64 @@ def test_a_version_1_run_resumes(tmp_path):
     assert read_record(tmp_path / "run.jsonl").tokens_per_second == 10
     assert generate(tmp_path / "run.jsonl", EXAMPLES[:2]).completion_tokens == 10
     assert targets_in(tmp_path / "run.jsonl") == ["MgO", "ZnO"]
+
+
+class Revised(Echo):
+    """A later version, which records its method."""
+
+    needs_model = False
+    is_deterministic = True
+
+    def identity(self):
+        return {"method": "new"}
+
+    def generate(self, targets, prompt, sampling):
+        return enumerate(Reply("new") for _ in targets)
+
+
+def stored(path):
+    return {each.name: each.read_bytes() for each in path.parent.iterdir()}
+
+
+def completions_in(path):
+    return [json.loads(line)["completion"] for line in path.read_bytes().splitlines()]
+
+
+def test_an_earlier_versions_unfinished_file_is_redone_whole_or_not_at_all(path, caplog):
+    class Costly(Revised):
+        needs_model = True
+
+    with pytest.raises(KeyboardInterrupt):
+        generate(path, advance=interrupt_after(2))
+    before = stored(path)
+    with pytest.raises(ConfigError, match="method was None"):
+        generate(path, backend=Costly())
+    with pytest.raises(ConfigError, match=r"options\.flavour"):
+        generate(path, backend=Revised(flavour="on"))
+    with pytest.raises(KeyboardInterrupt):
+        generate(path, backend=Revised(), advance=interrupt_after(4))
+    assert stored(path) == before
+
+    record = generate(path, backend=Revised())
+    assert "redone from the start" in caplog.text
+    assert (record, record.settings["method"], record.rows) == (read_record(path), "new", 5)
+    assert completions_in(path) == ["new"] * 5
+    assert stored(path).keys() == before.keys()
+
+    # Killed before the record was replaced too.
+    path.with_name("run.run.json").write_bytes(before["run.run.json"])
+    assert generate(path, backend=Revised()).settings == record.settings
+    assert completions_in(path) == ["new"] * 5
+
+
+def test_an_earlier_versions_finished_file_is_left_as_it_is(path, caplog):
+    record = generate(path)
+    before = stored(path)
+    assert generate(path, backend=Revised()) == record
+    assert "left as it is" in caplog.text
+    with pytest.raises(ConfigError, match="no sample can be added"):
+        generate(path, backend=Revised(), samples_per_target=2)
+    assert stored(path) == before
 
 
 def test_a_newer_record_is_refused(tmp_path):

@@ -6,7 +6,7 @@ from synreason import ConfigError
 from synreason.rlef import predict
 from synreason.rlef.dataset.examples import Example
 from synreason.rlef.generation import Backend, Reply
-from synreason.rlef.generation.record import read_record
+from synreason.rlef.generation.run import read_record
 
 
 class OneSeed(Backend):

@@ -13,7 +13,7 @@ from synreason.chemistry.sources import foreign_elements, missing_elements
 from synreason.cli.main import main
 from synreason.rlef import predict, prepare
 from synreason.rlef.dataset.examples import read_whole
-from synreason.rlef.preparing.releases import RELEASES
+from synreason.rlef.dataset.releases import RELEASES
 from synreason.scoring.precedents import sets_in
 from synreason.tables.reader import TableReader
 

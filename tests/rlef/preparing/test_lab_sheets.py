@@ -11,7 +11,7 @@ from click.testing import CliRunner
 from synreason import Conditions, InputError, Reference, TableReader
 from synreason.cli.main import main
 from synreason.rlef import Baseline, prepare, read_split
-from synreason.tables.kononova import mined_conditions
+from synreason.tables.recipes import mined_conditions
 
 from ...adapters.kit import command_words, snippets
 

@@ -9,10 +9,10 @@ import pytest
 
 from synreason import InputError, Scorer, normalize
 from synreason.rlef.dataset.examples import Example, read_manifest, read_split
+from synreason.rlef.dataset.releases import CREDIT, RELEASES
 from synreason.rlef.dataset.splits import SPLITS
 from synreason.rlef.preparing.options import PrepareOptions
 from synreason.rlef.preparing.prepare import prepare
-from synreason.rlef.preparing.releases import CREDIT, RELEASES
 from synreason.rlef.prompts.prompt import fenced_answer, load_prompt
 
 LAB = [
@@ -112,7 +112,7 @@ def test_an_empty_split_says_so(lab):
 
 
 @pytest.mark.parametrize("split_by", ["system", "random"])
-def test_targets_keep_their_side_when_data_is_added(tmp_path, split_by):
+def test_targets_keep_their_split_when_data_is_added(tmp_path, split_by):
     old, new = table(tmp_path / "old.csv", OXIDES[::2]), table(tmp_path / "new.csv", OXIDES[1::2])
     prepare(tmp_path / "before", PrepareOptions(sources=[old], split_by=split_by))
     prepare(tmp_path / "after", PrepareOptions(sources=[new, old], split_by=split_by))

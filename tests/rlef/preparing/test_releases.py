@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from synreason import InputError
 from synreason.cli.main import main
 from synreason.files.pinned import PinnedFile, download_pinned, find_pinned
-from synreason.rlef.preparing.releases import RELEASES
+from synreason.rlef.dataset.releases import RELEASES
 
 CONTENT = b"target,precursors\n" + b"ZnO,Zn\n" * 100
 

@@ -1,9 +1,9 @@
 import pytest
 
 from synreason import Scorer
-from synreason.rlef.audit.targets import Targets
+from synreason.rlef.audit.rollouts import TargetFinder
+from synreason.rlef.baseline.precedents import with_shots
 from synreason.rlef.dataset.examples import Example
-from synreason.rlef.prompts.few_shot import with_shots
 from synreason.rlef.prompts.prompt import Prompt, load_prompt, prompt_names
 from synreason.scoring.references import GroundTruth
 from synreason.tables.reader import AnswerRow
@@ -44,7 +44,7 @@ def test_shots_name_their_dopants_and_never_show_the_host():
 @pytest.mark.parametrize("name", prompt_names())
 def test_the_audit_finds_a_doped_target_in_its_prompt(name):
     prompts = [question(load_prompt(name), each.target) for each in EXAMPLES]
-    targets = Targets(EXAMPLES, Scorer())
+    targets = TargetFinder(EXAMPLES, Scorer())
     targets.learn_template(prompts)
     for example, prompt in zip(EXAMPLES, prompts, strict=True):
         item = targets.complete(AnswerRow(GroundTruth([])), prompt)

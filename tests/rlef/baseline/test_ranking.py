@@ -10,7 +10,7 @@ from synreason.chemistry.proportions import mixture, proportions_fault
 from synreason.chemistry.sources import VOLATILE_ELEMENTS, foreign_elements, missing_elements
 from synreason.rlef import Baseline, read_split
 from synreason.rlef.baseline import precedents, ranking
-from synreason.rlef.baseline.faults import failing, fault_of
+from synreason.rlef.baseline.ranking import failing, fault_of
 from synreason.scoring.precedents import sets_in
 
 formulas = st.dictionaries(
@@ -53,9 +53,9 @@ def test_counting_finds_the_faults_that_balancing_does(train, asked, monkeypatch
     def compared(sets, matters):
         fails = failing(sets, matters)
         for number, row in zip(*sets.present.nonzero(), strict=True):
-            draft = sets.drafts[number]
-            members = [each.formula for each in draft.members(sets.sets[number][row])]
-            verdicts.append((fails[number, row], bool(fault_of(members, draft.target))))
+            shortlist = sets.shortlists[number]
+            members = [each.formula for each in shortlist.members(sets.sets[number][row])]
+            verdicts.append((fails[number, row], bool(fault_of(members, shortlist.target))))
         return fails
 
     monkeypatch.setattr(ranking, "failing", compared)

@@ -11,11 +11,10 @@ import numpy as np
 from ...chemistry.elements import HALOGENS
 from ...chemistry.formula import Formula
 from ...chemistry.sources import AMBIENT_ELEMENTS, holds_target
-from .library import Indices, Library
+from .library import ROUTES, Floats, Indices, Library, Substance
 from .salts import ANIONS, Salts, sources
-from .substances import ROUTES, Floats, Substance
 
-# A set in the making, with a bit for each of its places in `Draft.pool`.
+# A set in the making, with a bit for each of its places in `Shortlist.pool`.
 Picks = int
 Odds = Mapping[Substance, float]
 # A slot's sources with their odds, likeliest first.
@@ -40,7 +39,7 @@ _THIN = 20
 _CHANCE = itemgetter(1)
 
 
-class Draft:
+class Shortlist:
     """The candidate sets for one target.
 
     `likeness` is the logarithm of each recipe's weight, and -inf in the systems `left_out`.
@@ -54,7 +53,7 @@ class Draft:
         self._allowed = wanted | _COUNTER_IONS if "O" in wanted else wanted
         # Anions come last, since the cations' sources may already have brought them.
         self.slots = sorted(wanted - {"O"}, key=lambda s: (s in _ANIONS, s))
-        self.support = count_support(library, target, left_out)
+        self.support = _count_support(library, target, left_out)
         self.pool: list[Substance] = []
         self._picks: dict[Substance, Picks] = {}
         self._holders = dict.fromkeys(wanted, 0)
@@ -214,6 +213,29 @@ class Draft:
         return grown
 
 
+def named_anions(target: Formula) -> list[str]:
+    """Those that make the target an oxide, a chloride and so on. H and Te are as often cations."""
+    symbols = target.elements
+    return [symbol for symbol in ANIONS if symbol in symbols and symbol not in ("H", "Te")]
+
+
+def highest(values: Floats, n: int) -> Indices:
+    """The places of the `n` highest finite values, highest first and in a fixed order."""
+    least = np.partition(values, -n)[-n] if n < len(values) else -np.inf
+    places = (values >= max(least, -1e30)).nonzero()[0]
+    return places[(-values[places]).argsort(kind="stable")[:n]]
+
+
+def _count_support(library: Library, target: Formula, left_out: Collection[int]) -> dict[str, int]:
+    """For each element but oxygen, how many systems hold it along with the target's anions."""
+    anions, is_oxide = named_anions(target), "O" in target.elements
+    support = {}
+    for symbol in target.elements.keys() - {"O"}:
+        systems = library.systems_with([symbol, *anions], is_oxide)
+        support[symbol] = len(systems) - len(systems.intersection(left_out))
+    return support
+
+
 def _best_pairs(beam: _Choices, choices: _Choices, width: int) -> dict[Picks, float]:
     """The `width` likeliest unions of one from each, and few more.
 
@@ -230,26 +252,3 @@ def _best_pairs(beam: _Choices, choices: _Choices, width: int) -> dict[Picks, fl
                 break
             pairs[picks | pick] = odds
     return pairs
-
-
-def count_support(library: Library, target: Formula, left_out: Collection[int]) -> dict[str, int]:
-    """For each element but oxygen, how many systems hold it along with the target's anions."""
-    anions, is_oxide = named_anions(target), "O" in target.elements
-    support = {}
-    for symbol in target.elements.keys() - {"O"}:
-        systems = library.systems_with([symbol, *anions], is_oxide)
-        support[symbol] = len(systems) - len(systems.intersection(left_out))
-    return support
-
-
-def named_anions(target: Formula) -> list[str]:
-    """Those that make the target an oxide, a chloride and so on. H and Te are as often cations."""
-    symbols = target.elements
-    return [symbol for symbol in ANIONS if symbol in symbols and symbol not in ("H", "Te")]
-
-
-def highest(values: Floats, n: int) -> Indices:
-    """The places of the `n` highest finite values, highest first and in a fixed order."""
-    least = np.partition(values, -n)[-n] if n < len(values) else -np.inf
-    places = (values >= max(least, -1e30)).nonzero()[0]
-    return places[(-values[places]).argsort(kind="stable")[:n]]

@@ -8,7 +8,7 @@ import pytest
 from synreason import ConfigError, InputError
 from synreason.rlef import prepare
 from synreason.rlef.dataset.splits import SPLITS
-from synreason.rlef.preparing.variables import members
+from synreason.rlef.preparing.selecting import members
 from synreason.tables.reader import TableReader
 from synreason.tables.recipes import RawRecipe
 

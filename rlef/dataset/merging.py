@@ -6,17 +6,16 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 
-from ...chemistry.conditions import Conditions
 from ...chemistry.formula import Formula, FormulaError
 from ...chemistry.sources import missing_elements
-from ...parsers.formulas.targets import TargetReading, read_precursor, read_target
+from ...parsers.formula_reader import FormulaReader
+from ...parsers.formulas.targets import TargetReading
 from ...parsers.limits import MAX_SET_SIZE
+from ...rewards.trials import UNSTATED, Trial
 from ...scoring.references import Reference
-from ...scoring.scorer import Scorer
-from ...scoring.shortcuts import default_scorer
 from ...tables.recipes import RawRecipe
-from ..dataset.examples import Example
-from ..dataset.splits import composition_key, system_of, systems_of
+from .examples import Example
+from .splits import composition_key, system_of, systems_of
 
 DROP_REASONS = (
     "unreadable_target",
@@ -27,14 +26,21 @@ DROP_REASONS = (
 )
 
 
+# A formula, and whether its amounts were stated: TiOx is not TiO.
+_TargetKey = tuple[Formula, bool]
+_PLAIN_SUCCESS = Trial(True, None, UNSTATED)
+
+
 @dataclass(frozen=True)
 class Drop:
+    """Why a row is left out: one of a few reasons, and the cause in words."""
+
     reason: str
     detail: str
 
 
 @dataclass(frozen=True)
-class Entry:
+class ReadRecipe:
     """A recipe that passed the filter."""
 
     text: str
@@ -42,9 +48,7 @@ class Entry:
     spelling: str
     precursors: tuple[Formula, ...]
     doi: str
-    succeeded: bool = True
-    yield_fraction: float | None = None
-    conditions: Conditions | None = None
+    trial: Trial
 
     @property
     def system(self) -> str:
@@ -59,39 +63,33 @@ class Entry:
         return composition_key(self.reading.material)
 
 
-# A formula, and whether its amounts were stated: TiOx is not TiO.
-_Target = tuple[Formula, bool]
-
-
 @dataclass
 class _Reports:
     count: int = 0
     # By their small letters, since case makes no other DOI.
     dois: dict[str, str] = field(default_factory=dict)
-    # One paper counts once for the same findings, however often it repeats them.
-    findings: dict[object, Entry] = field(default_factory=dict)
+    # One paper counts once for the same trial, however often it repeats it.
+    trials: dict[object, Trial] = field(default_factory=dict)
 
 
 class RecipeBook:
     """Recipes by target. What it gives back doesn't depend on the order they were added in."""
 
-    def __init__(self, scorer: Scorer | None = None, keep_open: bool = False) -> None:
-        self._read = (scorer or default_scorer()).normalize
+    def __init__(self, reader: FormulaReader, keep_open: bool = False) -> None:
+        self._reader = reader
         self._keep_open = keep_open
         self._target = cache(self._read_target)
-        self._recipes: dict[_Target, defaultdict[frozenset[Formula], _Reports]] = {}
-        self._target_spellings: defaultdict[_Target, Counter[str]] = defaultdict(Counter)
+        self._recipes: dict[_TargetKey, defaultdict[frozenset[Formula], _Reports]] = {}
+        self._target_spellings: defaultdict[_TargetKey, Counter[str]] = defaultdict(Counter)
         self._precursor_spellings: defaultdict[Formula, Counter[str]] = defaultdict(Counter)
 
-    def add(self, recipe: RawRecipe) -> Drop | None:
-        """Keep the recipe, or say why not."""
-        found = self.read(recipe)
-        if isinstance(found, Drop):
-            return found
-        self.enter(found)
-        return None
+    def add(self, recipe: RawRecipe) -> None:
+        """Keep the recipe, if it passes the filter."""
+        if isinstance(found := self.read(recipe), ReadRecipe):
+            self.enter(found)
 
-    def read(self, recipe: RawRecipe) -> Entry | Drop:
+    def read(self, recipe: RawRecipe) -> ReadRecipe | Drop:
+        """Apply the filter, and keep nothing yet."""
         target = self._target(recipe.target)
         if isinstance(target, Drop):
             return target
@@ -99,7 +97,7 @@ class RecipeBook:
         if not recipe.precursors:
             return Drop("no_precursors", "no precursor is given")
         try:
-            written = [read_precursor(text, self._read) for text in recipe.precursors]
+            written = [self._reader.read_mined(text) for text in recipe.precursors]
         except FormulaError as error:
             return Drop("unreadable_precursor", str(error))
         precursors = frozenset(written)
@@ -107,12 +105,12 @@ class RecipeBook:
             return Drop("too_many_precursors", f"more than {MAX_SET_SIZE} precursors")
         if missing := missing_elements(precursors, reading.material):
             return Drop("element_not_covered", f"no source of {', '.join(missing)}")
-        findings = recipe.succeeded, recipe.yield_fraction, recipe.conditions
-        return Entry(recipe.target, reading, spelling, tuple(written), recipe.doi, *findings)
+        trial = Trial(recipe.succeeded, recipe.yield_fraction, recipe.conditions or UNSTATED)
+        return ReadRecipe(recipe.target, reading, spelling, tuple(written), recipe.doi, trial)
 
     def _read_target(self, text: str) -> tuple[TargetReading, str] | Drop:
         try:
-            reading = read_target(text, self._read)
+            reading = self._reader.read_target(text, quiet=True)
             if not self._keep_open:
                 reading.definite()
         except FormulaError as error:
@@ -124,25 +122,27 @@ class RecipeBook:
         if not reading.is_open:
             plain = str(reading.material)
             with suppress(FormulaError):
-                if not reading.doped or read_target(plain, self._read).doped == reading.doped:
+                if (
+                    not reading.doped
+                    or self._reader.read_target(plain, quiet=True).doped == reading.doped
+                ):
                     return plain
         return text
 
-    def enter(self, entry: Entry) -> None:
-        target = entry.reading.material, entry.reading.has_amounts
-        self._target_spellings[target][entry.spelling] += 1
-        for precursor in entry.precursors:
+    def enter(self, recipe: ReadRecipe) -> None:
+        target = recipe.reading.material, recipe.reading.has_amounts
+        self._target_spellings[target][recipe.spelling] += 1
+        for precursor in recipe.precursors:
             self._precursor_spellings[precursor][str(precursor)] += 1
         recipes = self._recipes.setdefault(target, defaultdict(_Reports))
-        reports = recipes[frozenset(entry.precursors)]
-        paper = entry.doi.lower()
-        if entry.succeeded:
+        reports = recipes[frozenset(recipe.precursors)]
+        paper = recipe.doi.lower()
+        if recipe.trial.succeeded:
             reports.count += 1
             if paper:
-                reports.dois[paper] = min(entry.doi, reports.dois.get(paper, entry.doi))
-        findings = entry.succeeded, entry.yield_fraction, entry.conditions
-        if findings != (True, None, None):
-            reports.findings[paper or len(reports.findings), findings] = entry
+                reports.dois[paper] = min(recipe.doi, reports.dois.get(paper, recipe.doi))
+        if recipe.trial != _PLAIN_SUCCESS:
+            reports.trials[paper or len(reports.trials), recipe.trial] = recipe.trial
 
     def examples(self) -> list[Example]:
         """One example a target, ordered by system, each formula in its commonest spelling."""
@@ -161,12 +161,12 @@ class RecipeBook:
             experiments = (
                 Reference(
                     _in_order(names[each] for each in precursors),
-                    "success" if entry.succeeded else "failed",
-                    entry.yield_fraction,
-                    entry.conditions,
+                    "success" if trial.succeeded else "failed",
+                    trial.yield_fraction,
+                    None if trial.conditions == UNSTATED else trial.conditions,
                 )
                 for precursors, reports in recipes.items()
-                for entry in reports.findings.values()
+                for trial in reports.trials.values()
             )
             example = Example(
                 target=_commonest(self._target_spellings[target]),

@@ -1,6 +1,8 @@
 """Against a server of our own, which fails in every way that we can think of."""
 
 import json
+import os
+import random
 import subprocess
 import sys
 import threading
@@ -12,10 +14,8 @@ from synreason import ConfigError
 from synreason.rlef import evaluate, predict
 from synreason.rlef.dataset.examples import Example
 from synreason.rlef.generation import Prompt, Reply, Sampling
-from synreason.rlef.generation.backends import openai
 from synreason.rlef.generation.backends.openai import OpenAIBackend, ServerError
-from synreason.rlef.generation.record import read_record
-from synreason.rlef.generation.run import generate_file
+from synreason.rlef.generation.run import generate_file, read_record
 
 PROMPT = Prompt(user="{target}", thinking=False)
 KEY = "made-up-key-1234"
@@ -97,6 +97,7 @@ def test_shapes_of_reply(scripted, message, finish_reason, text):
 def test_passing_faults_are_retried(scripted):
     faults = [
         (429, b"slow down"),
+        (425, b"too early"),
         (500, b"oops"),
         None,
         (200, b'{"choices"', {"Content-Length": 99}),
@@ -113,17 +114,71 @@ def test_passing_faults_are_retried(scripted):
 def test_pauses_double_and_heed_the_server_up_to_a_minute(scripted, monkeypatch):
     pauses = []
 
-    class Impatient(threading.Event):
-        def wait(self, seconds=None):
-            return super().wait() if seconds is None else pauses.append(seconds)
-
     asked_to_wait = [(429, b"", {"Retry-After": seconds}) for seconds in (30, 9999, "Friday")]
-    url = scripted((503, b""), (503, b""), *asked_to_wait, (503, b"still down"))
-    monkeypatch.setattr(openai.threading, "Event", Impatient)
-    monkeypatch.setattr(openai.random, "uniform", min)
+    url = scripted(None, (503, b""), *asked_to_wait, (503, b"still down"))
+    monkeypatch.setattr(time, "sleep", pauses.append)
+    monkeypatch.setattr(random, "uniform", min)
     with pytest.raises(ServerError, match="failed on try 6: HTTP 503: still down"):
         ask(url, backoff=1)
     assert pauses == [1, 2, 30, 60, 16]
+
+
+def test_a_page_that_is_no_completion_is_quoted(scripted):
+    with pytest.raises(ServerError, match="try 1: not a chat completion: <html>"):
+        ask(scripted((200, b"<html>")), retries=0)
+
+
+@pytest.mark.parametrize("own", [None, "", KEY])
+def test_the_environments_settings_for_openai_stay_at_home(loopback_server, monkeypatch, own):
+    seen, elsewhere = [], []
+    monkeypatch.setenv("OPENAI_BASE_URL", loopback_server(elsewhere.append))
+    for name in ("ADMIN_KEY", "ORG_ID", "PROJECT_ID", "WEBHOOK_SECRET"):
+        monkeypatch.setenv(f"OPENAI_{name}", "private")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "Authorization: private\nX-Team: private")
+    if own is not None:
+        monkeypatch.setenv("OPENAI_API_KEY", "private")
+        monkeypatch.setenv("MY_KEY", own)
+    url = loopback_server(lambda request: seen.append(request) or echo(request))
+    ask(url, **({} if own is None else {"api_key_env": "MY_KEY"}))
+    assert "private" not in str(seen[0].headers)
+    assert (seen[0].headers["Authorization"], elsewhere) == (f"Bearer {own}" if own else None, [])
+
+
+def test_a_redirect_is_not_followed(loopback_server, scripted):
+    elsewhere = []
+    with pytest.raises(ServerError, match="HTTP 307"):
+        ask(scripted((307, b"", {"Location": loopback_server(elsewhere.append)})))
+    assert not elsewhere
+
+
+@pytest.mark.parametrize("scheme", ["socks5", "socks5h", "socks4", "socks"])
+def test_a_proxy_that_cannot_be_used(scripted, monkeypatch, tmp_path, scheme):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setitem(sys.modules, "socksio", None)
+    url = scripted()
+    monkeypatch.setenv("ALL_PROXY", url.replace("http://", f"{scheme}://{KEY}:{KEY}@"))
+    with pytest.raises(ConfigError, match="unset the proxy in ALL_PROXY") as raised:
+        predict("ZnO", model="m", base_url=url, out=tmp_path / "run.jsonl")
+    assert KEY not in str(raised.value)
+    assert not list(tmp_path.iterdir())
+
+
+def test_after_a_failure_a_reply_on_its_way_is_kept_and_nothing_is_retried(loopback_server):
+    all_three, asked = threading.Barrier(3, timeout=20), []
+
+    def answer(request):
+        asked.append(target := target_of(request))
+        all_three.wait()
+        time.sleep(0 if target == "MgO" else 0.5)
+        return {"MgO": (400, b"no"), "CaO": (503, b"")}.get(target) or echo(request)
+
+    backend = backend_for(loopback_server(answer), concurrency=3)
+    replies = backend.generate(["ZnO", "MgO", "CaO", "NiO"], PROMPT, Sampling())
+    assert next(replies) == (0, Reply("ZnO"))
+    with pytest.raises(ServerError, match="HTTP 400"):
+        next(replies)
+    assert sorted(asked) == ["CaO", "MgO", "ZnO"]
 
 
 def test_a_silent_server_times_out(loopback_server):

@@ -6,7 +6,7 @@ from synreason import InputError, Scorer, normalize, verify
 from synreason.cli.predict import print_suggestions
 from synreason.rlef import Baseline, predict, prepare, read_split
 from synreason.rlef.baseline.salts import Salts
-from synreason.rlef.baseline.suggesting import Precedent
+from synreason.rlef.baseline.suggesting import CitedRecipe
 from synreason.rlef.dataset.examples import Example
 from synreason.rlef.dataset.splits import system_of
 
@@ -90,11 +90,11 @@ def test_a_set_with_a_fault_says_so_and_is_less_likely(small):
 
 def test_precedents_and_warnings(small):
     known = small.suggest("BaZrO3")[0]
-    assert known.precedents[0] == Precedent("BaZrO3", ("BaCO3", "ZrO2"), ("10.1/2",))
-    assert known.warning is small.warning("SrZrO3") is None
+    assert known.precedents[0] == CitedRecipe("BaZrO3", ("BaCO3", "ZrO2"), ("10.1/2",))
+    assert known.warning is small.suggest("SrZrO3")[0].warning is None
     assert "no training target has Hf with O" in small.suggest("SrHfO3")[0].warning
-    assert "has Li or Y with Cl and without oxygen" in small.warning("Li3YCl6")
-    assert small.warning("BaZrO3", own_system=False)
+    assert "has Li or Y with Cl and without oxygen" in small.suggest("Li3YCl6")[0].warning
+    assert small.suggest("BaZrO3", own_system=False)[0].warning
 
 
 def test_leaving_out_the_own_system_is_as_if_it_had_never_been_seen(small):
@@ -118,8 +118,24 @@ def test_spelling_and_k_do_not_change_the_answer(small):
     assert small.suggest("O2") == []
 
 
+def test_the_target_is_not_its_own_precursor():
+    baseline = Baseline(examples({"PbHfO3": "PbO HfO2", "PbHfCaO4": "PbHfO3 CaCO3"}))
+    sets = [each.precursors for each in baseline.suggest("PbHfO3")]
+    assert sets[0] == ("HfO2", "PbO")
+    assert not any("PbHfO3" in each for each in sets)
+
+
+def test_a_repeated_target_takes_no_suggestions_from_the_others(tmp_path):
+    (tmp_path / "lab.csv").write_text("target,precursors\nBaTiO3,BaCO3 + TiO2\n")
+    prepare(tmp_path / "data", sources=[tmp_path / "lab.csv"])
+    found = predict(["BaO", "TiO2", "BaO"], data=tmp_path / "data")
+    assert [bool(each.suggestions) for each in found] == [True] * 3
+
+
 def test_refusals(small):
-    with pytest.raises(InputError, match="needs training recipes"):
+    with pytest.raises(InputError, match="from_dataset"):
+        Baseline("data")
+    with pytest.raises(InputError, match="needs recipes"):
         Baseline([Example("ZnO", (), "O-Zn")])
     with pytest.raises(InputError, match="at least 1"):
         small.suggest("ZnO", 0)
@@ -170,6 +186,7 @@ def test_on_unseen_systems_it_beats_counting_and_its_probabilities_hold(literatu
         assert 0 < sum(chances) < 1
         promised += chances[0]
         sets = [each.precursors for each in suggestions]
+        assert len(set(map(frozenset, sets))) == len(sets)
         ranks.append(scorer.score_sets(sets, example.references, example.target).rank)
         # The probability is that of one paper's reporting the set, not of any paper's.
         reports = zip(example.references, example.counts, strict=True)

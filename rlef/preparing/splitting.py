@@ -7,71 +7,89 @@ from itertools import groupby
 from typing import Any, TypeVar
 
 from ...errors import InputError
-from ...files.row import Row
+from ...files.row import Row, column_key
 from ...notices import logger
 from ...tables.rows import BadRows
-from ..dataset.splits import SPLITS, TRAIN_BELOW, VALIDATION_BELOW, assign
-from .labels import split_column, split_of, year_column, year_of
-from .merging import Drop, Entry
+from ..dataset.merging import Drop, ReadRecipe
+from ..dataset.splits import (
+    SPLIT_COLUMNS,
+    SPLITS,
+    TRAIN_BELOW,
+    VAGUE_COLUMNS,
+    VALIDATION_BELOW,
+    YEAR_COLUMNS,
+    assign,
+    split_column,
+    split_of,
+    year_column,
+    year_of,
+)
 from .options import PrepareOptions
 
-_Label = TypeVar("_Label")
+_Value = TypeVar("_Value")
 _FindColumn = Callable[[Sequence[Row], str | None], str | None]
 
 
 @dataclass(eq=False)
-class Candidate:
-    """A recipe that passed the filter. It ends up with a side, dropped, or skipped as a bad row."""
+class Placement:
+    """A recipe that passed the filter. It ends up in a split, dropped, or skipped as a bad row."""
 
-    entry: Entry
+    recipe: ReadRecipe
     # The source's place in the list of sources, and the recipe's among all that were read.
     source: int
     number: int
     # None for a release, which has no columns.
     row: Row | None
-    # One of a series' members, which are for training alone and so decide no side.
+    # One of a series' members, which are for training alone and so decide no split.
     is_member: bool = False
-    side: str | None = None
+    split: str | None = None
     drop: Drop | None = None
 
 
-def choose_sides(
-    candidates: Sequence[Candidate], options: PrepareOptions, bad_rows: BadRows
+def choose_splits(
+    placements: Sequence[Placement], options: PrepareOptions, bad_rows: BadRows
 ) -> dict[str, Any]:
-    """Give each candidate its side, and return the settings that did so."""
+    """Give each recipe its split, and return the settings that did so."""
     if options.split_by in (None, "column"):
-        labels = _labels(candidates, split_column, options.split_column, split_of, bad_rows)
+        labels = _column_values(placements, split_column, options.split_column, split_of, bad_rows)
         if labels:
-            _by_column(candidates, labels, options.seed, bad_rows)
+            _by_column(placements, labels, options.seed, bad_rows)
             return {"split_by": "column"}
         if options.split_by or options.split_column:
             raise InputError(f"no source has the column {options.split_column or 'split'!r}")
-    elif column := split_column([each.row for each in candidates if each.row], None):
+    elif column := split_column([each.row for each in placements if each.row], None):
         logger.warning("The column %r is ignored: the split is by %s.", column, options.split_by)
     if options.split_by == "year":
-        years = _labels(candidates, year_column, options.year_column, year_of, bad_rows)
+        years = _column_values(placements, year_column, options.year_column, year_of, bad_rows)
         if not years:
             raise InputError(
                 f"no source has the column {options.year_column or 'year'!r}; name yours with"
                 " --year-column. The text-mined releases give no years"
             )
-        return {"split_by": "year", **_by_year(candidates, years, options)}
-    for each in candidates:
-        key = each.entry.composition if options.split_by == "random" else each.entry.system
-        each.side = assign(key, options.seed)
+        return {"split_by": "year", **_by_year(placements, years, options)}
+    for each in placements:
+        key = each.recipe.composition if options.split_by == "random" else each.recipe.system
+        each.split = assign(key, options.seed)
     return {"split_by": options.split_by or "system"}
 
 
-def _labels(
-    candidates: Sequence[Candidate],
+def decides_split(options: PrepareOptions, key: str) -> bool:
+    """Whether the column may decide the split, which is then spoken of by itself."""
+    named = [column_key(name) for name in (options.split_column, options.year_column) if name]
+    years = YEAR_COLUMNS if options.split_by == "year" else ()
+    return key in (*named, *SPLIT_COLUMNS, *VAGUE_COLUMNS, *years)
+
+
+def _column_values(
+    placements: Sequence[Placement],
     find: _FindColumn,
     named: str | None,
-    read: Callable[[Row, str], _Label],
+    read: Callable[[Row, str], _Value],
     bad_rows: BadRows,
-) -> dict[Candidate, _Label | None]:
+) -> dict[Placement, _Value | None]:
     """What each row says, in the sources that have the column. None is for a bad row."""
-    labels: dict[Candidate, _Label | None] = {}
-    for _, group in groupby(candidates, lambda each: each.source):
+    labels: dict[Placement, _Value | None] = {}
+    for _, group in groupby(placements, lambda each: each.source):
         rows = {each: each.row for each in group if each.row}
         if column := find(list(rows.values()), named):
             for each, row in rows.items():
@@ -84,36 +102,36 @@ def _labels(
 
 
 def _by_column(
-    candidates: Sequence[Candidate],
-    labels: dict[Candidate, str | None],
+    placements: Sequence[Placement],
+    labels: dict[Placement, str | None],
     seed: int,
     bad_rows: BadRows,
 ) -> None:
-    """Rows of other sources follow their target or system to its most held-out side."""
-    labelled = [(each, side) for each, side in labels.items() if side and not each.is_member]
-    holders: dict[str, Candidate] = {}
-    sides_of_system: defaultdict[str, list[str]] = defaultdict(list)
-    for each, side in sorted(labelled, key=lambda pair: -SPLITS.index(pair[1])):
-        holder = holders.setdefault(each.entry.composition, each)
-        if labels[holder] == side:
-            each.side = side
-            sides_of_system[each.entry.system].append(side)
+    """Rows of other sources follow their target or system to its most held-out split."""
+    labelled = [(each, split) for each, split in labels.items() if split and not each.is_member]
+    holders: dict[str, Placement] = {}
+    splits_of_system: defaultdict[str, list[str]] = defaultdict(list)
+    for each, split in sorted(labelled, key=lambda pair: -SPLITS.index(pair[1])):
+        holder = holders.setdefault(each.recipe.composition, each)
+        if labels[holder] == split:
+            each.split = split
+            splits_of_system[each.recipe.system].append(split)
         elif each.row and holder.row:
             bad_rows(
                 each.row.error(
-                    f"{each.entry.spelling} is in {side} here, and {holder.entry.spelling} in"
-                    f" {labels[holder]} at {holder.row.place}. A target has one side: mend either,"
-                    f" or give --skip-bad-rows to keep it in {labels[holder]}"
+                    f"{each.recipe.spelling} is in {split} here, and {holder.recipe.spelling} in"
+                    f" {labels[holder]} at {holder.row.place}. A target is in one split: correct"
+                    f" either, or give --skip-bad-rows to keep it in {labels[holder]}"
                 )
             )
-    unlabelled = [each for each in candidates if each not in labels]
+    unlabelled = [each for each in placements if each not in labels]
     for each in unlabelled:
-        twin, system = holders.get(each.entry.composition), each.entry.system
-        sides = sides_of_system.get(system) or [assign(system, seed)]
-        each.side = twin.side if twin else sides[0]
+        twin, system = holders.get(each.recipe.composition), each.recipe.system
+        splits = splits_of_system.get(system) or [assign(system, seed)]
+        each.split = twin.split if twin else splits[0]
     for each, label in labels.items():
         if each.is_member:
-            each.side = label
+            each.split = label
     logger.warning(
         "The split is the source's own.%s",
         " Recipes of sources without one follow their system." if unlabelled else "",
@@ -121,30 +139,30 @@ def _by_column(
 
 
 def _by_year(
-    candidates: Sequence[Candidate], years: dict[Candidate, int | None], options: PrepareOptions
+    placements: Sequence[Placement], years: dict[Placement, int | None], options: PrepareOptions
 ) -> dict[str, int]:
     """A target goes by its first report. A source without years counts as earlier than all."""
-    dated = {each: year for each in candidates if (year := years.get(each, 0)) is not None}
+    dated = {each: year for each in placements if (year := years.get(each, 0)) is not None}
     firsts: dict[str, int] = {}
     for each, year in dated.items():
         if not each.is_member:
-            firsts[each.entry.composition] = min(year, firsts.get(each.entry.composition, year))
+            firsts[each.recipe.composition] = min(year, firsts.get(each.recipe.composition, year))
     validation_from, test_from = _first_years(list(firsts.values()), options)
 
-    def side(year: int) -> str:
+    def split_of_year(year: int) -> str:
         return SPLITS[(year >= validation_from) + (year >= test_from)]
 
     for each, year in dated.items():
-        first = side(year if each.is_member else firsts[each.entry.composition])
-        if first == side(year):
-            each.side = first
+        first = split_of_year(year if each.is_member else firsts[each.recipe.composition])
+        if first == split_of_year(year):
+            each.split = first
         else:
             each.drop = Drop("reported_earlier", f"it is of {year}, and its target is in {first}")
     logger.warning(
         "Validation starts with %d, and test with %d.%s",
         validation_from,
         test_from,
-        " Sources without years go to training." if len(years) < len(candidates) else "",
+        " Sources without years go to training." if len(years) < len(placements) else "",
     )
     return {"validation_from": validation_from, "test_from": test_from}
 

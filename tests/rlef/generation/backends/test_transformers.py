@@ -15,32 +15,11 @@ peft = pytest.importorskip("peft")
 TARGETS = ["ZnO", "Li7La3Zr2O12", "BaTiO3", "C", "LiFePO4"]
 PROMPT = Prompt(user="{target}", thinking=False)
 GREEDY = Sampling(temperature=0, max_tokens=12)
-TEMPLATE = "{{ messages[-1].content }}={% if enable_thinking %}<think>\n{% endif %}"
 
 
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    """A random Qwen3 of one-character tokens, whose saved settings would spoil its replies."""
-    from tokenizers import Tokenizer, decoders, models
-
-    folder = tmp_path_factory.mktemp("model")
-    tokens = ["<end>", *sorted(set("".join(TARGETS) + "=<think>\n"))]
-    core = Tokenizer(models.BPE({token: number for number, token in enumerate(tokens)}, []))
-    core.decoder = decoders.Fuse()
-    transformers.PreTrainedTokenizerFast(
-        tokenizer_object=core, eos_token="<end>", chat_template=TEMPLATE
-    ).save_pretrained(folder)
-    torch.manual_seed(0)
-    sizes = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 2, "head_dim": 16}
-    heads = {"num_attention_heads": 2, "num_key_value_heads": 2}
-    config = transformers.Qwen3Config(
-        vocab_size=len(tokens), initializer_range=1.0, **sizes, **heads
-    )
-    model = transformers.Qwen3ForCausalLM(config)
-    model.lm_head.weight.data[0] *= 3  # So that some replies end by themselves.
-    model.generation_config.update(do_sample=True, top_k=1, repetition_penalty=5.0)
-    model.save_pretrained(folder)
-    return folder
+@pytest.fixture
+def folder(tiny_model):
+    return tiny_model
 
 
 def replies(model, prompt=PROMPT, sampling=GREEDY, **options):

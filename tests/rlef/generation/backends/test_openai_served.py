@@ -5,8 +5,8 @@ import socket
 import subprocess
 import sys
 import time
+import urllib.request
 
-import httpx
 import pytest
 
 from synreason.rlef.generation import Prompt, Sampling
@@ -14,7 +14,6 @@ from synreason.rlef.generation.backends.openai import OpenAIBackend, ServerError
 from synreason.rlef.generation.backends.transformers import TransformersBackend
 
 pytest.importorskip("transformers")
-pytest.importorskip("openai", reason="`transformers serve` imports it")
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -45,8 +44,8 @@ def base_url(tmp_path_factory):
 
 def answers(url):
     try:
-        return httpx.get(url).is_success
-    except httpx.TransportError:
+        return urllib.request.urlopen(url).status == 200
+    except OSError:
         return False
 
 

@@ -6,14 +6,14 @@ from synreason import normalize
 from synreason.rlef.dataset.splits import assign, composition_key, system_of
 
 
-def test_sides_never_change():
-    sides = {"Ba-O-Ti": "train", "La-Li-O-Zr": "validation", "O-Sr-Ti": "test"}
-    assert {system: assign(system, 0) for system in sides} == sides
+def test_splits_never_change():
+    splits = {"Ba-O-Ti": "train", "La-Li-O-Zr": "validation", "O-Sr-Ti": "test"}
+    assert {system: assign(system, 0) for system in splits} == splits
 
 
 def test_shares():
-    sides = Counter(assign(str(number), 0) for number in range(10_000))
-    assert sides == pytest.approx({"train": 7500, "validation": 1000, "test": 1500}, abs=100)
+    splits = Counter(assign(str(number), 0) for number in range(10_000))
+    assert splits == pytest.approx({"train": 7500, "validation": 1000, "test": 1500}, abs=100)
 
 
 def test_keys_ignore_spelling():
