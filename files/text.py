@@ -17,10 +17,10 @@ ROW_TOO_LARGE = f"the row is longer than the cap of {MAX_ROW_CHARACTERS:,} chara
 # A trainer's state holds the log of every step.
 _MAX_JSON_CHARACTERS = 128_000_000
 
-# What ftfy is shown, since it can't stream: the rest of a line from its first byte that is not
-# ASCII, up to a whole character. One line, so that a stray byte further down is refused instead of
-# turning UTF-8 into Windows-1252, and a lone CR doesn't suggest Mac OS Roman.
-_SAMPLE = re.compile(rb"[\x80-\xff][^\r\n]{0,1000}[\x80-\xbf]{0,3}")
+# What ftfy is shown, since it can't stream: a UTF-16 mark, or the rest of a line from its first
+# byte that is not ASCII, up to a whole character. One line, so that a stray byte further down is
+# refused instead of turning UTF-8 into Windows-1252, and a lone CR doesn't suggest Mac OS Roman.
+_SAMPLE = re.compile(rb"\A(?:\xff\xfe|\xfe\xff)|[\x80-\xff][^\r\n]{0,1000}[\x80-\xbf]{0,3}")
 _SAMPLE_BYTES = 1024
 _ENCODING_ADVICE = (
     'Save the file as UTF-8 (in Excel, "CSV UTF-8"), or name its encoding with --encoding'
@@ -32,16 +32,12 @@ class TextReader:
 
     def __init__(self, source: Source, encoding: str | None) -> None:
         self.name = source.name
-        # The first four bytes show a mark or wide characters. The rest is ftfy's to tell apart.
-        shown = json.detect_encoding(source.head)
-        encoding = _checked_encoding(encoding) if encoding else None if shown == "utf-8" else shown
-        stream = joined(_utf8_blocks(source, encoding))
+        if not encoding and source.head.count(0) * 4 > len(source.head):
+            encoding = json.detect_encoding(source.head)
+        stream = joined(_utf8_blocks(source, encoding and _checked_encoding(encoding)))
         self.start = stream.peek().decode("utf-8-sig", "replace")
         if self.start.count("\0") * 4 > len(self.start):
-            raise InputError(
-                f"{self.name}: the text is full of NUL characters, as in UTF-32, or in UTF-16"
-                f" without a byte-order mark (utf-16-le). {_ENCODING_ADVICE}"
-            )
+            raise InputError(f"{self.name}: the text is full of NUL characters. {_ENCODING_ADVICE}")
         self._text = io.TextIOWrapper(stream, "utf-8-sig")
 
     def lines(self) -> Iterator[str | None]:
