@@ -2,8 +2,8 @@
 
     python benchmarks/training_ablation.py --data DATASET --start RUN/start --out FOLDER
 
-Every run is cpu-tiny's GRPO, cut to 250 steps, from the same start, with three seeds. The script
-can be stopped and started again, and several copies may share the folder.
+Every run is cpu-tiny's GRPO, cut to 250 steps, from the same SFT checkpoint, with three seeds.
+The script can be stopped and started again, and several copies may share the folder.
 """
 
 import argparse
@@ -106,12 +106,12 @@ def print_table(runs, split, baseline):
     pooled = {arm: [row for run in own for row in run[split]] for arm, own in runs.items()}
     paired = evaluate(pooled, SCORER, reference="paper")
     headers = ["reward", "Top-1", f"Top-{K}", "MRR", "distinct sets"]
-    headers += [f"Top-{K} less `paper`'s", "MRR less `paper`'s", "steps to `paper`'s end"]
+    headers += [f"Top-{K} minus `paper`'s", "MRR minus `paper`'s", "steps to `paper`'s end"]
     print_row(*headers)
     print_row(*["---"] * len(headers))
     for name, rows in (
-        ("counting baseline", baseline),
-        ("start", runs["paper"][0]["start"][split]),
+        ("baseline", baseline),
+        ("SFT checkpoint", runs["paper"][0]["start"][split]),
     ):
         print_row(name, *(f"{value:.3f}" for value in measures(rows)), "", "", "")
     end = mean_curve(runs["paper"])[STEPS]
@@ -162,7 +162,7 @@ def report(out, splits):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--data", type=Path, required=True, help="a prepared dataset")
-    parser.add_argument("--start", type=Path, required=True, help="a cpu-tiny run's start folder")
+    parser.add_argument("--start", type=Path, required=True, help="a cpu-tiny SFT checkpoint")
     parser.add_argument("--out", type=Path, required=True, help="where the results go")
     options = parser.parse_args()
     options.out.mkdir(parents=True, exist_ok=True)

@@ -24,7 +24,7 @@ parser.add_argument("--targets", type=int, default=4, help="targets in a step")
 options = parser.parse_args()
 
 # Asked plainly, a model this small writes no list, so every reward is 0 and nothing is learnt.
-# One worked exchange before each question shows it the format.
+# One worked example before each question shows it the format.
 QUESTION = (
     "List 3 different sets of precursors for making BaTiO3, likeliest first. Answer with a Python "
     "list of lists of chemical formulas, as strings, in a ```python code fence."

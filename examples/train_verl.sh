@@ -5,7 +5,7 @@
 #   synreason data prepare --out data
 #   examples/train_verl.sh
 #
-# Arguments go to verl, and outrank the settings here: actor_rollout_ref.model.path=Qwen/Qwen3-4B
+# Arguments go to verl, and override the settings here: actor_rollout_ref.model.path=Qwen/Qwen3-4B
 set -euo pipefail
 
 # What verl imports in each of its workers. Without the first, it crashes where TRL is installed.
@@ -13,7 +13,7 @@ modules=synreason.adapters.verl_workers,synreason.adapters.verl_credit
 modules=${VERL_USE_EXTERNAL_MODULES:+$VERL_USE_EXTERNAL_MODULES,}$modules
 
 settings=(
-  # The reward. The model's template tells it drafts from answers.
+  # The reward. It needs the model's chat template to tell reasoning from the answer.
   reward.custom_reward_function.path=pkg://synreason.adapters.verl
   reward.custom_reward_function.name=compute_score
   +reward.custom_reward_function.reward_kwargs.config=precedent

@@ -47,7 +47,8 @@ def warn_of_idle_settings(recipe: TrainingRecipe, rehearse: bool) -> None:
     scorer = recipe.scorer()
     # SFT data shows the format that the reward reads, whatever the prompt says.
     has_sft = recipe.supervised or not recipe.model
-    if scorer.needs_conditions and not (has_sft or recipe.template().asks_for_conditions):
+    is_asked = recipe.template().asked.answer_format == "conditions"
+    if scorer.needs_conditions and not (has_sft or is_asked):
         logger.warning(
             "Warning: the reward scores conditions, and the prompt doesn't ask for them in the "
             "format that is read. Add --set prompt=conditions."
@@ -91,7 +92,7 @@ def check_card(recipe: TrainingRecipe) -> int | None:
 def check_memory(recipe: TrainingRecipe, size: ModelSize, card: int) -> None:
     """Refuse weights that can't fit. The rest depends on the replies' lengths, and only warns."""
     need = memory_need(recipe, size)
-    has = f"A card has {card / GIB:.0f} GiB, and by arithmetic"
+    has = f"A GPU here has {card / GIB:.0f} GiB, and by estimate"
     if problems := _weight_problem(recipe, need, card):
         if not any(word in str(recipe.trainer_options) for word in _SAVINGS):
             raise ConfigError(f"{has} {problems}")
@@ -143,7 +144,7 @@ def check_real_run(recipe: TrainingRecipe, splits: Splits) -> None:
         return
     check_prompts(recipe, recipe.model, splits)
     card = memory_need(recipe, size).smallest_card(recipe.hardware.gpu_memory_share)
-    logger.warning("By arithmetic, the real run needs %d GiB on each GPU.", math.ceil(card / GIB))
+    logger.warning("By estimate, the real run needs %d GiB on each GPU.", math.ceil(card / GIB))
 
 
 def _check_gpus(recipe: TrainingRecipe) -> None:
@@ -248,7 +249,7 @@ def _weight_problem(recipe: TrainingRecipe, need: MemoryNeed, card: int) -> str 
     if weights + engine > card:
         spread = ", or spread it with --gpus and hardware.tensor_parallel"
         return (
-            f"{sizes}. Take a smaller model or a larger card{spread * (recipe.trainer == 'verl')}."
+            f"{sizes}. Take a smaller model or a larger GPU{spread * (recipe.trainer == 'verl')}."
         )
     if recipe.hardware.vllm and not engine <= share * card <= card - weights:
         between = (engine + card - weights) / 2 / card

@@ -32,7 +32,7 @@ def read_splits(recipe: TrainingRecipe, data: Path) -> Splits:
         train = list(with_precedents(train, train, scorer))
     for example in train:
         try:
-            scorer.check(example.label())
+            scorer.check(example.ground_truth())
         except InputError as error:
             raise InputError(f"{data}, training target {example.target}: {error}") from error
     if scorer.needs_conditions and not any(states_conditions(e.experiments) for e in train):

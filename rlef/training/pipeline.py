@@ -149,8 +149,7 @@ def _generate(
 ) -> None:
     job = (run.generations[name], examples, backend, recipe.template(), recipe.sampling())
     title = f"Generating {name}.jsonl"
-    is_vllm = isinstance(backend, VllmBackend)
-    if isinstance(backend, BaselineBackend) or not (is_vllm or has_gpu(recipe)):
+    if not (backend.needs_own_process or (backend.needs_model and has_gpu(recipe))):
         with stage(title, len(examples)) as advance:
             generate_file(*job, advance)
         return

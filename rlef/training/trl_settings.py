@@ -1,4 +1,11 @@
-"""A training recipe in TRL's terms. `--dry-run` prints them without TRL installed."""
+"""A training recipe in TRL's terms. `--dry-run` prints them without TRL installed.
+
+Where TRL 1.20 departs from the paper's objective, or fills a gap in it:
+- Advantages are divided by the sample's standard deviation, not the population's: ±0.707 for a
+  group of two, not ±1. TRL adds 1e-4 to that divisor, which damps the smallest tie-breaks.
+- The importance ratio and the KL estimate are taken for each token, not for a whole completion.
+- The clip range is 0.2, there is no weight decay, and a long prompt is kept whole.
+"""
 
 import sys
 from typing import Any

@@ -1,6 +1,14 @@
 """GRPO by verl: its command and inputs for a training recipe, and the adapter that it leaves.
 
 verl itself is imported only by the processes that this starts.
+
+Where verl 0.9.1 departs from the paper's objective, or fills a gap in it:
+- Advantages are divided by the sample's standard deviation, not the population's: ±0.707 for a
+  group of two, not ±1. verl adds 1e-6 to that divisor.
+- The importance ratio and the KL estimate are taken for each token, not for a whole completion.
+  The estimate is capped at 10.
+- The clip range is 0.2, and a negative advantage's ratio is also capped at 3. Weight decay is 0.01.
+- A long prompt would lose its start, so `train` refuses it.
 """
 
 import importlib.util

@@ -97,8 +97,8 @@ def test_a_finished_run_is_evaluated_as_it_was():
     runs = " ".join(f"finished/{name}.jsonl" for name in ("baseline", "before", "after"))
     now = json.loads(cli(f"evaluate {runs} --k 2 --json").stdout)
     before = json.loads(Path("finished/results.json").read_text())
-    for name, run in before["runs"].items():
-        assert now["runs"][name]["accuracy"] == run["accuracy"]
+    for new, old in zip(now["runs"], before["runs"], strict=True):
+        assert (new["name"], new["accuracy"]) == (old["name"], old["accuracy"])
     refusal = CliRunner().invoke(main, "train recipe.toml --data dataset --out finished")
     assert "holds a finished run" in refusal.stderr
 

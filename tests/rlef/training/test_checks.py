@@ -46,7 +46,7 @@ def test_a_model_that_cannot_fit_is_refused(caplog):
     assert size.parameters == pytest.approx(4.02e9, rel=0.01)
     check_memory(recipe, size, 80 * GIB)
     assert not caplog.text
-    with pytest.raises(ConfigError, match="smaller model or a larger card"):
+    with pytest.raises(ConfigError, match="smaller model or a larger GPU"):
         check_memory(recipe, size, 16 * GIB)
 
 
