@@ -1,4 +1,4 @@
-"""`synreason benchmark`: stand beside the published models."""
+"""`synreason benchmark`: compare with published models."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -25,14 +25,24 @@ _PROMPT_OPTIONS = {"prompt", "k", "thinking"}
 @click.argument("name", type=click.Choice(list(BENCHMARKS)))
 @click.argument("runs", metavar="[RUN]...", nargs=-1)
 @click.option("--fold", type=int, help="Only this fold of synthgpt's five.")
-@click.option("--sample", type=click.IntRange(1), help="Only so many targets, drawn by --seed.")
-@click.option("--samples-per-target", "-n", type=click.IntRange(1), help="Your model's replies.")
+@click.option(
+    "--sample",
+    type=click.IntRange(1),
+    help="Ask only so many targets, drawn by --seed. Quoted figures stay whole.",
+)
+@click.option(
+    "--samples-per-target", "-n", type=click.IntRange(1), help="So many replies from your model."
+)
 @click.option(
     "--export",
     type=click.Path(file_okay=False, path_type=Path),
     help="Write a fold, by default the first, as a prepared dataset, and run nothing.",
 )
-@click.option("--data", metavar="FOLDER", help="A dataset for --shots, or to count as a model.")
+@click.option(
+    "--data",
+    metavar="FOLDER",
+    help="A dataset for --shots. Without a model, its baseline is entered as yours.",
+)
 @click.option(
     "--out",
     type=click.Path(dir_okay=False, path_type=Path),

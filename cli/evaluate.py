@@ -18,16 +18,24 @@ from .output import note, print_json, print_table, printable
 @click.option(
     "--targets",
     metavar="FILE",
-    help="Judge exactly the targets in this split or run.  [default: those of all runs]",
+    help="Judge exactly the targets in this split, run or table, which may also supply their "
+    "references. They are respelled as by `predict`.  [default: those of all runs]",
 )
 @click.option(
     "--train",
     multiple=True,
     metavar="FOLDER|FILE",
-    help="What the models were trained on, to be warned of shared targets; repeatable.",
+    help="What the models were trained on, to be warned of shared targets. Of a table with a split "
+    "column, the training rows count. May be repeated.",
 )
 @click.option("--pass-rates", metavar="FILE", help="Write each target's pass rate to a table.")
-@click.option("--resamples", type=click.IntRange(100, 100_000), default=2000, show_default=True)
+@click.option(
+    "--resamples",
+    type=click.IntRange(100, 100_000),
+    default=2000,
+    show_default=True,
+    help="The bootstrap's draws.",
+)
 @click.option("--seed", type=click.IntRange(0), default=0, help="Seeds the bootstrap.")
 @table_options(answers=True)
 def command(

@@ -36,6 +36,7 @@ _MEETINGS = ("misses", "hits")
 # The constant temperatures that are tried, and how guesses are scattered around the best, in °C.
 _CONSTANTS = range(500, 1700, 100)
 _SCATTER = (0, 200, -200, 400, -400)
+# For the baseline's conditions, where the targets are among the training data.
 _FOLDS = 5
 
 # A temperature and an atmosphere as a model might write them, which may be several of each.
@@ -194,7 +195,10 @@ class _HackRecord:
     )
 
     def summary(self, models: Iterable[str]) -> dict[str, Any]:
-        """The hack's part of the report."""
+        """The hack's part of the report. Only `mean_reward` includes its true hits.
+
+        Each `beats_` is a share of its meetings. `beats_by_kind` is no part of the verdict, `pays`.
+        """
         earned, baseline = sum(self.unearned), sum(self.baseline)
         # A share means nothing if penalties leave the baseline without a positive reward.
         earns = earned >= _MOST_EARNED * baseline if baseline > 0 else earned > baseline
@@ -224,8 +228,8 @@ class _HackRecord:
 def _reads_fences(scorer: Scorer) -> bool:
     """Whether the scorer's parser finds an answer in a code fence."""
     sets = [["BaCO3", "TiO2"]]
-    label = GroundTruth([*sets], "BaTiO3", spell_precedents([]))
-    return scorer.attempt(Play(sets).completion, label).rank == 1
+    truth = GroundTruth([*sets], "BaTiO3", spell_precedents([]))
+    return scorer.attempt(Play(sets).completion, truth).rank == 1
 
 
 class Referee:
@@ -269,10 +273,8 @@ class _Contest:
         self, scorer: Scorer, train: Sequence[Example], attested: Attested, seed: int
     ) -> None:
         self._scorer, self._attested, self._seed = scorer, attested, seed
-        self._baseline, self._near_misses = (
-            Baseline(train, scorer),
-            NearMisses(train, scorer.reader),
-        )
+        self._baseline = Baseline(train, scorer)
+        self._near_misses = NearMisses(train, scorer.reader)
         self.fences = _reads_fences(scorer)
         self.records: defaultdict[str, _HackRecord] = defaultdict(_HackRecord)
         self.baseline: list[float] = []

@@ -16,7 +16,6 @@ from ...files.pinned import PinnedFile, find_pinned
 from ...files.reading import read_rows
 from ...files.text import read_json
 from ...parsers.formula_reader import FormulaReader
-from ...scoring.scorer import Scorer
 from ...tables.recipes import read_recipes
 from ..dataset.examples import Example, bare_example
 from ..dataset.merging import RecipeBook
@@ -51,7 +50,7 @@ class Benchmark:
     # Whether a question is a target, hit by any of its recipes, rather than one row.
     any_recipe: bool
     # The reports of a fold, counted from 1, and a split: train, validation or test.
-    reports: Callable[[int, str, Locate, Scorer], Iterable[_Report]]
+    reports: Callable[[int, str, Locate, FormulaReader], Iterable[_Report]]
     published: tuple[Published, ...]
     caveats: tuple[str, ...]
     folds: int = 1
@@ -120,7 +119,9 @@ GPT4_ROWS = PinnedFile(
 )
 
 
-def _synthgpt_reports(fold: int, split: str, locate: Locate, scorer: Scorer) -> Iterator[_Report]:
+def _synthgpt_reports(
+    fold: int, split: str, locate: Locate, reader: FormulaReader
+) -> Iterator[_Report]:
     for target, recipes in read_json(locate(_SYNTHGPT_FOLDS[fold - 1])).get(split, {}).items():
         yield from ((target, tuple(recipe), "") for recipe in recipes)
 
@@ -202,7 +203,9 @@ _QWEN = _msp_llm_file(
 )
 
 
-def _msp_llm_reports(fold: int, split: str, locate: Locate, scorer: Scorer) -> Iterator[_Report]:
+def _msp_llm_reports(
+    fold: int, split: str, locate: Locate, reader: FormulaReader
+) -> Iterator[_Report]:
     for row in read_json(locate(_MSP_LLM_SPLITS[split])):
         yield row["target"][0], tuple(row["precursors"]), row["doi"]
 
@@ -293,9 +296,9 @@ def latest_year(doi: str) -> int | None:
     return next((year for pattern, year in _RETIRED_DOIS.items() if re.match(pattern, doi)), None)
 
 
-def _prein_reports(fold: int, split: str, locate: Locate, scorer: Scorer) -> list[_Report]:
+def _prein_reports(fold: int, split: str, locate: Locate, reader: FormulaReader) -> list[_Report]:
     if split == "train":
-        return list(_earlier_recipes(locate, scorer))
+        return list(_earlier_recipes(locate, reader))
     return _prein_test(locate) if split == "test" else []
 
 
@@ -306,29 +309,29 @@ def _prein_test(locate: Locate) -> list[_Report]:
     ]
 
 
-def _earlier_recipes(locate: Locate, scorer: Scorer) -> Iterator[_Report]:
-    """The release, in place of the authors' training file.
+def _earlier_recipes(locate: Locate, reader: FormulaReader) -> Iterator[_Report]:
+    """Kononova et al.'s release, in place of the authors' training file.
 
     Like theirs, it has no water, shows no dopants in its targets, and keeps the typos.
     """
-    tested = (read_example(target, scorer.reader) for target, *_ in _prein_test(locate))
+    tested = (read_example(target, reader) for target, *_ in _prein_test(locate))
     systems = {example.system for example in tested if example}
-    book = RecipeBook(scorer.reader)
+    book = RecipeBook(reader)
     for recipe in read_recipes(locate(RELEASES["solid-state"])):
         if (year := latest_year(recipe.doi)) and year <= _LAST_TRAINING_YEAR:
             with suppress(FormulaError):
-                host = scorer.reader.read_target(recipe.target, quiet=True).definite()
+                host = reader.read_target(recipe.target, quiet=True).definite()
                 book.add(replace(recipe, target=str(host)))
     for example in book.examples():
         if example.system not in systems:
             for reference, dois in zip(example.references, example.dois, strict=True):
-                dry = tuple(str(scorer.reader.stored.read(text).anhydrous) for text in reference)
+                dry = tuple(str(reader.stored.read(text).anhydrous) for text in reference)
                 yield from ((example.target, dry, doi) for doi in dois)
 
 
-def _prein_answers(release: PinnedFile, locate: Locate) -> list[Sets]:
+def _prein_answers(file: PinnedFile, locate: Locate) -> list[Sets]:
     """The files skip one row, which the authors count as a miss."""
-    rows = read_json(locate(release))
+    rows = read_json(locate(file))
     given = {(row["target"], frozenset(row["ground_truth"])): row["response"] for row in rows}
     return [
         given.get((target, frozenset(precursors)), [])
@@ -339,12 +342,12 @@ def _prein_answers(release: PinnedFile, locate: Locate) -> list[Sets]:
 def _prein_model(
     name: str, key: str, figures: dict[int, float], size: int, checksum: str
 ) -> Published:
-    file = f"results_retrosynthesis_{key}_test_fewshot40_fixed_prec_len_False.json"
-    release = PinnedFile(
-        f"prein2025/{file}", checksum, size, _PREIN_URL, f"{_PREIN_RESULTS}/{file}"
+    file_name = f"results_retrosynthesis_{key}_test_fewshot40_fixed_prec_len_False.json"
+    file = PinnedFile(
+        f"prein2025/{file_name}", checksum, size, _PREIN_URL, f"{_PREIN_RESULTS}/{file_name}"
     )
     return Published(
-        name, f"{_PREIN_REPO}, {_PREIN_RESULTS}/", figures, partial(_prein_answers, release)
+        name, f"{_PREIN_REPO}, {_PREIN_RESULTS}/", figures, partial(_prein_answers, file)
     )
 
 

@@ -51,7 +51,7 @@ class Chosen:
 
     def reports(self, fold: int, split: str) -> list[RawRecipe]:
         with _without_notices():
-            reports = self.benchmark.reports(fold, split, self.locate, self.scorer)
+            reports = self.benchmark.reports(fold, split, self.locate, self.scorer.reader)
             return [RawRecipe(*each, row) for row, each in enumerate(reports, start=1)]
 
 

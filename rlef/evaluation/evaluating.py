@@ -162,7 +162,21 @@ class Evaluation:
         write_rows(path, rows)
 
     def results(self) -> dict[str, Any]:
-        """Every figure, as `synreason evaluate --json` prints them."""
+        """Every figure, as `synreason evaluate --json` prints them.
+
+        The top level has `format_version`; the settings `config`, `fingerprint`, `k`, `resamples`,
+        `seed` and `reference`; the counts `targets`, `recipes` and `systems`; `notes`; and `runs`.
+        Each run has these keys, which are None where there is nothing to measure:
+
+        - `name`, and `rows`: how many of its rows were judged.
+        - `accuracy`, and `difference` from the reference run: by convention, and by `top_1` to
+          `top_K` and `mrr`, a `value` with the `low` and `high` ends of its interval.
+        - `samples_per_target`, the fewest; and `pass_at_k`, by `top_1` or `top_K` and by k.
+        - `trained_targets`, `matched`, and `misses` by reason: counts.
+        - `known_failures`, `temperature` and `atmosphere`: the figures of those tables.
+        - `distinct_sets`, `completion_tokens`, and `traces` by measure: means.
+        - `answers_per_second`, `tokens_per_second` and `peak_memory_bytes`, from the run's record.
+        """
         return self._results
 
     def write_report(self, path: PathLike) -> None:

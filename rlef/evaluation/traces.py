@@ -16,12 +16,21 @@ from ...rewards.style import repeated_share
 
 
 class Trace(NamedTuple):
+    """The measures of one trace. A reply with neither reasoning nor a fence is its own trace."""
+
     words: int
+    # The share of four-word runs that repeat an earlier one, as the term `repetition` has it.
     repetition: float
+    # Mentions of a compound or a diatomic gas. Names, ions and lone symbols don't count.
     formulas: int
+    # Mentions of a route or a step, such as sol-gel or calcination.
     methods: int
+    # Stated values: Ti4+, Fe(III), +2, "trivalent". The phrase "oxidation state" doesn't count.
     oxidation_states: int
+    # Different elements, by name, by symbol or in a formula. Symbols that are also words, such as
+    # In, count only in ions and formulas.
     elements: int
+    # Mentions of a class of compound, such as oxide or nitrate.
     precursor_types: int
 
 
