@@ -416,7 +416,7 @@ def _baseline_conditions(
     folds: defaultdict[int | None, list[Example]] = defaultdict(list)
     for each in examples:
         folds[int(_FOLDS * draw(each.system, 0)) if each.system in trained else None].append(each)
-    found = {}
+    found: dict[str, Conditions] = {}
     for fold in folds.values():
         held_out = {each.system for each in fold}
         if rest := [each for each in train if each.references and each.system not in held_out]:
