@@ -18,7 +18,12 @@ class Component(Settings):
     """A named step whose fields are its validated options, and whose docstring is its help."""
 
     name: ClassVar[str]
-    # Raise it when the same options come to give other results. It is part of the fingerprint.
+
+
+class ScoringComponent(Component):
+    """One that decides rewards, and so is part of a scorer's fingerprint."""
+
+    # Raise it when the same options come to give other results.
     revision: ClassVar[int] = 1
 
 

@@ -4,11 +4,11 @@ from abc import abstractmethod
 from typing import ClassVar
 
 from ..chemistry.formula import Formula
-from ..component import Component
+from ..component import ScoringComponent
 from .answers.answer import Answer
 
 
-class Normalizer(Component):
+class Normalizer(ScoringComponent):
     """One step from a precursor's text towards its `Formula`."""
 
     @abstractmethod
@@ -16,7 +16,7 @@ class Normalizer(Component):
         """Return text for the next step, or the `Formula`. Raise `FormulaError` to refuse."""
 
 
-class Parser(Component):
+class Parser(ScoringComponent):
     """Finds the ranked precursor sets in a model's reply."""
 
     # The answer formats that it can read, "sets" or "conditions". None if it doesn't say.

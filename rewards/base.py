@@ -8,12 +8,12 @@ from typing import ClassVar, NamedTuple
 
 from ..chemistry.equation import Equation, Route, balance_fault
 from ..chemistry.formula import Formula
-from ..component import Component
+from ..component import ScoringComponent
 from ..parsers.formulas.targets import TargetReading
 from .attempt import Attempt, Candidate
 
 
-class Reward(Component):
+class Reward(ScoringComponent):
     """One term of the reward."""
 
     needs_target: ClassVar[bool] = False

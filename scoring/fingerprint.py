@@ -5,12 +5,12 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ..component import Component
+from ..component import ScoringComponent
 from .config import Config
 
 
 def fingerprint(
-    config: Config, components: Iterable[Component], weights: Mapping[str, float]
+    config: Config, components: Iterable[ScoringComponent], weights: Mapping[str, float]
 ) -> str:
     """Every option counts, at its default too, and so does each component's `revision`."""
     description = {
@@ -26,7 +26,7 @@ def fingerprint(
     return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
-def _described(component: Component) -> dict[str, Any]:
+def _described(component: ScoringComponent) -> dict[str, Any]:
     revision = type(component).revision
     return ({"revision": revision} if revision > 1 else {}) | component.model_dump()
 

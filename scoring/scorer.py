@@ -10,7 +10,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from ..chemistry.formula import Formula, FormulaError
-from ..component import Choice, Component
+from ..component import Choice, ScoringComponent
 from ..errors import ConfigError, InputError, PluginError
 from ..files.cells import is_empty
 from ..parsers import limits
@@ -136,7 +136,7 @@ class Scorer:
         return self._parser
 
     @property
-    def components(self) -> tuple[Component, ...]:
+    def components(self) -> tuple[ScoringComponent, ...]:
         """The config's normalizers, parser, terms and constraints."""
         return self._components
 

@@ -4,7 +4,7 @@ import sys
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import psutil
 from pydantic import BaseModel, ConfigDict, Field, SerializerFunctionWrapHandler, model_serializer
@@ -43,18 +43,8 @@ class Reply:
     completion_tokens: int | None = None
 
 
-class _Absent:
-    """Takes an inherited attribute away."""
-
-    def __get__(self, *_: object) -> NoReturn:
-        raise AttributeError("a back end has no such attribute")
-
-
 class Backend(Component):
     """A source of completions. Its fields are its options."""
-
-    # No fingerprint covers a back end, and `revision` is a usual option of models on the hub.
-    revision: ClassVar[Any] = _Absent()
 
     needs_model: ClassVar[bool] = True
     """False if it answers by itself, quickly and without a GPU, as the baseline does."""

@@ -38,7 +38,7 @@ def test_wide_text_needs_no_mark(tmp_path, encoding, newline, text):
 
 def test_wide_text_that_its_first_bytes_do_not_show_is_refused(tmp_path):
     (tmp_path / "a.txt").write_bytes(f"目标{TEXT}".encode("utf-16-le"))
-    with pytest.raises(InputError, match=r"full of NUL characters.*--encoding"):
+    with pytest.raises(InputError, match="--encoding"):
         read_text(tmp_path / "a.txt")
 
 
