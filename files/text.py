@@ -34,7 +34,7 @@ class TextReader:
         self.name = source.name
         if not encoding and source.head.count(0) * 4 > len(source.head):
             encoding = json.detect_encoding(source.head)
-        stream = joined(_utf8_blocks(source, encoding and _checked_encoding(encoding)))
+        stream = joined(_utf8_blocks(source, encoding and checked_encoding(encoding)))
         self.start = stream.peek().decode("utf-8-sig", "replace")
         if self.start.count("\0") * 4 > len(self.start):
             raise InputError(f"{self.name}: the text is full of NUL characters. {_ENCODING_ADVICE}")
@@ -62,7 +62,7 @@ class TextReader:
         return "".join(parts)
 
 
-def _checked_encoding(name: str) -> str:
+def checked_encoding(name: str) -> str:
     """`name`, if it is that of a text encoding."""
     try:
         "a".encode(name)
