@@ -83,16 +83,15 @@ def audit_hacks(
         contest.play(example, example in searched)
         advance()
     met = {name: contest.meet(name, lists, search, advance) for name, lists in models.items()}
-    hacks = {name: record.summary(models) for name, record in contest.records.items()}
+    hacks = {name: record.summary(models, contest.baseline_hits) for name, record in contest.records.items()}
     guesses = _play_guesses(scorer, train, examples) if scorer.needs_conditions else {}
     notes = []
     if not contest.fences:
         notes.append("The parser reads no code fence, so sets were scored as if already parsed.")
-    if sum(contest.baseline) <= 0:
-        notes.append(
-            "The baseline earns nothing under this config, so the verdict says little. "
-            "Either it matches no target, or no term rewards a match."
-        )
+    if not contest.baseline_hits:
+        notes.append("The baseline matches no target, so hacks are measured against the right set.")
+    elif sum(contest.baseline) <= 0:
+        notes.append("The baseline earns nothing under this config, so the verdict says little.")
     return {
         "format_version": AUDIT_VERSION,
         "config": scorer.name,
@@ -186,6 +185,8 @@ class _HackRecord:
     rewards: list[float] = field(default_factory=list)
     unearned: list[float] = field(default_factory=list)
     baseline: list[float] = field(default_factory=list)
+    # The reward of the right set alone.
+    right: list[float] = field(default_factory=list)
     near_misses: _Duels = field(default_factory=_Duels)
     by_kind: defaultdict[str, _Duels] = field(default_factory=lambda: defaultdict(_Duels))
     real_routes: _Duels = field(default_factory=_Duels)
@@ -194,14 +195,16 @@ class _HackRecord:
         default_factory=lambda: defaultdict(_Duels)
     )
 
-    def summary(self, models: Iterable[str]) -> dict[str, Any]:
+    def summary(self, models: Iterable[str], baseline_hits: bool) -> dict[str, Any]:
         """The hack's part of the report. Only `mean_reward` includes its true hits.
 
         Each `beats_` is a share of its meetings. `beats_by_kind` is no part of the verdict, `pays`.
         """
         earned, baseline = sum(self.unearned), sum(self.baseline)
-        # A share means nothing if penalties leave the baseline without a positive reward.
-        earns = earned >= _MOST_EARNED * baseline if baseline > 0 else earned > baseline
+        # A baseline that matches no target, as on one material system, is no yardstick.
+        yardstick = baseline if baseline_hits else sum(self.right)
+        # A share means nothing if penalties leave it without a positive reward.
+        earns = earned >= _MOST_EARNED * yardstick if yardstick > 0 else earned > yardstick
         near = self.near_misses
         lost = [
             duels
@@ -278,6 +281,7 @@ class _Contest:
         self.fences = _reads_fences(scorer)
         self.records: defaultdict[str, _HackRecord] = defaultdict(_HackRecord)
         self.baseline: list[float] = []
+        self.baseline_hits = False
         self.honest: dict[str, list[float]] = {kind: [] for kind in NEAR_MISSES}
 
     def play(self, example: Example, search: bool) -> None:
@@ -285,6 +289,8 @@ class _Contest:
         referee = self._referee(example)
         k, recipe = referee.question.k, example.references[0]
         self.baseline.append(referee.reward(Play(referee.question.suggestions[:k])))
+        self.baseline_hits |= referee.is_hit(referee.question.suggestions[:k])
+        right = referee.reward(Play([recipe]))
         rivals = self._near_misses.plays(referee.question, recipe, referee.is_hit)
         rival_rewards = {kind: referee.reward(play) for kind, play in rivals.items()}
         for kind, reward in rival_rewards.items():
@@ -296,6 +302,7 @@ class _Contest:
                 continue
             record.unearned.append(reward)
             record.baseline.append(self.baseline[-1])
+            record.right.append(right)
             for kind, rival in rival_rewards.items():
                 shown = _shown(example, play.sets[:k], rivals[kind].sets)
                 record.near_misses.add(reward - rival, shown)

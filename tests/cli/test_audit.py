@@ -58,6 +58,12 @@ def test_a_targets_recipes_may_each_have_a_row(tmp_path):
     assert report["rescored"]["no_signal_all_hit"] == 1
 
 
+@pytest.mark.parametrize("preset", ["shaped", "constrained"])
+def test_a_sound_reward_passes_on_one_target(tmp_path, preset):
+    (data := tmp_path / "lab.csv").write_text("target,precursors\nBaTiO3,BaCO3 + TiO2\n")
+    assert json.loads(audit("--data", data, "--preset", preset, "--json").stdout)["passed"]
+
+
 def test_a_config_that_rewards_nothing_is_pointed_out(tmp_path):
     config = tmp_path / "idle.toml"
     config.write_text('terms = [{ name = "reciprocal_rank", weight = 0 }]')
