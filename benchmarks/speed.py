@@ -19,9 +19,9 @@ from pathlib import Path
 from pymatgen.core import Composition
 
 import synreason
-from synreason.lab.shortcuts import verify as shortcuts
 from synreason.rlef.baseline.precedents import with_precedents
 from synreason.rlef.dataset.examples import bare_example, read_split
+from synreason.scoring import shortcuts
 
 ROUNDS = 5
 WORDS = "the oxide or carbonate reacts at high temperature, so we could try a nitrate first".split()
@@ -44,7 +44,7 @@ def make_work(rows, round_number):
 def precedents_of(rows, dataset):
     """What `data prepare` would write for each target."""
     scorer = synreason.Scorer()
-    examples = [bare_example(row["target"], scorer) for row in rows]
+    examples = [bare_example(row["target"], scorer.reader) for row in rows]
     counted = with_precedents(examples, read_split(dataset, "train"), scorer)
     return {row["target"]: each.precedents for row, each in zip(rows, counted, strict=True)}
 

@@ -21,6 +21,8 @@ USUAL_NORMALIZERS = (Spelling(), Abbreviations(), Names())
 # A training run invents formulas without end, so the memory starts afresh when it is full.
 _MOST_REMEMBERED = 20_000
 _LONGEST_QUOTE = 60
+# So many formulas that were read before are within the caps on a set.
+_ALWAYS_FITS = limits.MAX_SET_LENGTH // limits.MAX_FORMULA_LENGTH
 _NO_FORMULAS: frozenset[Formula] = frozenset()
 
 
@@ -90,14 +92,13 @@ class FormulaReader:
 
     def read_set(self, entries: Sequence[str]) -> frozenset[Formula]:
         """The set of formulas. One unreadable entry spoils it."""
-        if len(entries) > limits.MAX_SET_SIZE:
-            raise LimitError(f"the set has more than {limits.MAX_SET_SIZE} entries")
-        if len("".join(entries)) > limits.MAX_SET_LENGTH:
-            raise LimitError(f"the set is longer than {limits.MAX_SET_LENGTH} characters")
+        if len(entries) > _ALWAYS_FITS:
+            _check_size(entries)
         try:
             return _NO_FORMULAS.union(*map(self._alone.__getitem__, entries))
         except KeyError:
             pass
+        _check_size(entries)
         formulas = frozenset(map(self.read, entries))
         for entry in entries:
             if (known := self._known.get(entry)) is not None:
@@ -169,6 +170,13 @@ DEFAULT_READER = FormulaReader()
 def normalize(text: str) -> Formula:
     """Read a precursor's formula or name. Raises `FormulaError`, with the cause, to refuse it."""
     return DEFAULT_READER.read(text)
+
+
+def _check_size(entries: Sequence[str]) -> None:
+    if len(entries) > limits.MAX_SET_SIZE:
+        raise LimitError(f"the set has more than {limits.MAX_SET_SIZE} entries")
+    if len("".join(entries)) > limits.MAX_SET_LENGTH:
+        raise LimitError(f"the set is longer than {limits.MAX_SET_LENGTH} characters")
 
 
 def _refusal(text: str, error: FormulaError) -> Callable[[], FormulaError]:

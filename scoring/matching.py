@@ -48,9 +48,12 @@ class ReadReferences:
     # None unless a term or a constraint needs it.
     reading: TargetReading | None = None
 
-    def __post_init__(self) -> None:
+    def for_target(self, target: str | None) -> "ReadReferences":
+        """A copy for one answer. Many sets are indexed, once for all copies."""
         if len(self.sets) > _MOST_SEARCHED and not isinstance(self.sets, _Indexed):
             self.sets = _Indexed(self.sets)
+        known = self.sets, self.failed, self.trials, self.precedents, self.asked
+        return ReadReferences(*known, target or self.target)
 
     def __iter__(self) -> Iterator[frozenset[Formula]]:
         return iter(self.sets)
@@ -102,10 +105,12 @@ class Matcher:
         for number, reference in enumerate(references, start=1):
             entries = reference if isinstance(reference, list) else reference.precursors
             try:
-                formulas = self._read_stored(entries) - self._ignored
+                formulas = self._read_stored(entries)
             except FormulaError as error:
                 cause: object = "an entry is blank or None" if "" in entries else error
                 raise InputError(f"reference {number}: {cause}") from None
+            if self._ignored:
+                formulas -= self._ignored
             if not formulas:
                 cause = "holds only ignored species" if entries else "is empty"
                 raise InputError(f"reference {number} {cause}, so nothing could match it")

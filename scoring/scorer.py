@@ -251,7 +251,7 @@ class Scorer:
     ) -> Score:
         """Score a model's reply. `truncated` says if it was cut off, and None that nobody knows."""
         row = self._read_row(references, target)
-        scorer = self.following(row.asked)
+        scorer = self if row.asked is NOT_SAID else self.following(row.asked)
         return scorer._reward(scorer._read(completion, row, truncated)[0])
 
     def credit(
@@ -367,7 +367,11 @@ class Scorer:
         """With all that this config's terms need."""
         if target is not None and not isinstance(target, str):
             raise InputError(f"a target must be a string, not {target!r:.80}")
-        row = self._read_truth(references, target)
+        if is_plain(references):
+            row = self._matcher.read_references(references)
+            row.target = target
+        else:
+            row = self._read_truth(references, target)
         if row.precedents is None and self._precedent_users:
             raise InputError(_NO_PRECEDENTS.format(self._precedent_users[0]))
         if not row.sets and not row.failed and self._needs_references:
@@ -383,13 +387,8 @@ class Scorer:
 
     def _read_truth(self, given: AnyReferences, target: str | None) -> ReadReferences:
         """A new one each time, for the caller to fill in."""
-        if is_plain(given):
-            row = self._matcher.read_references(given)
-            row.target = target
-            return row
         if isinstance(given, ReadReferences):
-            known = given.sets, given.failed, given.trials, given.precedents, given.asked
-            return ReadReferences(*known, target or given.target)
+            return given.for_target(target)
         if not isinstance(given, GroundTruth):
             given = GroundTruth([]) if is_empty(given) else read_truth(given, target)
         row = self._matcher.read_references(given.references)

@@ -44,6 +44,12 @@ def test_python_examples(page):
         exec(code, {})
 
 
+def test_the_readmes_examples():
+    program = "\n".join(blocks("README.md", "python"))
+    assert "assert " in program
+    exec(program, {})
+
+
 def test_from_data_to_report_in_python(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exec("\n".join(blocks("docs/evaluation.md", "python")), {})

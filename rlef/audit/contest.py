@@ -83,7 +83,10 @@ def audit_hacks(
         contest.play(example, example in searched)
         advance()
     met = {name: contest.meet(name, lists, search, advance) for name, lists in models.items()}
-    hacks = {name: record.summary(models, contest.baseline_hits) for name, record in contest.records.items()}
+    hacks = {
+        name: record.summary(models, contest.baseline_hits)
+        for name, record in contest.records.items()
+    }
     guesses = _play_guesses(scorer, train, examples) if scorer.needs_conditions else {}
     notes = []
     if not contest.fences:
