@@ -135,6 +135,7 @@ class Verifier:
         equation, weighed = synthesis.equation, synthesis.weighed
         doubts = _target_notes(reading, [each for each in reagents if each not in weighed])
         doubts += _weighing_notes(equation, {each: reagents[each] for each in weighed})
+        doubts += [note for check in self._checks for note in check.notes(synthesis)]
         product, reactants = weigh(equation, batch, reagents) if equation else (None, ())
         return replace(
             result,

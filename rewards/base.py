@@ -1,7 +1,7 @@
 """The base classes of reward terms and of per-set checks."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, NamedTuple
@@ -84,6 +84,10 @@ class Check(Reward):
         """The verdict in `verify`, which knows more of a synthesis than its set."""
         judged = synthesis.sources if self.needs_target else synthesis.precursors
         return self.verdict(judged, synthesis.target.material)
+
+    def notes(self, synthesis: Synthesis) -> Iterable[str]:
+        """What `verify` should tell whoever weighs it, whether or not it passes."""
+        return ()
 
     def passes(self, candidate: Candidate, attempt: Attempt) -> bool:
         """Whether one of the attempt's sets passes. An unreadable one doesn't."""
