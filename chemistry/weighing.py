@@ -3,13 +3,16 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from ..errors import InputError
 from .by_products import OXYGEN
 from .elements import atomic_mass
 from .equation import Equation
 from .formula import Formula
+
+# The part that a precursor plays, where it is not simply a source of the target's elements.
+Role = Literal["flux", "solvent", "mineraliser", "reductant"]
 
 _LARGEST_BATCH = 1e12
 _AMMONIA_WATER = Formula({"N": 1, "H": 5, "O": 1})
@@ -51,7 +54,7 @@ class Reagent:
     # The share to add to what the equation takes.
     excess: float | None = None
     molarity: float | None = None
-    is_flux: bool = False
+    role: Role | None = None
     # Said without a figure.
     lacks_excess: bool = False
     lacks_concentration: bool = False
@@ -102,11 +105,11 @@ def _portion(
     """Its moles hold any excess, and its grams are those of the reagent as it comes."""
     mass = molar_mass(formula)
     moles = target_moles * equation.reactants[formula] * (1 + (reagent.excess or 0))
-    note = "; ".join((*_role(formula, equation), *_corrections(formula, reagent, moles)))
+    note = "; ".join((*_part(formula, equation), *_corrections(formula, reagent, moles)))
     return Portion(str(formula), mass, moles, mass * moles / (reagent.purity or 1), note)
 
 
-def _role(formula: Formula, equation: Equation) -> Iterator[str]:
+def _part(formula: Formula, equation: Equation) -> Iterator[str]:
     if formula == OXYGEN:
         yield "from the atmosphere"
     if formula.unknown_water:

@@ -67,13 +67,13 @@ class Bench:
             reagent = replace(reagent, purity=purity, lacks_concentration=False)
         if excess is not None and reagent.excess is None:
             reagent = replace(reagent, excess=excess, lacks_excess=False)
-        return replace(reagent, is_flux=True) if formula in self.fluxes else reagent
+        return replace(reagent, role="flux") if formula in self.fluxes else reagent
 
     def route(
         self, reagents: dict[Formula, Reagent], target: Formula, volatile: Collection[str]
     ) -> Route:
         """A flux that is the only source of an element reacts, and its reagent gets a note."""
-        fluxes = [formula for formula, reagent in reagents.items() if reagent.is_flux]
+        fluxes = [formula for formula, reagent in reagents.items() if reagent.role == "flux"]
         lacking = missing_elements(reagents.keys() - set(fluxes), target, exempt="O")
         for flux in [each for each in fluxes if each.elements.keys() & lacking]:
             fluxes.remove(flux)

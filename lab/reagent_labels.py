@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ..chemistry.formula import Formula, FormulaError
-from ..chemistry.weighing import Reagent
+from ..chemistry.weighing import Reagent, Role
 from ..parsers.formula_reader import FormulaReader
 from ..parsers.formulas.spelling import to_plain_text
 from ..parsers.limits import MAX_FORMULA_LENGTH
@@ -25,6 +25,13 @@ _VALUE = (
     rf"(?P<sign>{_SIGN})? ?(?P<number>{_NUMBER})"
     rf"(?P<range> ?(?:(?:{_BASIS} ?)?%)? ?(?:-|~|±|to) ?{_NUMBER})?\+?"
 )
+_ROLES: dict[Role, str] = {
+    "flux": r"flux(?:ing[ ]agent)?",
+    "solvent": r"(?:co-?)?solvent",
+    "mineraliser": r"minerali[sz](?:er|ing[ ]agent)",
+    "reductant": r"reductant|reducing[ ]agent|reducer",
+}
+_ROLE = "|".join(f"(?P<{role}>{words})" for role, words in _ROLES.items())
 _LABEL = re.compile(
     rf"""(?<![\w.·])(?:
       (?:(?:purity|assay|(?P<lead>{_EXCESS}))(?:[ ]of|[ ]by|:)?[ ]?|in[ ](?=\d))?
@@ -38,7 +45,7 @@ _LABEL = re.compile(
       | (?-i:N)(?P<nines>\d?)(?![\w(])
       )
     | (?P<unstated>(?:(?:in|slight|small|large)[ ])*{_EXCESS})
-    | (?P<flux>(?:as[ ](?:a[ ])?)?flux)\b
+    | (?:as[ ](?:(?:a|the)[ ])?)?(?:{_ROLE})\b
     | (?P<liquid>(?:solution|soln|aqueous|(?-i:aq|sol)|concentrated|conc|diluted?|colloidal
         |suspension|in[ ](?:H2O|water))\b\.?)
     )""",
@@ -102,7 +109,10 @@ def _stand_apart(text: str, labels: list[re.Match[str]]) -> bool:
 
 def _reagent(labels: list[re.Match[str]], formula: Formula) -> Reagent:
     purities, excesses, molarities, unapplied = [], [], [], []
-    is_flux = any(label["flux"] for label in labels)
+    roles = [role for role in _ROLES if any(label[role] for label in labels)]
+    if len(roles) > 1:
+        unapplied.append(f"it has two roles, and is taken as the {roles[0]}")
+    is_flux = "flux" in roles
     has_unstated_excess = any(label["unstated"] for label in labels)
     for label in (label for label in labels if label["number"]):
         value = float(label["number"].replace(",", "."))
@@ -126,7 +136,7 @@ def _reagent(labels: list[re.Match[str]], formula: Formula) -> Reagent:
         purities, unapplied = [], [*unapplied, "it has two concentrations"]
     if len(excesses) > 1:
         excesses, unapplied = [], [*unapplied, "it has two excesses"]
-    reagent = Reagent(is_flux=is_flux, unapplied=tuple(unapplied))
+    reagent = Reagent(role=roles[0] if roles else None, unapplied=tuple(unapplied))
     for purity in purities:
         reagent = replace(reagent, purity=purity * (reagent.purity or 1))
     is_dissolved = any(label["liquid"] for label in labels)
