@@ -145,12 +145,14 @@ def rank(shortlist: Shortlist, k: int) -> list[Ranked]:
     return [Ranked(each, chance, fault_of(each, shortlist.target)) for each, chance in sets]
 
 
-def likeliest(shortlists: Iterable[Shortlist], k: int, least: float = 0.0) -> list[_Chances]:
+def likeliest(
+    shortlists: Iterable[Shortlist], k: int | None = None, least: float = 0.0
+) -> list[_Chances]:
     """For each shortlist, its `k` likeliest sets of those with a probability of at least `least`.
 
     The others aren't balanced, which can move the last digit of a probability.
     """
-    listed = [(one, one.sets(max(k, LEAST_WIDTH))) for one in shortlists]
+    listed = [(one, one.sets(max(k or 0, LEAST_WIDTH))) for one in shortlists]
     # Those of a like size go together, since the arrays are as large as the largest needs.
     sizes = [(len(one.slots), len(one.pool) // 24, len(sets) // 48) for one, sets in listed]
     found: dict[int, _Chances] = {}
@@ -233,7 +235,7 @@ def failing(sets: ShortlistBatch, matters: Flags) -> Flags:
     return fails
 
 
-def _likeliest(sets: ShortlistBatch, k: int, least: float) -> list[_Chances]:
+def _likeliest(sets: ShortlistBatch, k: int | None, least: float) -> list[_Chances]:
     scores = np.where(sets.present, weighted(features(sets), FEATURE_WEIGHTS), -np.inf)
     fails = failing(sets, _shares(scores) >= least)
     scores += FEATURE_WEIGHTS["fault"] * fails

@@ -11,13 +11,13 @@ import numpy as np
 
 from ...chemistry.conditions import ATMOSPHERES, Conditions
 from ...chemistry.elements import NAMES
-from ...chemistry.formula import Formula
+from ...chemistry.formula import Formula, FormulaError
 from ...errors import InputError
 from ...rewards.trials import UNSTATED, Trial, atmospheres, best_yield, temperatures
 from ...scoring.matching import ReadReferences
 from ...scoring.scorer import Scorer
 from ...scoring.shortcuts import default_scorer
-from ..dataset.examples import Example, read_split
+from ..dataset.examples import Example, read_examples, read_split, split_path
 from .library import LIKENESS, Floats, Indices, Library, Nearness, known_recipes
 from .ranking import Ranked, likeliest, rank, weighted
 from .shortlist import Shortlist, highest, named_anions
@@ -54,6 +54,8 @@ class Suggestion:
     fault: str | None = None
     # Said of each of a target's sets when nothing like the target was seen.
     warning: str | None = None
+    # Set if a lab sheet has a failed run of this set for this target, whatever else succeeded.
+    failed: str | None = None
 
 
 class Baseline:
@@ -66,6 +68,7 @@ class Baseline:
         if isinstance(train, str | Path):
             raise InputError("Baseline takes examples. For a folder, use Baseline.from_dataset")
         self._train = list(train)
+        self._folder: str | Path | None = None
         self._scorer = scorer or default_scorer()
         self._reader = self._scorer.reader.stored
         self._library = Library(known_recipes(self._train, self._scorer.reader))
@@ -81,7 +84,9 @@ class Baseline:
     @classmethod
     def from_dataset(cls, folder: str | Path, scorer: Scorer | None = None) -> Self:
         """The baseline of a prepared dataset's training split."""
-        return cls(read_split(folder, "train", scorer), scorer)
+        baseline = cls(read_split(folder, "train", scorer), scorer)
+        baseline._folder = folder
+        return baseline
 
     def suggest(self, target: str, k: int = 10, *, own_system: bool = True) -> list[Suggestion]:
         """The `k` likeliest sets, in order, less those that only ever failed for the target."""
@@ -103,9 +108,38 @@ class Baseline:
                 self._precedents(each.precursors, near, nearness),
                 each.fault,
                 warning,
+                self._failed.get((formula, frozenset(each.precursors))) if own_system else None,
             )
             for each in ranked[:k]
         ]
+
+    def assess(self, target: str, sets: Sequence[Sequence[str]]) -> list[Suggestion | None]:
+        """What `suggest` would say of each of these sets, but for its `fault`: ask `verify`.
+
+        An unreadable set gives None, and one outside the shortlist has a probability of 0.
+        """
+        formula, nearness, left_out = self._read(target, own_system=True)
+        shortlist = self._shortlist(formula, nearness, left_out)
+        [listed] = likeliest([shortlist])
+        chances = {frozenset([each.formula for each in members]): p for members, p in listed}
+        warning, near = _warning(formula, shortlist.support), highest(nearness, 200)
+
+        def assessed(entries: Sequence[str]) -> Suggestion | None:
+            try:
+                precursors = self._scorer.reader.read_set(entries)
+            except FormulaError:
+                return None
+            if not precursors:
+                return None
+            return Suggestion(
+                tuple(entries),
+                chances.get(precursors, 0.0),
+                self._precedents(precursors, near, nearness),
+                warning=warning,
+                failed=self._failed.get((formula, precursors)),
+            )
+
+        return list(map(assessed, sets))
 
     def all_chances(
         self, targets: Sequence[str], k: int, least: float = 0.0
@@ -149,6 +183,23 @@ class Baseline:
             for each in self._train
             if any(e.yield_fraction is not None or not e.succeeded for e in each.experiments)
         }
+
+    @cached_property
+    def _failed(self) -> dict[tuple[Formula, frozenset[Formula]], str]:
+        """By target and set. A mark changes no answer, so held-out rows may give one too."""
+        examples = list(self._train)
+        for split in ("validation", "test") if self._folder else ():
+            path = split_path(self._folder or "", split)
+            if path.is_file() and path.stat().st_size:
+                examples += read_examples(path, self._scorer)
+        runs: defaultdict[tuple[Formula, frozenset[Formula]], list[Conditions]] = defaultdict(list)
+        for example in examples:
+            for run in example.experiments:
+                if not run.succeeded:
+                    target = self._reader.read_target(example.target).material
+                    precursors = self._reader.read_set(run.precursors)
+                    runs[target, precursors].append(run.conditions or UNSTATED)
+        return {key: _failure_in_words(failed) for key, failed in runs.items()}
 
     def _spelt(self, precursors: Iterable[Formula]) -> list[str]:
         return sorted(self._spellings.get(each) or str(each) for each in precursors)
@@ -242,6 +293,11 @@ def _in_light_of(tried: ReadReferences, ranked: Sequence[Ranked]) -> list[Ranked
     }
     moves = dict(zip(yields, sorted(yields, key=lambda place: -yields[place]), strict=True))
     return [kept[moves.get(place, place)] for place in range(len(kept))]
+
+
+def _failure_in_words(runs: Sequence[Conditions]) -> str:
+    stated = sorted({each.temperature_c for each in runs if each.temperature_c is not None})
+    return "failed" + (f" at {', '.join(f'{each:g}' for each in stated)} °C" if stated else "")
 
 
 def _warning(target: Formula, support: dict[str, int]) -> str | None:
