@@ -141,10 +141,11 @@ def print_suggestions(
     precedents = dict.fromkeys(recipe for each in suggestions for recipe in each.precedents)
     numbers = {recipe: f"[{number}]" for number, recipe in enumerate(precedents, start=1)}
     any_fails = any(each.fault for each in suggestions)
+    any_failed = any(each.failed for each in suggestions)
     stated, firings = firing_columns(conditions, len(suggestions))
     headers = ["rank", "precursors", *stated, "probability", "nearest recipes"]
     print_table(
-        [*headers, *["fails verify"] * any_fails],
+        [*headers, *["in your sheet"] * any_failed, *["fails verify"] * any_fails],
         [
             (
                 rank,
@@ -152,6 +153,7 @@ def print_suggestions(
                 *firings[rank - 1],
                 f"{each.probability:.3f}" if each.probability >= 0.001 else "<0.001",
                 " ".join(numbers[recipe] for recipe in each.precedents),
+                *[each.failed or ""] * any_failed,
                 *[each.fault or ""] * any_fails,
             )
             for rank, each in enumerate(suggestions, start=1)
@@ -167,6 +169,8 @@ def print_suggestions(
         click.echo(
             printable(f"{number} {recipe.target} from {' + '.join(recipe.precursors)} ({dois})")
         )
+    if any(each.temperature_c is None for each in conditions):
+        click.echo("No temperature is given where no like training target states one.")
     if warning := suggestions[0].warning:
         click.echo(f"Warning: {warning}")
     click.echo()

@@ -12,10 +12,12 @@ from .near_miss import NearMiss
 from .plausibility import Distinct, Plausibility
 from .precedent import Invention, Overlap, Precedent, Variety
 from .rank import ReciprocalRank
+from .screening import Hazards, KnownReagents
 from .style import Format, Length, Repetition
 from .thermodynamics import Thermodynamics
 
 _CHECKS = (Coverage, ForeignElements, Charge, Balanced, NonDegenerate, Thermodynamics)
+_SCREENS = (KnownReagents, Hazards)
 _TERMS = (ReciprocalRank, NearMiss, Plausibility, Distinct, Format, Length, Repetition)
 _DENSE = (Precedent, Overlap, Variety, Invention)
 _FROM_ROWS = (YieldRank, KnownFailures, Temperature, Atmosphere)
@@ -25,7 +27,7 @@ PRESETS = {path.stem: path for path in sorted((Path(__file__).parent / "presets"
 
 @hookimpl
 def register_rewards(register: Callable[[type[Reward]], None]) -> None:
-    for reward in (*_TERMS, *_CHECKS, *_DENSE, *_FROM_ROWS):
+    for reward in (*_TERMS, *_CHECKS, *_SCREENS, *_DENSE, *_FROM_ROWS):
         register(reward)
 
 

@@ -11,6 +11,7 @@ from ..chemistry.equation import balance_fault
 from ..chemistry.formula import Formula
 from ..chemistry.oxidation_states import reported_states
 from ..chemistry.proportions import NO_PROPORTIONS, load_solver
+from ..chemistry.rounding import unrounded
 from ..chemistry.sources import (
     AMBIENT_ELEMENTS,
     VOLATILE_ELEMENTS,
@@ -22,6 +23,8 @@ from ..chemistry.sources import (
 from .attempt import Attempt
 from .base import Check, Synthesis, Verdict
 from .traits import holds_invention
+
+_ADDITIVES = "gases, solvents or fuels"
 
 
 def _element_symbol(symbol: str) -> str:
@@ -37,7 +40,7 @@ class Coverage(Check):
     """Every element of the target, the exempt ones aside, occurs in the set."""
 
     name = "coverage"
-    revision = 3
+    revision = 4
     in_verify = True
     needs_target = True
 
@@ -51,7 +54,7 @@ class Coverage(Check):
             return super().__call__(attempt)
         for place, candidate in enumerate(attempt.candidates, start=1):
             if self.passes(candidate, attempt) and not holds_invention(
-                candidate.formulas or (), attempt.target, attempt.references
+                candidate.formulas or (), attempt.material, attempt.references
             ):
                 return 1 / place
         return 0.0
@@ -85,10 +88,13 @@ class ForeignElements(Check):
         return Verdict(True, "every other element can leave as a gas")
 
     def verify(self, synthesis: Synthesis) -> Verdict:
-        if (equation := synthesis.equation) and synthesis.is_metathesis:
-            salts = equation.names_of(equation.washed_out - equation.reactants.keys())
-            return Verdict(True, f"the other elements leave as {' and '.join(salts) or 'salt'}")
-        own = self.model_copy(update={"volatile": self.volatile.union(synthesis.route.volatile)})
+        volatile = self.volatile.union(synthesis.route.volatile)
+        formed = synthesis.equation.by_products if synthesis.equation else {}
+        foreign = {*foreign_elements(synthesis.sources, synthesis.target.material, volatile)}
+        if foreign and not foreign.difference(*(each.elements for each in formed)):
+            carriers = [str(each) for each in formed if foreign & each.elements.keys()]
+            return Verdict(True, f"the other elements leave as {' and '.join(carriers)}")
+        own = self if volatile == self.volatile else self.model_copy(update={"volatile": volatile})
         return own.verdict(synthesis.sources, synthesis.target.material)
 
 
@@ -110,7 +116,7 @@ class Balanced(Check):
     """Some amounts of all the precursors give the target, with only gases leaving."""
 
     name = "balanced"
-    revision = 2
+    revision = 3
     in_verify = True
     needs_target = True
 
@@ -121,6 +127,10 @@ class Balanced(Check):
 
     def verdict(self, precursors: frozenset[Formula], target: Formula | None) -> Verdict:
         fault = balance_fault(precursors, given(target), self.volatile)
+        if fault == NO_PROPORTIONS:
+            meant = unrounded(precursors, given(target))
+            if any(not balance_fault(precursors, each, self.volatile) for each in meant):
+                fault = None
         return Verdict(fault is None, fault or "a reaction balances")
 
     def verify(self, synthesis: Synthesis) -> Verdict:
@@ -158,13 +168,15 @@ class NonDegenerate(Check):
         if (verdict := self.verdict(reacting, target.formula)).passed:
             return verdict
         # TiO2 is a fair precursor of TiO2-x, and of TiO2:Eu.
-        if target.remarks and not self.heap(reacting):
+        if (target.losses or target.doped) and not self.heap(reacting):
             return Verdict(True, "the target differs from its precursor")
-        if equation and synthesis.is_metathesis:
+        if equation and (formed := equation.washed_out - equation.reactants.keys()):
             # A base that only takes up the spare ions is no second source of anything.
-            ions = {symbol for salt in equation.washed_out for symbol in salt.elements}
+            ions = {symbol for salt in formed for symbol in salt.elements}
             sources = (each for each in reacting if not supplies(each) or supplies(each) - ions)
-            return self.verdict(frozenset(sources), target.formula)
+            verdict = self.verdict(frozenset(sources), target.formula)
+        if not verdict.passed and verdict.reason.endswith(_ADDITIVES):
+            return Verdict(False, f"{verdict.reason}; write `(solvent)` after each that is one")
         return verdict
 
     def heap(self, precursors: Collection[Formula]) -> str | None:
@@ -175,7 +187,7 @@ class NonDegenerate(Check):
         if self.is_heap(sources, elements, 0):
             return f"{sources} precursors for {elements} element{'s' * (elements > 1)}"
         if self.is_heap(0, 0, len(supplied) - sources):
-            return f"{len(supplied) - sources} gases, solvents or fuels"
+            return f"{len(supplied) - sources} {_ADDITIVES}"
         return None
 
     def is_heap(self, sources: int, elements: int, additives: int) -> bool:

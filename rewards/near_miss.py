@@ -27,7 +27,7 @@ class NearMiss(Reward):
     """The best overlap of a listed set with a reference; a difference of water only is closest."""
 
     name = "near_miss"
-    revision = 2
+    revision = 3
     needs_references = True
 
     # The credit for a precursor that differs from the reference's by water only.
@@ -83,7 +83,7 @@ class NearMiss(Reward):
 
 def _distance(ours: Traits, theirs: Traits, attempt: Attempt) -> int:
     """Between sources of the same elements: 0 for hydrates, up to 3 for an invented one."""
-    if is_invented(ours, attempt.target, attempt.references):
+    if is_invented(ours, attempt.material, attempt.references):
         return 3
     if ours.dry == theirs.dry:
         return 0

@@ -26,7 +26,7 @@ _ROUTE = attrgetter("route")
 class _Graded(Reward):
     """A term that is built on `grade`."""
 
-    revision = 3
+    revision = 4
     needs_target = True
 
     def model_post_init(self, context: object, /) -> None:
@@ -46,7 +46,7 @@ class Plausibility(_Graded):
     def __call__(self, attempt: Attempt) -> float:
         if attempt.rank and self.excuse_hits:
             invented = sum(
-                holds_invention(candidate.formulas, attempt.target, attempt.references)
+                holds_invention(candidate.formulas, attempt.material, attempt.references)
                 for candidate in attempt.candidates
                 if candidate.formulas
             )

@@ -20,6 +20,8 @@ _MISS = 0.5
 
 
 class _Surveyed(Reward):
+    revision = 2
+
     def model_post_init(self, context: object, /) -> None:
         # Loaded now, or the first answer would take their time.
         reported_states()
@@ -30,7 +32,7 @@ class Precedent(_Surveyed):
     """The mean worth of the K places, weighted by 1/√place. A reference is worth 1."""
 
     name = "precedent"
-    revision = 2
+    revision = 3
     needs_precedents = True
 
     def __call__(self, attempt: Attempt) -> float:
@@ -147,7 +149,7 @@ def _survey_anew(attempt: Attempt) -> Survey:
             if chance := chance_of(formulas):
                 likely += sqrt(chance) * weight if has_compound and formulas not in sets else 0.0
                 sets.add(formulas)
-            elif unlisted and any(is_invented(e, attempt.target, references) for e in unlisted):
+            elif unlisted and any(is_invented(e, attempt.material, references) for e in unlisted):
                 spoilt += weight
                 invented += 1
                 continue

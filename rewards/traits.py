@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from ..chemistry.elements import NAMES
 from ..chemistry.formula import Formula
-from ..chemistry.reagents import is_coprecipitate, is_hydrate_of, is_reagent
+from ..chemistry.reagents import is_hydrate_of, is_made_for, is_reagent
 from ..chemistry.sources import VOLATILE_ELEMENTS, kinship
 
 References = tuple[frozenset[Formula], ...]
@@ -67,7 +67,7 @@ def is_invented(precursor: Traits, target: Formula | None, references: Reference
     if precursor.is_reagent:
         return False
     formula = precursor.formula
-    if target is not None and is_coprecipitate(formula, target):
+    if target is not None and is_made_for(formula, target):
         return False
     return not any(
         known.formula == formula or is_hydrate_of(formula, known.formula)

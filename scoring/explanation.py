@@ -98,7 +98,7 @@ def _verdict(candidate: Candidate, place: int, attempt: Attempt) -> str:
     ]
     if {f.anhydrous for f in formulas} == {f.anhydrous for f in nearest}:
         differences.append("only the water differs")
-    invented = [f for f in formulas if is_invented(traits(f), attempt.target, attempt.references)]
+    invented = [f for f in formulas if is_invented(traits(f), attempt.material, attempt.references)]
     if invented:
         differences.append(f"no known reagent: {', '.join(_spelled(invented))}")
     return f"against reference {attempt.references.index(nearest) + 1}: {'; '.join(differences)}"

@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from ...chemistry.charge import can_be_neutral
 from ...chemistry.elements import ALKALI_METALS, HALOGENS, NAMES
 from ...chemistry.formula import Formula
+from ...chemistry.hazards import is_suspect
+from ...chemistry.reagents import is_reagent
 from ...chemistry.sources import AMBIENT_ELEMENTS, kinship, supplies
 from ...errors import InputError
 from ...parsers.formula_reader import FormulaReader
@@ -30,7 +32,7 @@ ROUTE_FLAGS = ("element", "oxygen_free", "nitrate", "organic", "hydrated", "seve
 FLAGS = (
     *ROUTE_FLAGS,
     *("any", "hydroxide", "carbonate", "reactive", "source", "staying"),
-    *("oxygen", "oxygen_left", "unclear_oxygen"),
+    *("oxygen", "oxygen_left", "unclear_oxygen", "suspect"),
 )
 ROUTES = 2 ** len(ROUTE_FLAGS)
 
@@ -126,6 +128,8 @@ class Substance:
             "unclear_oxygen": self.oxygen is None,
             "oxygen": "O" in self.symbols,
             "oxygen_left": self.oxygen or 0,
+            # Whether a set can fail `hazards` or `known_reagents` because of it.
+            "suspect": is_suspect(self.formula) or not is_reagent(self.formula),
             "source": bool(supplies(self.formula)),
             # Its elements that can't leave as gases.
             "staying": len(supplies(self.formula)),

@@ -13,9 +13,11 @@ from numpy.typing import NDArray
 from ...chemistry.elements import HALOGENS
 from ...chemistry.equation import balance_fault
 from ...chemistry.formula import Doped, Formula
+from ...chemistry.hazards import hazards
 from ...chemistry.sources import AMBIENT_ELEMENTS, VOLATILE_ELEMENTS
 from ...parsers.limits import MAX_SET_SIZE
 from ...rewards.checks import NonDegenerate
+from ...rewards.screening import unknown_reagents
 from .library import FLAGS, ROUTE_FLAGS, ROWS, Floats, Substance
 from .shortlist import SHARPNESS, Picks, Shortlist
 
@@ -142,7 +144,8 @@ def rank(shortlist: Shortlist, k: int) -> list[Ranked]:
     """The `k` likeliest sets. One with a fault never leads while there is one without."""
     [found] = likeliest([shortlist], k)
     sets = (([each.formula for each in members], chance) for members, chance in found)
-    return [Ranked(each, chance, fault_of(each, shortlist.target)) for each, chance in sets]
+    target = shortlist.target
+    return [Ranked(s, p, _screened_out(s, target) or fault_of(s, target)) for s, p in sets]
 
 
 def likeliest(
@@ -188,7 +191,7 @@ def features(sets: ShortlistBatch) -> _Features:
 
 
 def fault_of(precursors: list[Formula], target: Formula) -> str | None:
-    """The other checks pass anyway: a shortlist's pool is neutral, and doesn't hold the target."""
+    """But for the screens, the other checks pass: a pool is neutral, and lacks the target."""
     return balance_fault(precursors, target) or _HEAPS.heap(precursors)
 
 
@@ -239,6 +242,8 @@ def _likeliest(sets: ShortlistBatch, k: int | None, least: float) -> list[_Chanc
     scores = np.where(sets.present, weighted(features(sets), FEATURE_WEIGHTS), -np.inf)
     fails = failing(sets, _shares(scores) >= least)
     scores += FEATURE_WEIGHTS["fault"] * fails
+    # Papers do report such sets, so they only step behind the best that passes.
+    fails |= _failing_screens(sets)
     best = scores.max(axis=1, keepdims=True, where=~fails, initial=-np.inf)
     scores = np.where(fails & np.isfinite(best), np.minimum(scores, best - _STEP_BEHIND), scores)
     order = (-scores).argsort(axis=1, kind="stable")[:, :k]
@@ -255,6 +260,19 @@ def _likeliest(sets: ShortlistBatch, k: int | None, least: float) -> list[_Chanc
             strict=True,
         )
     ]
+
+
+def _screened_out(precursors: list[Formula], target: Formula) -> str | None:
+    return "; ".join(hazards(precursors)) or unknown_reagents(precursors, target)
+
+
+def _failing_screens(sets: ShortlistBatch) -> Flags:
+    fails = np.zeros_like(sets.present)
+    for number, row in np.argwhere(sets.present & (sets.counts["suspect"] > 0)).tolist():
+        shortlist = sets.shortlists[number]
+        members = [each.formula for each in shortlist.members(sets.sets[number][row])]
+        fails[number, row] = bool(_screened_out(members, shortlist.target))
+    return fails
 
 
 def _shares(scores: Floats) -> Floats:

@@ -53,7 +53,7 @@ class Shortlist:
         self._allowed = wanted | _COUNTER_IONS if "O" in wanted else wanted
         # Anions come last, since the cations' sources may already have brought them.
         self.slots = sorted(wanted - {"O"}, key=lambda s: (s in _ANIONS, s))
-        self.support = _count_support(library, target, left_out)
+        self.support = count_support(library, target, left_out)
         self.pool: list[Substance] = []
         self._picks: dict[Substance, Picks] = {}
         self._holders = dict.fromkeys(wanted, 0)
@@ -226,7 +226,9 @@ def highest(values: Floats, n: int) -> Indices:
     return places[(-values[places]).argsort(kind="stable")[:n]]
 
 
-def _count_support(library: Library, target: Formula, left_out: Collection[int]) -> dict[str, int]:
+def count_support(
+    library: Library, target: Formula, left_out: Collection[int] = ()
+) -> dict[str, int]:
     """For each element but oxygen, how many systems hold it along with the target's anions."""
     anions, is_oxide = named_anions(target), "O" in target.elements
     support = {}

@@ -1,7 +1,7 @@
 """The bar for every model: precursor sets and their conditions, from a training split."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -9,9 +9,14 @@ from typing import Self
 
 import numpy as np
 
+from ...chemistry.atmosphere import needed_atmosphere
+from ...chemistry.by_products import OXYGEN
 from ...chemistry.conditions import ATMOSPHERES, Conditions
 from ...chemistry.elements import NAMES
-from ...chemistry.formula import Formula, FormulaError
+from ...chemistry.equation import Route, UnbalancedError, solve
+from ...chemistry.formula import Formula, FormulaError, host_of
+from ...chemistry.redox import atoms_of, holds_ammonia, is_organic
+from ...chemistry.sources import for_the_host
 from ...errors import InputError
 from ...rewards.trials import UNSTATED, Trial, atmospheres, best_yield, temperatures
 from ...scoring.matching import ReadReferences
@@ -20,7 +25,7 @@ from ...scoring.shortcuts import default_scorer
 from ..dataset.examples import Example, read_examples, read_split, split_path
 from .library import LIKENESS, Floats, Indices, Library, Nearness, known_recipes
 from .ranking import Ranked, likeliest, rank, weighted
-from .shortlist import Shortlist, highest, named_anions
+from .shortlist import Shortlist, count_support, highest, named_anions
 
 _PRECEDENTS = 3
 # What using all of a set's precursors adds to a recipe's nearness, as its precedent.
@@ -31,6 +36,9 @@ _RIDGE = 3.0
 _SHARPNESS = 1.5
 # At 0 the commonest atmosphere wins nearly always, and at 1 every kind counts alike.
 _BALANCE = 0.5
+# With no fired target this near, the error grows by half: see benchmarks/screening.py.
+LEAST_NEARNESS = -6.0
+_OXIDISING = ("air", "oxygen")
 
 
 @dataclass(frozen=True)
@@ -163,12 +171,15 @@ class Baseline:
         return [self._train[place] for place in highest(by_example, n)] if n > 0 else []
 
     def conditions(self, target: str, precursors: Iterable[str] = ()) -> Conditions:
-        """How to fire: as in the set's best experiment on this target, or as like targets were."""
+        """How to fire: as in the set's best experiment on this target, or as like targets were.
+
+        The atmosphere is one that the reaction allows. A target unlike any gets no temperature.
+        """
         formula, nearness, _ = self._read(target, own_system=True)
         tried = self._tried.get(formula)
         formulas = frozenset(map(self._reader.read, precursors))
         trials = tried.trials.get(formulas, ()) if tried else ()
-        return self._conditions.guess(formula, nearness, trials)
+        return self._conditions.guess(formula, formulas, nearness, trials)
 
     @cached_property
     def _conditions(self) -> "_ConditionsModel":
@@ -239,6 +250,7 @@ class _ConditionsModel:
     """
 
     def __init__(self, library: Library, train: Sequence[Example]) -> None:
+        self._library = library
         # One recipe stands for each example, since nearness depends on the target alone.
         numbers, self._recipes = np.unique(library.examples, return_index=True)
         trials = [
@@ -262,24 +274,59 @@ class _ConditionsModel:
         shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
         self._votes = shares / np.maximum(shares.sum(axis=0), 1) ** _BALANCE
 
-    def guess(self, target: Formula, nearness: Floats, trials: Sequence[Trial]) -> Conditions:
+    def guess(
+        self,
+        target: Formula,
+        precursors: Collection[Formula],
+        nearness: Floats,
+        trials: Sequence[Trial],
+    ) -> Conditions:
         """`trials` are the set's own on this target, of which the best success decides."""
         successes = (each for each in trials if each.succeeded and each.conditions != UNSTATED)
         best = max(successes, key=lambda each: each.yield_fraction or 0, default=None)
         own = best.conditions if best else UNSTATED
-        near = nearness[self._recipes] * _SHARPNESS
-        votes = np.exp(near - near.max()) @ self._votes
-        atmosphere = ATMOSPHERES[int(votes.argmax())] if votes.any() else None
-        temperature = own.temperature_c or self._temperature(target, near[self._is_stated])
-        return Conditions(temperature, own.atmosphere or atmosphere)
+        near = nearness[self._recipes]
+        temperature = own.temperature_c
+        if temperature is None and self._is_familiar(target, near[self._is_stated]):
+            temperature = self._temperature(target, near[self._is_stated] * _SHARPNESS)
+        return Conditions(temperature, self._atmosphere(target, precursors, near, own))
 
-    def _temperature(self, target: Formula, near: Floats) -> float | None:
-        if not len(near):
-            return None
+    def _atmosphere(
+        self, target: Formula, precursors: Collection[Formula], near: Floats, own: Conditions
+    ) -> str | None:
+        if needed := needed_atmosphere(precursors, target):
+            return own.atmosphere if own.atmosphere_kind == needed.kind else needed.kind
+        votes = np.exp((near - near.max()) * _SHARPNESS) @ self._votes
+        kinds = [ATMOSPHERES[n] for n in (-votes).argsort(kind="stable") if votes[n]]
+        kind = own.atmosphere_kind or next(iter(kinds), None)
+        if kind in ("inert", "reducing") and precursors and _takes_up_oxygen(precursors, target):
+            return next((each for each in kinds if each in _OXIDISING), "air")
+        return own.atmosphere or kind
+
+    def _is_familiar(self, target: Formula, near: Floats) -> bool:
+        """Whether other targets' temperatures say anything of this one's."""
+        host = host_of(target)
+        nearest = near.max(initial=-np.inf)
+        atoms = atoms_of(host)
+        is_carbide = not atoms["H"] and atoms["O"] < 2 * atoms["C"]
+        if (is_organic(atoms) and not is_carbide) or holds_ammonia(atoms):
+            # Unless it was itself fired: nearness sees an organic ion only as so much C and H.
+            return bool(nearest > -1e-3)
+        return bool(nearest >= LEAST_NEARNESS) and all(count_support(self._library, host).values())
+
+    def _temperature(self, target: Formula, near: Floats) -> float:
         totals = np.exp(near - near.max())[self._order].cumsum()
         median = self._residuals[self._order][np.searchsorted(totals, totals[-1] / 2)]
         guess = np.clip(self._mean + _shares(target) @ self._slopes + median, *self._range)
         return int(round(float(guess), -1))
+
+
+def _takes_up_oxygen(precursors: Collection[Formula], target: Formula) -> bool:
+    try:
+        equation = solve(for_the_host(precursors, target), host_of(target), Route())
+    except UnbalancedError:
+        return False
+    return OXYGEN in equation.reactants
 
 
 def _in_light_of(tried: ReadReferences, ranked: Sequence[Ranked]) -> list[Ranked]:

@@ -13,10 +13,14 @@ REAL = """
 BaCO3 BaCl2·2H2O Ba(OH)2·8H2O Ba(HO)2 TiO2 Ti(OC4H9)4 TiC BaC2 Pr6O11 NbO2.5 Nb2O5·xH2O P4O10 S8 O2
 Al2(SO4)3·18H2O CaSO4·0.5H2O (NH4)6Mo7O24·4H2O PH6NO4 NaCO2 Lu(NO3)3·5H2O H3BO3 LiAlH4 Si3N4 FeAs
 C6H8O7·H2O NH4OH CO(NH2)2 SrTiO3 MgNb2O6 Li3PO4 SiO RuO4 UO2(NO3)2·6H2O Pu
+AgGaSe2 CuInS2 LiGaS2 Sb2O4 ZnNb2O6 Ni4Nb2O9 BaBiO3 LiAl5O8 CaCu3Ti4O12 SrBi2Ta2O9 KCa2Nb3O10
+CsPbBr3 NaYF4 LiMgPO4 Cr2AlC SmCo5 La(NO3)3·5.7H2O Sb2O5·2.74H2O (CH3)4NOH C18H36 Fe2(CO)9
+Na3AlH6 BaGeO3
 """.split()
 INVENTED = """
 BaC7 TiC9 BaUPuTi BaTi TiO2.001 Ti1.01O2 Ti7O13 Ba2O3 Ba3Ti5O13 Ba0.98TiO2.98 Ti2 TiH9 TiN3 BaH2O
 Ti·xH2O TiC·H2O TiO2·0.001H2O TiO2·40H2O BaCO3.1 BaC2H4O9 LiCO3 Al2(CO3)3 C7H3N O5 Og NaO
+SmO2 Sr5C13 La2O5 BaO3 AgGa3Se2 MgNb2O7 Sb3O4 Al2O5 NaCl2 ZrO3 Y3O4 CaTi7O3 LaO2 Ca2CO3 K3O
 """.split()
 
 
@@ -40,6 +44,9 @@ def test_the_table_names_only_elements():
         ("Ni0.8Co0.1Mn0.1(OH)2", True),
         ("Ni0.8Co0.1Mn0.1CO3", True),
         ("Co0.5Mn0.5C2O4·2H2O", True),
+        ("Ni1.6Co0.2Mn0.2(OH)4", True),
+        ("Ni2.4Co0.3Mn0.3O4", True),
+        ("Ni0.8Co0.1Mn0.1O7", False),
         ("Ni0.7Co0.2Mn0.1(OH)2", False),
         ("Ni0.8Co0.1Mn0.1C7O", False),
         ("Ni0.8Co0.1Mn0.1", False),
