@@ -10,7 +10,7 @@ import re
 # Typos.
 _MISCASED = "(?:CO|SI|BI|NB|CU|NI|SN|PB|SB|IN|YB|CS|SC|HF|HO)"
 # Real as written: yttrium borate, phosgene, thiophosgene and hypochlorous acid.
-_RIGHTLY_CASED = "(?:YBO3|C[OS]Cl2|HOCl)$"
+_RIGHTLY_CASED = "(?:YBO3(?:$|·)|(?:C[OS]Cl2|HOCl)$)"
 _ANIONS = r"(?:(?:O\d?|CO3|SO4|Cl\d?)(?:$|·)|\((?:NO3|OH|CH3COO|CO3|SO4)\)\d)"
 _TYPO_CAUSES = {
     r"(?:^|·)\d*(?!C[67]0)[A-Z][a-z]?(?:\d{3,}|[2-9]0)(?:$|·)|\.\d+H20$"
@@ -59,9 +59,19 @@ _CARBONATE = (
     rf"{_START}{_NO_ALLOY}Co3{_END}|(?:[a-zK4]H|\(OH\)\d?|[a-z]2O2|^H2)Co3{_END}|Co3(?:·|\(OH\)\d?$)"
     rf"|\(H?Co[23]\)|\(Co\)\d{_WHOLE}|^Co2$|H3Co(?:O(?![\d.])|2(?:H|Li|Na|K|\)))|^HCoO[HKLN]|\(HCoO\)"
 )
-_OTHER_SMALL_LETTER = (
-    r"^C[os]\(NH2\)2$|^Cs2$|^(?:NH4|Na|K)(?:Hf2|ScN)$|\(ScN\)\d|H\d?CHo$|^AmOH$|\(OAm\)"
+_OTHER_SMALL_LETTER = r"^C[os]\(NH2\)2$|^Cs2$|^(?:NH4|Na|K)(?:Hf2|ScN)$|\(ScN\)\d|H\d?CHo$"
+# Nobody has weighed these, and the light noble gases form no compounds: CDs, NaMt, Ti(OAr)4.
+_NO_COMPOUNDS = "Fm|Md|Lr|Rf|Db|Sg|Mt|Ds|Rg|Mc|Lv|Og|At|Fr|He|Ne|Ar"
+# A metal stands before its anions, so after one, Am is an amine and Np neopentyl. Americium and
+# neptunium are never monovalent, so with a single anion they are ammonium, amyl or naphthyl.
+_SHORTHAND = (
+    rf"(?:{_NO_COMPOUNDS})(?<!^..)(?![a-z\d])|^(?:{_NO_COMPOUNDS})[A-Z(]"
+    r"|(?:[BCFHINOPS]|C\d*H\d+(?:\)\d)?)(?:Am|Np|Cm|Pm|Es|Cf)(?!1|\d*\.\d|\d*O\d)"
+    rf"|^(?:Am|Np)(?:(?:{_HALIDE}|OH|NH2|NO3|SCN|HCO3|CH3COO|Li)|2(?:SO4|CO3)){_END}"
+    r"|^(?:Ag|Au|Pt|Pd)Np$|^RaNi$"
 )
+# Super C65 is a carbon black. A fullerene has an even number of atoms, from 60 on.
+_CARBON_GRADE = r"^C(?:[1-5]\d|\d[13579])$"
 
 _PAIR = r"(?:CU|NI|SI|SN|PB|SB|NB|BI|IN)(?![a-z])"
 _CAPITALS = (
@@ -102,6 +112,8 @@ _SLIP_CAUSES = {
     _PHOSPHATE: "wrong letter case: Po is polonium, and phosphate is PO4",
     _CARBONATE: "wrong letter case: Co is cobalt, and carbonate is CO3",
     _OTHER_SMALL_LETTER: "wrong letter case or an abbreviation makes another element",
+    _SHORTHAND: "it looks like shorthand that spells a rare element; write the formula or the name",
+    _CARBON_GRADE: "it looks like a grade of carbon; write C",
     _CAPITALS: "wrong letter case for a metal's symbol",
     _ACRONYM: "it looks like an acronym; if it is a formula, write each 1",
 }
@@ -112,6 +124,7 @@ _MAYBE_SLIP = re.compile(
     r"|o(?:[23](?:$|[·()HLNK])|\)|O[^\d]|\(N))"
     r"|(?<=[NSB])I|(?<=[SI])N|(?<=[PSN])B|(?<=[PN])o|(?<=[BN])h|(?<=[HT])s|(?<=F)l|(?<=A)m"
     r"|(?<=H)(?:f2|o$|F)|(?<=S)cN|[A-Z]{2}(?:$|[·)]))|^P[SCUIP]$|lON$"
+    rf"|{_NO_COMPOUNDS}|Np|[CP]m|Es|^RaNi|^C\d\d$"
 )
 
 

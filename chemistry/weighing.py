@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from ..errors import InputError
@@ -60,6 +60,8 @@ class Reagent:
     lacks_concentration: bool = False
     # Why other labels can't be applied.
     unapplied: tuple[str, ...] = ()
+    # How the bottle may differ from the formula that was read. These are no labels.
+    cautions: tuple[str, ...] = field(default=(), compare=False)
 
     def doubts(self) -> list[str]:
         """What its grams leave out."""
@@ -68,7 +70,8 @@ class Reagent:
             "not applied: the excess has no figure": self.lacks_excess,
             "not applied: the solution has no concentration": self.lacks_concentration,
         }
-        return [*filter(said.get, said), *(f"not applied: {why}" for why in self.unapplied)]
+        unapplied = (f"not applied: {why}" for why in self.unapplied)
+        return [*filter(said.get, said), *unapplied, *self.cautions]
 
 
 Reagents = Mapping[Formula, Reagent]
@@ -105,17 +108,17 @@ def _portion(
     """Its moles hold any excess, and its grams are those of the reagent as it comes."""
     mass = molar_mass(formula)
     moles = target_moles * equation.reactants[formula] * (1 + (reagent.excess or 0))
-    note = "; ".join((*_part(formula, equation), *_corrections(formula, reagent, moles)))
+    note = "; ".join((*_part(formula, equation, reagent), *_corrections(formula, reagent, moles)))
     return Portion(str(formula), mass, moles, mass * moles / (reagent.purity or 1), note)
 
 
-def _part(formula: Formula, equation: Equation) -> Iterator[str]:
+def _part(formula: Formula, equation: Equation, reagent: Reagent) -> Iterator[str]:
     if formula == OXYGEN:
         yield "from the atmosphere"
     if formula.unknown_water:
         yield "without its unknown water: assay it first"
-    if formula in equation.washed_out:
-        yield "flux"
+    if reagent.role and (reagent.role != "flux" or formula in equation.washed_out):
+        yield reagent.role
     if formula in equation.placeholders:
         yield "placeholder: other amounts balance too"
     elif formula in equation.adjustable:

@@ -8,10 +8,13 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ..chemistry.formula import Formula, FormulaError
+from ..chemistry.sites import UnclearSiteError
 from ..chemistry.weighing import Reagent, Role
 from ..parsers.formula_reader import FormulaReader
+from ..parsers.formulas.nominal import with_shares
 from ..parsers.formulas.spelling import to_plain_text
 from ..parsers.limits import MAX_FORMULA_LENGTH
+from .hydrates import usual_hydrate
 
 _NUMBER = r"\d+(?:[.,]\d+)?"
 _MASS = r"wt|weight|mass|w/w|m/m|w"
@@ -54,6 +57,13 @@ _LABEL = re.compile(
 _EMPTIED = re.compile(r" ?[(\[][ ,;:]*[)\]]|^[ ,;:]+|[ ,;:]+$|(?<=[(\[])[ ,;:]+|[ ,;:]+(?=[)\]])")
 _CUT_PURITY = re.compile(r"\((9\d(?:\.\d+)?)\+?\)?$")
 _AMOUNT = re.compile(r"(\d+\.\d+) ?(?=[A-Z(])")
+_COUNTED_HYDRATE = re.compile(r"(?P<count>\d[\d./]*)([^·]+)·([\d./]*)H2O")
+# A solution's strength is that of the dry salt.
+_STATES_ITS_WATER = re.compile(
+    r"anhyd|dry\b|dried|calcined|fused|sublimed|solution|soln|\baq|\bin (?:H2O|water)"
+    r"|\d ?(?:(?-i:m?M)\b|molar\b(?! excess)|mol ?/|mol L)",
+    re.IGNORECASE,
+)
 _BY_MASS = re.compile(rf"\(?(?:{_MASS})[.)]?|", re.IGNORECASE)
 # For these, 6N is a normality rather than six nines.
 _TITRANTS = frozenset({"HCl", "HNO3", "H2SO4", "H3PO4", "HF", "NaOH", "KOH", "NH3", "NH4OH"})
@@ -64,8 +74,25 @@ _PURE = 0.95
 
 def read_reagent(text: str | Formula, reader: FormulaReader) -> tuple[Formula, Reagent]:
     """The substance, and what its labels say."""
-    if isinstance(text, Formula):
-        return text, Reagent()
+    formula, reagent = (text, Reagent()) if isinstance(text, Formula) else _labelled(text, reader)
+    try:
+        formula, cautions = with_shares(formula)
+    except UnclearSiteError as error:
+        raise FormulaError(f"can't read {str(text)!r}: {error}") from None
+    if (hydrate := usual_hydrate(formula)) and not _STATES_ITS_WATER.search(str(text)):
+        cautions.append(
+            f"weighed without water, but the usual bottle is {hydrate}: write that, or (anhydrous)"
+        )
+    if (counted := _COUNTED_HYDRATE.fullmatch(str(formula))) and counted["count"] != "1":
+        count, salt, water = counted.groups()
+        cautions.append(
+            f"read as {count} {salt} with {water or 1} H2O in all: if the {count} is an amount,"
+            f" write {salt}·{water}H2O"
+        )
+    return formula, replace(reagent, cautions=tuple(cautions))
+
+
+def _labelled(text: str, reader: FormulaReader) -> tuple[Formula, Reagent]:
     if not isinstance(text, str) or len(text) > MAX_FORMULA_LENGTH:
         return reader.read(text), Reagent()
     plain = text

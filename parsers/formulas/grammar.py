@@ -70,7 +70,8 @@ _UNKNOWN_WATER = re.compile(
     rf"(?:[·. -]|(?<=[\d)\]]))[xnyzmXχ] ?·?{_WATER}|[·. ]?\(H2O\)[xny]\b|[·.]aq\b"
 )
 _WATER_RANGE = re.compile(rf"[·.]\d+ ?[-~] ?{COUNT} ?H2O")
-_DECIMAL_COMMA = re.compile(r"(?<=·\d),(?=\d+ ?H2O)")
+_DECIMAL_COMMA = re.compile(r"([·.(]|(?<=[\w)\]]) ?[-x,] ?|(?<=\d) )(\d\d?),(\d+)(?= ?\(?H2O)")
+_USUAL_DECIMALS = frozenset({"5", "50", "25", "75", "33", "67"})
 _BARE_DECIMAL_WATER = re.compile(r"(?<=·)\.(?=\d+ ?H2O)")
 _BRACKETED_WATER = re.compile(rf" ?\(({COUNT} ?H2O)\)$")
 _JOINED_WATER = re.compile(rf"(?: ?[-x:,] ?| )({COUNT}) ?(?={_WATER})")
@@ -138,7 +139,7 @@ def unify_separators(text: str) -> str:
     if "H2O" in text or "aq" in text:
         if _WATER_RANGE.search(text):
             raise FormulaError("the amount of water is a range")
-        text = _BARE_DECIMAL_WATER.sub("0.", _DECIMAL_COMMA.sub(".", text))
+        text = _BARE_DECIMAL_WATER.sub("0.", _DECIMAL_COMMA.sub(_with_decimal_point, text))
         text = _BRACKETED_WATER.sub(r"·\1", text)
         text = _UNKNOWN_WATER.sub("·xH2O", text)
         text = _JOINED_WATER.sub(r"·\1", text)
@@ -305,6 +306,16 @@ def _refuse_token(text: str, token: str) -> NoReturn:
     if token in "+-^":
         raise FormulaError(f"{token!r} marks a charge or a range, not a neutral substance")
     raise FormulaError(f"{token!r} has no meaning in a formula")
+
+
+def _with_decimal_point(match: re.Match[str]) -> str:
+    """After a period, the comma may instead join water to a decimal subscript: BiO1.5,2H2O."""
+    joint, whole, decimals = match.groups()
+    if joint != ".":
+        return f"{joint}{whole}.{decimals}"
+    if decimals not in _USUAL_DECIMALS or re.search(r"\D[01]$", match.string[: match.start()]):
+        raise FormulaError("the period or the comma could be the decimal point; use '·'")
+    return f"·{whole}.{decimals}"
 
 
 def _with_zeros(text: str) -> str:

@@ -21,6 +21,18 @@ _NAME_THEN_FORMULA = re.compile(
 _FORMULA_THEN_NAME = re.compile(r"(\S+?)(?:[,:]? |-(?=\d+-))((?:\d+-)?[A-Za-z][a-z]{2}.*)")
 _LONGEST_NAME = 120
 
+_CARBON = r"(?:(?:conductive )?(?:carbon(?: black)?|acetylene black|graphite)|(?-i:C))"
+_CARBON_GRADE = (
+    r"(?:(?:timcal|imerys|timrex|c-nergy) ){0,2}(?:super[ -]?(?:P(?:[ -]Li)?|S|C[ -]?[46]5)"
+    r"|C-?[46]5|ketjen ?black(?: EC-?[36]00 ?JD?)?|(?:vulcan )?XC-?72R?"
+    r"|N[1-9]\d\d|(?:KS|SFG)-?\d+L?)"
+)
+_GRADED_CARBON = re.compile(
+    rf"{_CARBON}(?:,? {_CARBON_GRADE}| ?\({_CARBON_GRADE}\))"
+    rf"|{_CARBON_GRADE}(?: {_CARBON}| \({_CARBON}\))",
+    re.IGNORECASE,
+)
+
 _NEUTRAL = ("urea", "thiourea", "pyridine", "ethylenediamine", "acetonitrile", "hydrazine")
 _LIGANDS = {word: words.Ion(words.TRIVIAL_NAMES[word], 0) for word in _NEUTRAL} | words.ANIONS
 _WORD = words.any_of(filter(str.isalpha, _LIGANDS))
@@ -39,6 +51,8 @@ class Names(Normalizer):
             return text
         if meaning := read_name(text):
             return _definite(meaning)
+        if _GRADED_CARBON.fullmatch(text):
+            return "C"
         for written, remark in _splits(text):
             if spelling := _reconcile(written, remark):
                 return spelling

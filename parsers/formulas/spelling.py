@@ -59,6 +59,8 @@ _WRAPPED = re.compile(r"""(\*{1,3}|_{1,2}|`|["'])(.+?)\1(?=$| [(\[])|[“‘](.+
 
 # Labels.
 _GREEK = "alpha|beta|gamma|delta|epsilon|eta|theta|kappa|lambda|chi"
+_PHARMACOPOEIA = r"(?:USP|NF|BP|EP|JP|IP|FCC|Ph\.? ?Eur\.?)"
+_PHARMACOPOEIAS = rf"{_PHARMACOPOEIA}(?:(?:[/-]|, ?){_PHARMACOPOEIA}){{0,5}}"
 _WORDS = (
     # Phases
     "anatase|rutile|brookite|wurtzite|amorphous|(?:poly|nano|micro)?crystalline|cubic|hexagonal"
@@ -70,7 +72,8 @@ _WORDS = (
     # Grades
     "|(?:high|ultra)(?:ly)?[ -]?(?:purity|pure)|pure|purity|commercial|(?:trace )?metals basis"
     "|(?:reagent|analytical|technical|optical|battery|AR|ACS|food|lab(?:oratory)?|electronic"
-    "|semiconductor|pharma|HPLC|general purpose)[ -](?:grade|reagent)|(?:extra|chemically)[ -]?pure"
+    rf"|semiconductor|pharma(?:ceutical|copo?eial?)?|cosmetic|industrial|ceramic|{_PHARMACOPOEIAS}"
+    "|[GL]R|CP|HPLC|general purpose)[ -](?:grade|reagent)|(?:extra|chemically)[ -]?pure"
     r"|purified|technical|tech\.|practical|puriss\.?|purum|reagent(?:plus)?|certified|cryst\.?"
     "|for (?:analysis|synthesis)|pro analysi"
     # Roles and forms
@@ -99,7 +102,9 @@ _QUANTITY = (
 _LABEL = rf"(?:(?i:{_WORDS})(?![A-Za-z])|{_QUANTITY})"
 _NOTE_LABEL = (
     rf"(?:{_LABEL}|{_COLOURS}|(?i:{_SUPPLIERS}|{_GREEK}|phase|form|\w+ source)|[α-ω]|[slg]|aq\.?|cr"
-    r"|A\.?R\.?|GR|USP|REO|C\.?P\.?|p\.a\.|ACS|P-?25|in (?:H2O|water)|at \d+ ?°C)"
+    r"|A\.?R\.?|GR|REO|C\.?P\.?|p\.a\.|ACS|P-?25|in (?:H2O|water)|at \d+ ?°C"
+    # Alone in a bracket, BP and NF may be formulas.
+    rf"|(?!(?:BP|NF|IP)[)\]]){_PHARMACOPOEIAS})"
 )
 
 _PREFIX = re.compile(
@@ -107,12 +112,12 @@ _PREFIX = re.compile(
     rf"|[acghmortw]-(?=[A-Z])(?!O?Bu)|(?:{_LABEL}|{_COLOUR})[ -]) ?(?=\S)"
 )
 # After a formula, some of these could be a second substance.
-_GRADE_MARK = r"(?:A\.?R|G\.?R|L\.?R|C\.?P|p\.a|ACS|USP|BP|FCC|Ph\.? ?Eur|tech|min|light|heavy)\.?"
+_GRADE_MARK = rf"(?:A\.?R|G\.?R|L\.?R|C\.?P|p\.a|ACS|{_PHARMACOPOEIAS}|tech|min|light|heavy)\.?"
 _SUFFIX = re.compile(
     rf"(?:,? |(?<=[\dO])-(?=[a-z]))(?=[^A-Z]|[A-Z][A-Za-z]){_LABEL}$"
     rf"|[ -]P-?25$|(?<!ene),? {_COLOURS}$"
     rf"|(?<=[a-z]{{3}}|[a-z]{{2}}\.|H2O|.\d%),? {_GRADE_MARK}$"
-    rf"|, (?:{_LABEL}|{_COLOURS})(?=, (?i:\w*hydr(?:ate|ous))$)"
+    rf"|,? (?:{_LABEL}|{_COLOURS}|USP|FCC|ACS)(?=,? \(?(?i:[\w.-]*hydr(?:ate|ous))\)?$)"
 )
 _NOTE = re.compile(rf" ?[(\[] ?(?>(?>{_NOTE_LABEL})[,;: -]*)++[)\]]|(?<=O2) ?\([ABMR]\)$")
 _PURITY_IN_NOTE = re.compile(rf"(?>[,;] ?(?>{_NOTE_LABEL}))++(?=[)\]]$)")

@@ -4,21 +4,25 @@ Whatever the normalizers read is left to them. Only what they refuse is respelt 
 """
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import NamedTuple
 
-from ...chemistry.elements import SYMBOLS
-from ...chemistry.formula import Doped, Formula, FormulaError, SlipError
+from ...chemistry.elements import NONMETALS, SYMBOLS
+from ...chemistry.formula import Doped, Formula, FormulaError, SlipError, spell_amount
+from ...chemistry.sites import Dopant
 from ..limits import MAX_FORMULA_LENGTH
 from .spelling import to_plain_text
+from .variables import DASHES, with_its_values
 
 # The `read` of the `FormulaReader` that calls into this module.
 _Read = Callable[[str], Formula]
 
-_DASHES = str.maketrans("–—−‐", "----")
+UNSTATED_SHARES = "the shares of the elements between commas are not stated"
+
 _CLUTTER = re.compile(
     r"^\((?=[^()]*$)|[,;.]$| ?\((?:[>≥] ?)?(?:9\d(?:\.\d+)?%?)?$"  # the sentence, cut short
     r"|(?<=\d\.\d\d)\(\d\)|(?<=\d\.\d\d\d)\(\d\)"  # an uncertainty: Pr0.60(1)
@@ -35,12 +39,26 @@ _CHANGES_THE_COMPOSITION = re.compile(
 _NUMBER = r"\d+(?:\.\d+)?"
 _CARBON_COATING = re.compile(r" ?[/@] ?C$")
 _WEIGHTED_PART = re.compile(rf"\(?({_NUMBER})\)?(?: ?mol ?%)? ?([A-Z(\[].*)")
+_PERCENT = r" ?(?:mol|mole|at|atom)?\.? ?% ?(?:mol|at\b)?"
 _DOPANT = re.compile(
-    rf"(?:(?P<percent>{_NUMBER}) ?(?:mol|at)?\.? ?% ?(?:mol)?|(?P<before>0\.\d+)"
-    r"|(?P<open>[xyz]))? ?(?P<symbol>[A-Z][a-z]?)(?:\d?\+)? ?(?P<after>0\.\d+)?"
+    rf"(?:(?P<percent>{_NUMBER}){_PERCENT}|(?P<before>0\.\d+)|(?P<open>[xyz]))? ?"
+    r"(?P<symbol>[A-Z][a-z]?)(?:(?P<charge>\d?)\+)? ?"
+    rf"(?(percent)|(?:(?P<after>0\.\d+)|(?(before)|(?(open)|"
+    rf"(?P<bracket>\()?(?P<trailing>{_NUMBER}){_PERCENT}(?(bracket)\)))))?)"
 )
-_RAISED_CHARGE = re.compile(r"[²³⁴⁵⁶]?⁺|\^\{?\d?\+\}?|<sup>\d?\+</sup>")
-_ABSENT_ELEMENT = re.compile(r"[A-Z][a-z]?0\.0+(?!\d)")
+# The amounts of several dopants, after them all: Yb,Er (18%, 2%) and Yb/Er (18/2 mol%).
+_LISTED_PERCENTS = re.compile(rf" ?\(((?:{_NUMBER}(?:{_PERCENT})?[,/] ?)+{_NUMBER}){_PERCENT}\)$")
+_DOPANT_BY_MASS = re.compile(r":.*(?:wt|weight|mass)\.? ?%|(?:wt|weight|mass)\.? ?%.*:")
+# A figure from here on, after a dopant, is more likely its purity.
+_PURE = 90
+_RAISED_CHARGE = re.compile(r"[¹²³⁴⁵⁶]?⁺|\^\{?\d?\+\}?|<sup>\d?\+</sup>")
+_HAS_VALUE = re.compile(r"[xyzδ][}$]* ?=")
+_GROUP = r"[(\[](?:[^()\[\]]|\([^()]*\))*[)\]]"
+_ABSENT = re.compile(rf"(?:[A-Z][a-z]?|{_GROUP})0\.0+(?!\d)|{_GROUP}0(?![\d.·])")
+_WRITTEN_ONE = re.compile(r"[A-Za-z)]1(?:\.0+)?(?![\d./])")
+_BARE_ZERO = re.compile(r"[A-Z][a-z]?0(?=[A-Z()\[\]]|$)")
+_METAL = rf"(?!(?:{'|'.join(sorted(NONMETALS))})(?![a-z]))[A-Z][a-z]?"
+_ABSENT_METAL = re.compile(rf"(?<=[A-Za-z\d]){_METAL}0(?={_METAL}|O\d|\([A-Z]\w*O\d\))")
 _BARE_DECIMAL = re.compile(r"(?<=[A-Za-z])\.(?=\d)")
 _PERIOD_AFTER_ANION = re.compile(r"(?:[OFSIN]|Cl|Br|Se|Te)\.\d")
 # A Latin letter counts only at a formula's end: in 0.9KNbO3-xBaTiO3 it is another part's share.
@@ -70,6 +88,8 @@ class TargetReading:
     doped: Doped | None = None
     # The remarks that hold for `material` too.
     losses: tuple[str, ...] = ()
+    # As they are written. `formula` adds those with an amount to the host; `to_weigh` places them.
+    dopants: tuple[Dopant, ...] = ()
 
     @property
     def material(self) -> Formula:
@@ -84,7 +104,7 @@ class TargetReading:
 
 
 def read_target(text: str, read: _Read) -> TargetReading:
-    """Raises the `FormulaError` that `read` gave for the text as written."""
+    """A `FormulaError` quotes the text as written."""
     try:
         whole = TargetReading(read(text))
     except SlipError:
@@ -92,14 +112,33 @@ def read_target(text: str, read: _Read) -> TargetReading:
     except FormulaError:
         if respelt := _respelt(text, read):
             return respelt
+        if len(text) <= MAX_FORMULA_LENGTH and (member := _member(text, read)):
+            return member
+        if len(text) <= MAX_FORMULA_LENGTH and _DOPANT_BY_MASS.search(text):
+            raise FormulaError(
+                f"can't read {text!r}: a dopant's wt% may be that of its element or of its oxide;"
+                " give mol% of its site, or write the formula out"
+            ) from None
         raise
     # The `verbatim` normalizer takes any text, and finds no elements in what it can't read.
     return whole if whole.formula.elements else _respelt(text, read) or whole
 
 
+def _member(text: str, read: _Read) -> TargetReading | None:
+    """A series with a value for its variables."""
+    if not _HAS_VALUE.search(text):
+        return None
+    try:
+        member, values = with_its_values(_plain(text))
+        reading = read_target(member, read)
+    except FormulaError as error:
+        raise FormulaError(f"can't read {text!r}: it has a variable amount: {error}") from None
+    return replace(reading, remarks=(*reading.remarks, values), is_respelt=True)
+
+
 def out_of_its_sentence(text: str, read: _Read) -> str:
     """A material without what text miners cut out of a paper's sentence along with it."""
-    return _CLUTTER.sub("", _without_description(text.translate(_DASHES).strip(), read))
+    return _CLUTTER.sub("", _without_description(text.translate(DASHES).strip(), read))
 
 
 def _without_description(text: str, read: _Read) -> str:
@@ -128,21 +167,18 @@ class _Respelling(NamedTuple):
     has_amounts: bool = True
     losses: tuple[str, ...] = ()
     host: str = ""
-    # Each one's symbol, and its amount if that is stated.
-    dopants: tuple[tuple[str, str | None], ...] = ()
+    dopants: tuple[Dopant, ...] = ()
 
     def noting(self, text: str, loss: str) -> "_Respelling":
         return self._replace(text=text, losses=(*self.losses, loss))
 
     def reading(self, formula: Formula, read: _Read) -> TargetReading:
         amounts: dict[str, Fraction | None] = {}
-        for symbol, amount in self.dopants:
+        for symbol, amount, *_ in self.dopants:
             earlier = amounts.get(symbol)
-            amounts[symbol] = Fraction(amount) + (earlier or 0) if amount else earlier
+            amounts[symbol] = amount + (earlier or 0) if amount else earlier
         unstated = [symbol for symbol, amount in amounts.items() if amount is None]
-        added = [symbol for symbol in amounts if symbol not in unstated]
-        remarks = [f"{symbol} is left out, since its amount is not stated" for symbol in unstated]
-        remarks += [f"{symbol} is added to the host, and replaces nothing" for symbol in added]
+        remarks = [f"the amount of {symbol} is not stated" for symbol in unstated]
         return TargetReading(
             formula,
             self.left_out_elements.union(unstated),
@@ -152,6 +188,7 @@ class _Respelling(NamedTuple):
             is_respelt=True,
             doped=Doped(read(self.host), amounts) if amounts else None,
             losses=self.losses,
+            dopants=self.dopants,
         )
 
 
@@ -167,10 +204,17 @@ def _respelt(text: str, read: _Read) -> TargetReading | None:
 def _spellings(text: str) -> Iterator[_Respelling]:
     yield from _parts(_Respelling(text))
     with suppress(FormulaError):
-        plain = to_plain_text(_RAISED_CHARGE.sub("", text) if ":" in text else text)
-        yield from _parts(
-            _with_shared_sites(_with_open_oxygen(_Respelling(_with_nominal_amounts(plain))))
-        )
+        nominal = _Respelling(_with_nominal_amounts(_plain(text)))
+        yield from _parts(_with_shared_sites(_with_open_oxygen(nominal)))
+
+
+def _plain(text: str) -> str:
+    """Without markup. A dopant's charge comes down to the line."""
+
+    def lowered(charge: re.Match[str]) -> str:
+        return re.sub(r"\D", "", unicodedata.normalize("NFKC", charge[0])) + "+"
+
+    return to_plain_text(_RAISED_CHARGE.sub(lowered, text) if ":" in text else text)
 
 
 def _with_nominal_amounts(text: str) -> str:
@@ -178,7 +222,9 @@ def _with_nominal_amounts(text: str) -> str:
     with_zeros, count = _BARE_DECIMAL.subn("0.", text)
     # A substitution has two such amounts. A single period after an anion could join an adduct.
     could_join = count == 1 and _PERIOD_AFTER_ANION.search(text)
-    return _ABSENT_ELEMENT.sub("", text if could_join else with_zeros)
+    text = _ABSENT.sub("", text if could_join else with_zeros)
+    # A bare zero may be the letter O, as in Bi0Cl, unless the ones are written too.
+    return (_BARE_ZERO if _WRITTEN_ONE.search(text) else _ABSENT_METAL).sub("", text)
 
 
 def _with_open_oxygen(spelling: _Respelling) -> _Respelling:
@@ -201,8 +247,7 @@ def _with_shared_sites(spelling: _Respelling) -> _Respelling:
     text, count = _SHARED_SITE.subn(in_equal_shares, spelling.text)
     if not count:
         return spelling
-    remark = "the shares of the elements between commas are not stated"
-    return spelling.noting(text, remark)._replace(is_open=True, has_amounts=False)
+    return spelling.noting(text, UNSTATED_SHARES)._replace(is_open=True, has_amounts=False)
 
 
 def _parts(spelling: _Respelling) -> Iterator[_Respelling]:
@@ -229,15 +274,29 @@ def _weighted_parts(spelling: _Respelling) -> Iterator[_Respelling]:
 
 def _doped(spelling: _Respelling, host: str, dopants: str) -> Iterator[_Respelling]:
     """The host, and those dopants whose amount is stated."""
-    found: dict[tuple[str, str | None], None] = {}
-    is_open = spelling.is_open
-    for written in re.split(r"[,/:]", dopants):
-        dopant = _DOPANT.fullmatch(written.strip())
-        if not dopant or dopant["symbol"] not in SYMBOLS:
+    listed = _LISTED_PERCENTS.search(dopants)
+    names = re.split(r"[,/:]", dopants[: listed.start()] if listed else dopants)
+    if listed:
+        percents = re.findall(_NUMBER, listed[1])
+        if len(percents) != len(names):
             return
-        percent = dopant["percent"] and f"{float(dopant['percent']) / 100:g}"
-        found[dopant["symbol"], percent or dopant["before"] or dopant["after"]] = None
-        is_open |= bool(dopant["open"])
+        names = [f"{percent}%{name}" for percent, name in zip(percents, names, strict=True)]
+    found: dict[Dopant, None] = {}
+    is_open = spelling.is_open
+    for name in names:
+        written = _DOPANT.fullmatch(name.strip())
+        if not written or written["symbol"] not in SYMBOLS:
+            return
+        if float(written["trailing"] or 0) >= _PURE or (written["before"] and written["after"]):
+            return
+        percent = written["percent"] or written["trailing"]
+        moles = written["before"] or written["after"]
+        amount = Fraction(percent) / 100 if percent else Fraction(moles) if moles else None
+        charge = None if written["charge"] is None else int(written["charge"] or 1)
+        if amount != 0:
+            found[Dopant(written["symbol"], amount, bool(percent), charge)] = None
+        is_open |= bool(written["open"])
     if (host := host.strip()) not in SYMBOLS:
-        text = "·".join([host, *(amount + symbol for symbol, amount in found if amount)])
+        added = (spell_amount(each.amount) + each.symbol for each in found if each.amount)
+        text = "·".join([host, *added])
         yield spelling._replace(text=text, is_open=is_open, host=host, dopants=tuple(found))

@@ -15,13 +15,20 @@ from pathlib import Path
 from typing import Any
 
 from ...chemistry.charge import charge_fault
-from ...chemistry.elements import HALOGENS, SYMBOLS
+from ...chemistry.elements import HALOGENS
 from ...chemistry.reagents import is_mistyped_reagent
 from ...chemistry.sources import VOLATILE_ELEMENTS, foreign_elements
 from ...errors import InputError
 from ...files.row import Row
 from ...files.text import excerpt
 from ...notices import Notices, logger
+from ...parsers.formulas.variables import (
+    DASHES,
+    TWO_LETTER_SYMBOLS,
+    filled,
+    read_values,
+    split_values,
+)
 from ...parsers.limits import MAX_FORMULA_LENGTH
 from ...scoring.config import Config
 from ...scoring.scorer import Scorer
@@ -43,11 +50,6 @@ _MOST_COLUMNS_NAMED = 30
 
 # For the members of a series.
 _MOST_MEMBERS = 100
-_NUMBER = r"\d+(?:\.\d+)?"
-_PAIRS = "|".join(symbol for symbol in SYMBOLS if len(symbol) == 2)
-_VALUES = rf"{_NUMBER}(?:(?: ?[,;] ?|,? and ){_NUMBER})*"
-_STATED = re.compile(rf"[ ,;(]+([xyz]) ?= ?({_VALUES})\)?")
-_DASHES = str.maketrans("–—−‐", "----")
 
 
 class Selection:
@@ -112,11 +114,11 @@ class Selection:
         for source, path in enumerate(self._paths):
             bad_rows = BadRows(table.skip_bad_rows)
             recipes = read_recipes(path, table, bad_rows)
-            for recipe, doubt in _with_doubts(recipes, table, path, options):
+            for recipe in _naming_unread_columns(recipes, table, path, options):
                 number = len(self._recipes)
                 row = recipe.origin if isinstance(recipe.origin, Row) else None
                 self._recipes.append((source, recipe.row, recipe.target, recipe.precursors))
-                found = Drop("unclear_outcome", doubt) if doubt else self._filtered(recipe)
+                found = self._filtered(recipe)
                 if isinstance(found, ReadRecipe):
                     placements.append(Placement(found, source, number, row))
                     continue
@@ -132,6 +134,8 @@ class Selection:
 
     def _filtered(self, recipe: RawRecipe) -> ReadRecipe | Drop:
         """A user's own table is taken at its word."""
+        if recipe.is_unmeasured:
+            return Drop("not_measured", "its outcome or yield is still blank")
         if isinstance(recipe.origin, Row):
             return self._book.read(recipe)
         return self._literature.read(recipe)
@@ -238,19 +242,14 @@ def _unwritten_dopants(recipe: ReadRecipe, additives: tuple[str, ...]) -> list[s
     return [symbol for symbol in dict.fromkeys(named) if symbol in brought]
 
 
-def _with_doubts(
+def _naming_unread_columns(
     recipes: Iterable[RawRecipe], table: TableReader, path: Path, options: PrepareOptions
-) -> Iterator[tuple[RawRecipe, str | None]]:
-    """Each recipe, and why its outcome is unclear if it is. Names the columns that go unread."""
-    rows: list[tuple[RawRecipe, str | None]] = []
+) -> Iterator[RawRecipe]:
     unread: dict[str, None] = {}
     seen: set[tuple[str, ...]] = set()
     for recipe in recipes:
-        if not isinstance(row := recipe.origin, Row):
-            yield recipe, None
-            continue
-        rows.append((recipe, table.findings_of(row).doubt))
-        if (header := tuple(row.values)) not in seen:
+        yield recipe
+        if isinstance(row := recipe.origin, Row) and (header := tuple(row.values)) not in seen:
             seen.add(header)
             keys = (key for key in row.values if not table.looks_at(key, recipe.target))
             keys = (key for key in keys if key and key != "doi")
@@ -258,14 +257,6 @@ def _with_doubts(
     if unread:
         names = ", ".join(map(excerpt, [*unread][:_MOST_COLUMNS_NAMED]))
         logger.warning("Columns of %s that are ignored: %s.", path.name, names)
-    doubtful = sum(doubt is not None for _, doubt in rows)
-    if doubtful and doubtful == len(rows):
-        # Such a column means something else.
-        logger.warning("No outcome in %s is known, so every row counts as a success.", path.name)
-        rows = [(recipe, None) for recipe, _ in rows]
-    elif doubtful:
-        logger.warning("Rows of %s dropped for an unclear outcome: %d.", path.name, doubtful)
-    yield from rows
 
 
 def members(recipe: RawRecipe) -> Iterator[RawRecipe]:
@@ -276,72 +267,30 @@ def members(recipe: RawRecipe) -> Iterator[RawRecipe]:
     """
     if len(recipe.target) > MAX_FORMULA_LENGTH:
         return
-    text = _STATED.sub("", recipe.target).translate(_DASHES)
-    values = {name: _numbers(listed) for name, listed in _STATED.findall(recipe.target)}
+    text, values = split_values(recipe.target.translate(DASHES))
     origin = recipe.origin
     if isinstance(origin, Row):
-        values |= {name: _numbers(str(origin.get(name))) for name in "xyz" if name in origin}
+        values |= {name: read_values(str(origin.get(name))) for name in "xyz" if name in origin}
     elif origin:
         with suppress(AttributeError, KeyError, TypeError, ValueError):
             text, values = _as_mined(text, origin)
     values = {name: listed for name, listed in values.items() if listed and name in text}
     for chosen in islice(product(*values.values()), _MOST_MEMBERS):
         with suppress(ArithmeticError):
-            target = _filled(text, dict(zip(values, chosen, strict=True))) if values else text
+            target = filled(text, dict(zip(values, chosen, strict=True))) if values else text
             if target != recipe.target:
                 yield replace(recipe, target=target)
-
-
-def _numbers(text: str) -> list[Fraction]:
-    text = text.strip(" []")
-    if "." not in text:
-        text = re.sub(r"\b0,(?=\d)", "0.", text)
-    return list(map(Fraction, re.findall(_NUMBER, text))) if re.fullmatch(_VALUES, text) else []
 
 
 def _as_mined(text: str, reaction: Mapping[str, Any]) -> tuple[str, dict[str, list[Fraction]]]:
     """The text with this reaction's element for each placeholder, and the paper's values."""
     if elements := reaction["reaction"].get("element_substitution"):
         names = sorted(map(re.escape, elements), key=len, reverse=True)
-        text = re.sub("|".join([_PAIRS, *names]), lambda m: elements.get(m[0], m[0]), text)
+        text = re.sub(
+            "|".join([TWO_LETTER_SYMBOLS, *names]), lambda m: elements.get(m[0], m[0]), text
+        )
     return text, {
         name: [Fraction(str(value)) for value in dict.fromkeys(stated["values"])]
         for name, stated in reaction["target"]["amounts_vars"].items()
         if len(name) == 1 and name.isalpha()
     }
-
-
-def _filled(text: str, values: Mapping[str, Fraction]) -> str:
-    """Raises `ArithmeticError` if an amount is ambiguous, or comes out as nothing or less."""
-    variable = f"[{''.join(values)}]"
-    term = rf"(?:(?:{_NUMBER})?{variable}|{_NUMBER})(?:/{_NUMBER})?"
-    total = rf"{term}(?: ?[-+] ?{term})*"
-    amount = rf"({_NUMBER})?\(({total})\)(?:/({_NUMBER}))?|({total})"
-
-    def worked_out(match: re.Match[str]) -> str:
-        factor, bracketed, divisor, bare = match.groups()
-        if not re.search(variable, bracketed or bare or ""):
-            return match[0]
-        if re.match(r"[\d/]", match.string[match.start() - 1 : match.start()]):
-            raise ArithmeticError  # The x of 2/3x may be above the line or below it.
-        terms = re.findall(
-            rf"(-?) ?(?=[\w])({_NUMBER})?({variable})?(?:/({_NUMBER}))?", bracketed or bare
-        )
-        value = sum(
-            Fraction(sign + (times or "1")) * values.get(name, 1) / Fraction(over or 1)
-            for sign, times, name, over in terms
-        )
-        value = round(value * Fraction(factor or 1) / Fraction(divisor or 1), 6)
-        if value <= 0:
-            raise ArithmeticError
-        return f"{float(value):f}".rstrip("0").rstrip(".")
-
-    # The O3-x of BaTiO3-xBiFeO3 is no amount of oxygen, though that of LaO1-xFx is.
-    anion = rf"(?:[FNSH]|Cl|Br|Se|\(OH\))[\d.+(-]*{variable}"
-    share = rf"(?:\({total}\)|{term}) ?(?!{anion})[A-Z(\[]"
-    host, colon, dopants = text.partition(":")
-    text = host + colon + re.sub(r"(?<=[A-Za-z])\d\+", "", dopants)
-    parts = re.sub(rf"(O[\d.]*|[δ)\]]) ?[-+] ?(?={share})", "\\1\n", text).splitlines()
-    return "-".join(
-        re.sub(rf"\b[A-Za-z][a-z]{{4,}}\b|{_PAIRS}|{amount}", worked_out, part) for part in parts
-    )

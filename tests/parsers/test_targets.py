@@ -85,11 +85,6 @@ def test_a_coating_is_left_out_with_one_notice_and_a_dopant_is_honoured(written,
     assert ["left out" in each for each in caplog.messages] == [True] * is_coated
 
 
-def test_an_equation_says_that_it_leaves_the_dopant_out(caplog):
-    assert synreason.balance(["ZnCO3"], "ZnO:Ga").target == normalize("ZnO")
-    assert "Ga is left out" in caplog.text
-
-
 @pytest.mark.parametrize(
     "written",
     [
@@ -115,13 +110,14 @@ def test_the_scorer_verify_and_the_dataset_agree(target, tmp_path):
     assert (read(target).material in kept) == ("δ" not in target)
 
 
-def test_verify_sets_a_dopants_source_aside_and_says_so():
+def test_verify_marks_the_source_of_a_dopant_without_an_amount():
     command = ["verify", "Y3Al5O12:Ce", "Y2O3", "Al2O3", "CeO2"]
     result = CliRunner().invoke(main, command)
     assert result.exit_code == 0
-    assert "Ce is left out" in result.stderr and "CeO2 is not weighed" in result.stderr
+    assert "amount of Ce is not stated" in result.stderr and "is a placeholder" in result.stderr
     report = json.loads(CliRunner().invoke(main, [*command, "--json"]).stdout)
-    assert [each["formula"] for each in report["reactants"]] == ["Y2O3", "Al2O3"]
+    marked = {each["formula"]: each["placeholder"] for each in report["reactants"]}
+    assert marked == {"Y2O3": False, "Al2O3": False, "CeO2": True}
 
 
 def test_verify_weighs_nothing_for_amounts_that_nobody_stated():
