@@ -59,6 +59,12 @@ def workbook(path, old, piece, times=1):
                 part.writelines([before, *[piece] * (times if found else 0), after])
 
 
+def merged(path, count):
+    """Each covers most of the sheet."""
+    cells = b"".join(b'<mergeCell ref="E%d:XFD1048576"/>' % (n + 2) for n in range(count))
+    workbook(path, b"</sheetData>", b"</sheetData><mergeCells>%b</mergeCells>" % cells)
+
+
 def aliases(path, levels):
     lines = [f"a{n + 1}: &a{n + 1} [{', '.join([f'*a{n}'] * 9)}]" for n in range(levels)]
     path.write_text("\n".join(["a0: &a0 [O2]", *lines, f"ignore: *a{levels}"]))
@@ -97,6 +103,7 @@ def one_group(path, count):
 # A job: the command, its file's suffix and maker, and the maker's arguments for an ordinary one.
 PARQUET = ("score", "parquet", parquet, [1, 1])
 WORKBOOK = ("score", "xlsx", workbook, [b"CELL", b"x"])
+MERGED = ("score", "xlsx", merged, [1])
 CONFIG = "score --example --config"
 # Name, job, the maker's arguments, and what the refusal says (None if the file must be read).
 CASES = [
@@ -104,6 +111,8 @@ CASES = [
     ("Parquet, the same in one row", PARQUET, [128, 8_000_000, True], "cap"),
     ("xlsx, a cell of 300M characters", WORKBOOK, [b"CELL", b"x" * 10**6, 300], "cap"),
     ("xlsx, row 2,000,000,000", WORKBOOK, [b'row r="2"', b'row r="2000000000"'], "Excel's last"),
+    ("xlsx, 30,000 merged ranges", MERGED, [30_000], None),
+    ("xlsx, 1M merged ranges", MERGED, [1_000_000], "cap"),
     ("YAML, nested aliases", (CONFIG, "yaml", aliases, [0]), [10], "cap"),
     ("a config, gzip of 1 GB", (CONFIG, "toml", gzip_line, [0]), [1000], "cap"),
     ("explain, a gzip line of 1 GB", ("explain -r BaO", "gz", gzip_line, [1]), [1000], "cap"),

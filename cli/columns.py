@@ -33,8 +33,10 @@ _ANSWER_OPTIONS = (
     click.option("--predictions-column", metavar="NAME", help="Score this column of parsed sets."),
 )
 
-_EXPERIMENT_OPTIONS = (
+_TARGET_OPTIONS = (
     click.option("--target", "fixed_target", metavar="FORMULA", help="For rows that name none."),
+)
+_EXPERIMENT_OPTIONS = (
     click.option("--outcome-column", "outcome", metavar="NAME", help="In place of `outcome`."),
     click.option("--yield-column", "yield_fraction", metavar="NAME", help="In place of `yield`."),
     click.option(
@@ -45,14 +47,31 @@ _EXPERIMENT_OPTIONS = (
         type=click.Choice(["C", "K"], case_sensitive=False),
         help="For a column whose header names none.",
     ),
+    click.option(
+        "--ignore-column",
+        "ignored_columns",
+        multiple=True,
+        metavar="NAME",
+        help="A column that holds no outcome, yield or condition; repeatable.",
+    ),
 )
+# `TableReader`'s field for each of those options. `temperature` is a model's option already.
+_FIELDS = {
+    "firing": "temperature",
+    **{
+        name: name
+        for name in "outcome yield_fraction temperature_unit fixed_target ignored_columns".split()
+    },
+}
 
 
-def table_options(*, answers: bool, experiments: bool = False) -> Callable[[Command], Command]:
+def table_options(
+    *, answers: bool, experiments: bool = True, target: bool = False
+) -> Callable[[Command], Command]:
     """Add the options, and pass the command one `table` instead.
 
     `answers` says that the rows hold a model's answers, whose column can then be named too.
-    `experiments` says the same of a laboratory's findings.
+    `experiments` says the same of a laboratory's findings. `target` adds `--target`.
     """
 
     def decorate(command: Command) -> Command:
@@ -72,13 +91,18 @@ def table_options(*, answers: bool, experiments: bool = False) -> Callable[[Comm
             if completion_column and predictions_column:
                 raise click.UsageError("Score either the completions or the predictions.")
             columns = target_column, references_column, completion_column, predictions_column
-            names = ("outcome", "yield_fraction", "firing", "temperature_unit", "fixed_target")
-            findings = [options.pop(name) for name in names if experiments]
-            table = TableReader(*columns, encoding, skip_bad_rows, *findings)
+            fields = {
+                field: options.pop(name) for name, field in _FIELDS.items() if name in options
+            }
+            table = TableReader(*columns, encoding, skip_bad_rows, **fields)
             return command(*arguments, table=table, **options)
 
         decorated: Command = with_table
-        further = (*_ANSWER_OPTIONS * answers, *_EXPERIMENT_OPTIONS * experiments)
+        further = (
+            *_ANSWER_OPTIONS * answers,
+            *_TARGET_OPTIONS * target,
+            *_EXPERIMENT_OPTIONS * experiments,
+        )
         for option in reversed((*_ROW_OPTIONS, *further)):
             decorated = option(decorated)
         return decorated

@@ -81,7 +81,7 @@ def command() -> None:
 )
 @prompt_options
 @normalizer_options
-@table_options(answers=False, experiments=True)
+@table_options(answers=False, target=True)
 @click.option("--json", "as_json", is_flag=True, help="Print the manifest instead of tables.")
 def prepare_command(
     out: Path,

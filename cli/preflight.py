@@ -37,7 +37,7 @@ def _json_object(_context: click.Context, _option: click.Parameter, text: str | 
 @click.option(
     "--chat-template-kwargs", metavar="JSON", callback=_json_object, help="The trainer's."
 )
-@table_options(answers=False)
+@table_options(answers=False, experiments=False)
 @click.option("--prompt-column", metavar="NAME")
 @click.option(
     "--data-source",

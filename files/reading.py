@@ -3,12 +3,9 @@
 import csv
 import json
 import re
-import warnings
-import zipfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
-from itertools import chain, islice
-from typing import IO, Any
+from itertools import chain
+from typing import Any
 
 from ..errors import InputError
 from .cells import is_empty
@@ -33,6 +30,7 @@ from .text import (
     excerpt,
     json_problem,
 )
+from .workbook import workbook_rows
 
 # CSV
 _DELIMITERS = ",;\t|"
@@ -53,11 +51,6 @@ _BATCH_BYTES = 8_000_000
 _VALUE_BYTES = 16
 # Columns of short values that repeat pack thousands of times over, and do no harm.
 _SMALL_ROW_BYTES = 50_000
-
-# Excel
-EXCEL_CELL_CHARACTERS = 32_767
-EXCEL_ROWS = 1_048_576
-_EXCEL_ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 
 
 def read_rows(
@@ -102,7 +95,7 @@ def _rows(source: Source, required: Required, encoding: str | None) -> Iterator[
     if source.head.startswith(b"PAR1"):
         return _parquet_rows(source, required)
     if source.head.startswith(b"PK\x03\x04"):
-        return _workbook_rows(source, required)
+        return workbook_rows(source, required)
     if source.head.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(
             f"{source.name}: an old (.xls) or password-protected workbook. Save it as .xlsx or CSV"
@@ -394,78 +387,3 @@ def _decoded(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _decoded(item) for key, item in value.items()}
     return value.decode("utf-8", "backslashreplace") if isinstance(value, bytes) else value
-
-
-def _workbook_rows(source: Source, required: Required) -> Iterator[Row | InputError]:
-    """The rows of every visible sheet that has the required columns."""
-    import openpyxl
-
-    stream = source.seekable()
-    with damage_named(source, "Excel workbook (.xlsx)"):
-        _check_workbook_sizes(stream, source.name)
-        with warnings.catch_warnings(action="ignore"):  # about styles, which we don't read
-            workbook = openpyxl.load_workbook(stream, read_only=True, data_only=True)
-        candidates, has_table = [], False
-        with closing(workbook):
-            for sheet in workbook.worksheets:
-                if sheet.sheet_state != "visible":
-                    continue
-                sheet.reset_dimensions()  # some programs record them wrongly
-                place = f"{source.name}, sheet {sheet.title!r}"
-                records = _sheet_records(sheet, place)
-                for _, cells in islice(records, HEADER_SEARCH_ROWS):
-                    header = header_names(cells)
-                    candidates.append(header)
-                    if is_header(header, required):
-                        has_table = True
-                        counted_in = f"{place}, row"
-                        body = (
-                            _sheet_record(*record, len(header), counted_in)
-                            for record in records
-                            if record[1]
-                        )
-                        yield from table_rows(header, body, counted_in, required)
-                        break
-    if not has_table:
-        raise no_header(source.name, candidates, required)
-
-
-def _check_workbook_sizes(stream: IO[bytes], name: str) -> None:
-    """openpyxl holds each text whole, and with it every text that the sheets share."""
-    with zipfile.ZipFile(stream) as archive:
-        parts = archive.infolist()
-        check_packing(name, sum(p.compress_size for p in parts), sum(p.file_size for p in parts))
-        for part in parts:
-            if part.file_size > MAX_ROW_CHARACTERS and part.filename.endswith(".xml"):
-                check_packing(name, part.compress_size, part.file_size)
-                with archive.open(part) as xml:
-                    while len(block := xml.read(MAX_ROW_CHARACTERS)) == MAX_ROW_CHARACTERS:
-                        if b"<" not in block:
-                            raise InputError(
-                                f"{name}: in {excerpt(part.filename)}, {ROW_TOO_LARGE}"
-                            )
-
-
-def _sheet_records(sheet: Any, place: str) -> Iterator[tuple[int, tuple[Any, ...]]]:
-    """openpyxl makes up an empty row for every number that a sheet leaves out."""
-    rows = enumerate(sheet.iter_rows(values_only=True), 1)
-    yield from islice(rows, EXCEL_ROWS)
-    if next(rows, None):
-        raise InputError(f"{place}: a row is numbered past Excel's last, {EXCEL_ROWS:,}")
-
-
-def _sheet_record(
-    number: int, cells: tuple[Any, ...], width: int, counted_in: str
-) -> tuple[int, list[Any]] | InputError:
-    values = [*cells[:width], *[None] * (width - len(cells))]
-    for column, value in enumerate(values):
-        if not isinstance(value, str):
-            continue
-        if len(value) == EXCEL_CELL_CHARACTERS:
-            return InputError(
-                f"{counted_in} {number}: a cell was cut off at Excel's limit of"
-                f" {EXCEL_CELL_CHARACTERS:,} characters. Keep long text in JSON Lines or Parquet"
-            )
-        text = _EXCEL_ESCAPE.sub(lambda match: chr(int(match[1], 16)), value)
-        values[column] = text.replace("\r\n", "\n")
-    return number, values

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import lru_cache
 from typing import Any
 
@@ -32,6 +33,8 @@ class Row:
     counted_in: str  # such as "runs.csv, line"
     number: int
     doubled: frozenset[str] = frozenset()
+    # By key, the numbers to which a workbook's format adds a unit or a percent sign.
+    formatted: dict[str, str] | None = None
 
     @property
     def place(self) -> str:
@@ -58,6 +61,15 @@ class Row:
         if isinstance(value, list | dict):
             raise self.error(f"{name} should be text, not {excerpt(value)}")
         return "" if is_empty(value) else str(value)
+
+    def shown(self, name: str) -> str:
+        """The value as text, with the unit that its type or a workbook's format gives it."""
+        value = self.get(name)
+        if isinstance(value, timedelta):
+            return f"{value.total_seconds() / 3600:.6f} h"
+        if isinstance(value, list | dict):
+            return str(value) if value else ""
+        return (self.formatted or {}).get(column_key(name)) or self.text(name)
 
     def integer(self, name: str) -> int | None:
         """The value as a whole number, or None if there is none."""
@@ -160,6 +172,8 @@ def table_rows(
         if all(map(is_empty, cells)) or _repeats(keys, cells):
             continue
         row = Row(dict(zip(keys, cells, strict=False)), counted_in, number, doubled)
+        # A line may end before its blank cells.
+        row.values |= {key: None for key in keys[len(cells) :] if key not in needed}
         row.values.pop("", None)
         for key in needed:
             value = row.values.get(key)

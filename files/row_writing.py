@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from .reading import EXCEL_CELL_CHARACTERS, EXCEL_ROWS
 from .row import FORMULA_START
 from .source import PathLike
+from .workbook import EXCEL_CELL_CHARACTERS, EXCEL_ROWS
 from .writing import atomic_write, json_line, to_json
 
 Write = Callable[[Mapping[str, Any]], object]

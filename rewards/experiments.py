@@ -57,6 +57,7 @@ _RAREST = min(ATMOSPHERE_SHARES.values())
 class _Firing(Reward):
     """Only the first match is asked, so listing a set again with other conditions gains nothing."""
 
+    revision = 2
     needs_references = True
     needs_experiments = True
     needs_conditions = True

@@ -11,6 +11,7 @@ from ..errors import InputError
 from ..files.cells import decode_objects, is_empty, read_set, read_sets
 from ..files.settings import nearest
 from ..files.text import excerpt
+from ..notices import Notices
 from .asked import NOT_SAID, Asked, read_asked
 from .outcomes import read_outcome
 
@@ -20,6 +21,7 @@ BESIDE_REFERENCES = ("experiments", "precedents")
 FURTHER_COLUMNS = (*BESIDE_REFERENCES, *Asked._fields)
 _DEEPEST = 5
 _LONGEST_REMEMBERED = 20_000
+_REMARKS = Notices("remarks on outcomes")
 
 
 @dataclass(frozen=True)
@@ -33,10 +35,15 @@ class Reference:
 
     def __post_init__(self) -> None:
         outcome = read_outcome(self.outcome)
-        if outcome is None:
-            raise InputError(f"outcome is 'success' or 'failed', not {excerpt(self.outcome)}")
         check_number("yield_fraction", self.yield_fraction, 0, 1)
-        object.__setattr__(self, "outcome", outcome)
+        if not outcome or (outcome.kind == "partial" and self.yield_fraction in (None, 1)):
+            advice = ". A partial success needs a yield_fraction below 1" if outcome else ""
+            raise InputError(
+                f"outcome is 'success' or 'failed', not {excerpt(self.outcome)}{advice}"
+            )
+        if outcome.has_remark:
+            _REMARKS.say(f"The remark of the outcome {excerpt(self.outcome)} is dropped.")
+        object.__setattr__(self, "outcome", "failed" if outcome.kind == "failed" else "success")
         object.__setattr__(self, "precursors", tuple(read_set(_plain(self.precursors))))
         if not isinstance(self.conditions, Conditions | None):
             object.__setattr__(self, "conditions", _from_object(Conditions, self.conditions))
@@ -194,6 +201,8 @@ def _from_object(kind: type[_Record], value: object) -> _Record:
         raise InputError(f"{excerpt(value)} should be an object of {', '.join(keys)}")
     # Parquet gives every object all the keys of its column, with nulls.
     given = {key: item for key, item in value.items() if not is_empty(item)}
+    if isinstance(value.get("outcome"), str):
+        given["outcome"] = value["outcome"]
     if unknown := next((key for key in given if key not in keys), None):
         raise InputError(f"unknown key {excerpt(unknown)}.{nearest(str(unknown)[:60], keys)}")
     if kind is Reference and "precursors" not in given:

@@ -1,78 +1,174 @@
 """Which of a laboratory's columns hold the outcome, the yield and the conditions."""
 
 import re
-from collections.abc import Iterable
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
-Role = Literal["outcome", "yield", "temperature", "atmosphere", "time"]
+from .lab_cells import TEMPERATURE_UNITS, TIME_UNITS
+
+# A `property` is a temperature that was measured. An `unclear` one may be that or a firing's.
+Role = Literal["outcome", "yield", "temperature", "atmosphere", "time", "property", "unclear"]
 
 _UNITS: dict[Role, dict[str, str]] = {
-    "temperature": {
-        **dict.fromkeys("c degc oc celsius centigrade".split(), "C"),
-        **dict.fromkeys("k kelvin".split(), "K"),
-        **dict.fromkeys("f degf fahrenheit".split(), "F"),
-    },
-    "time": {
-        **dict.fromkeys("h hr hrs hour hours".split(), "h"),
-        **dict.fromkeys("min mins minute minutes".split(), "min"),
-        **dict.fromkeys("d day days".split(), "d"),
-        **dict.fromkeys("s sec seconds".split(), "s"),
-    },
+    "temperature": TEMPERATURE_UNITS,
+    "time": TIME_UNITS | {"hh": "h"},
     "yield": dict.fromkeys("% percent percentage pct".split(), "%"),
 }
-_FILLER = frozenset("in deg degree degrees of the by wt mol weight mass total".split())
+_FILLER = frozenset("in deg degree degrees of the by wt mol weight mass mm ss".split())
 _NAMES: dict[Role, str] = {
-    "outcome": "outcomes?|results?|status|success|successful|succeeded|worked|failed|failure",
     "yield": "yields?|(?:phase|target|product) (?:fraction|purity)",
-    "temperature": "temperatures?|temps?|tmax",
-    "atmosphere": "atmospheres?|atmos|gas",
-    "time": "time|duration|dwell|hold",
+    "outcome": "outcomes?|results?|status|success|successful|succeeded|worked|failed|failure"
+    "|pass fail",
+    "temperature": "temperatures?|temps?|tmax|t",
+    "atmosphere": "atmospheres?|atmos|atm|gas",
+    "time": "times?|duration|dwell|hold|t",
 }
-# A Curie temperature or a milling time is no part of the firing.
 _OF_FIRING = re.compile(
-    r"\b(?:max|maximum|highest|peak|final|fir(?:e|ing)|sinter(?:ing)?|calcin\w+|anneal(?:ing)?"
-    r"|synthesis|reaction|experiment|furnace|heat(?:ing)?|hold(?:ing)?|dwell|soak(?:ing)?)\b"
+    r"\b(?:max|maximum|highest|peak|final|(?:re|pre)?(?:fir(?:e|ed|ing)|sinter\w*|calc(?:in\w+)?"
+    r"|anneal\w*|heat(?:ing)?)|synthesis|reaction|experiment|furnace|hold(?:ing)?|dwell|melt"
+    r"|soak(?:ing)?|growth|step|stage)\b"
 )
-_MAY_QUALIFY = frozenset("target product phase fraction xrd set setpoint step gas fail".split())
+_MAY_QUALIFY = frozenset(
+    "target product phase fraction xrd set setpoint gas fail total conditions result results run "
+    "overall isolated first second third st nd rd at temperature temp".split()
+)
+# A yield in grams says nothing of the share, and a rate is no time or temperature.
+_OF_ANOTHER_KIND = re.compile(
+    r"\b(?:m?g|grams?|rates?|ramp|flow|pressure|cooling|milling|storage|start|quantum|strength"
+    r"|stress|theoretical|expected|predicted|notes?|comments?|method)\b"
+)
+# Not the 300 K at which something was measured, nor °C/min, nor µV/K.
+_IN_DEGREES = re.compile(
+    r"(?<!\d\d)(?<!\d\d )(?<!/)(?:(?:°|\bdeg(?:rees?)?\.?) ?[cfk]|[(\[] ?o?[cfk] ?[)\]]"
+    r"|\b(?:oc|celsius|centigrade|kelvin|fahrenheit))(?![a-z]| ?[/·]| ?(?:per|min|h|s)\b| ?\^?-?1)"
+)
+_ENDS_IN_UNIT = re.compile(r"(?<!\d\d)[ /,]+(?:o|° ?)?[cfk]$")
+_ENDS_IN_HOURS = re.compile(r"(?<![cfk]/)\b(?:h|hrs?|hours|min|minutes|days)\W*$")
+_PROPERTY = re.compile(
+    r"\b(?:curie|n[eé]el|weiss|debye|critical|transition|superconduct\w*|blocking|onset|boiling"
+    r"|(?:melting|softening|freezing|dew|flash) (?:point|pt)|liquidus|solidus|[mb]\.? ?p|θ\w*"
+    r"|t ?(?:[cngmbdx]|cw|mi|[159]0)\b(?= ?[(\[/°]| [cfk]$| in\b)|^t[cngm]$|measurement|measured at"
+    r"|test(?:ing)?|operating|dsc|dta|tga?|room|ambient|storage|error|uncertainty|std|tolerance"
+    r"|theta|coefficient|δt|delta)\b|±"
+)
+_PROPERTY_OR_STEP = re.compile(
+    r"\b(?:melting|decomposition|crystalli[sz]ation|ordering|ignition|xrd)\b|^t c$"
+)
+_OF_PRODUCT = re.compile(
+    r"xrd|phase|pur(?:e|ity)|\bform(?:ed|s|ation)\b|synthesi[sz]ed|obtained|\bmade\b|reacted|yield"
+    r"|conversion|outcome|succe"
+)
+# Y, N and NO are symbols and initials here.
+_OF_SYMBOLS = re.compile(
+    r"dopant|element|\bsite|cation|anion|metal|system|additive|formula|operator|initials|\bby\b"
+    r"|^(?:[abmrx]|re|ln)$"
+)
 
 
 class LabColumn(NamedTuple):
     key: str
-    role: Role
+    role: Role | None
     # What the header says of the unit, if anything.
     unit: str | None
+    # Its other words and numbers, which tell the steps of a firing apart.
+    step: str
+
+    @property
+    def is_of_firing(self) -> bool:
+        return bool(_OF_FIRING.search(_spaced(self.key)))
+
+    @property
+    def is_of_product(self) -> bool:
+        return bool(_OF_PRODUCT.search(_spaced(self.key)))
+
+    @property
+    def may_be_yield(self) -> bool:
+        return bool(re.search("purity|conversion|rietveld", self.key))
+
+    @property
+    def holds_symbols(self) -> bool:
+        return bool(_OF_SYMBOLS.search(_spaced(self.key)))
+
+    @property
+    def is_turned(self) -> bool:
+        """Under the header `failed`, yes is a failure."""
+        return "fail" in self.key and not re.search("pass|succe|ok", self.key)
+
+    @property
+    def may_be_of_reply(self) -> bool:
+        """Whether a record of a model's reply could have such a column too."""
+        if self.role == "time":
+            return self.unit != "h" and not self.is_of_firing
+        if self.role == "temperature":
+            return not (self.unit or self.is_of_firing)
+        return self.role == "outcome" and "status" in self.key
 
 
-def words_of(text: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+|%", text.casefold())
+def column_as(key: str, role: Role | None) -> LabColumn:
+    units = _UNITS.get(role, {}) if role else {}
+    words = re.findall(r"[^\W\d_]+|%|\d+", key)
+    unit = next((units[word] for word in reversed(words) if word in units), None)
+    if role == "temperature" and (degrees := _IN_DEGREES.search(_spaced(key))):
+        unit = next((units[word] for word in _words_of(degrees[0]) if word in units), unit)
+    names = _NAMES.get(role, "") if role else ""
+    rest = (w for w in words if not (w in units or w in _FILLER or re.fullmatch(names, w)))
+    # Sinter and sintering are one step.
+    return LabColumn(key, role, unit, " ".join(word[:5] for word in rest))
 
 
-def unit_in(text: str, role: Role) -> str | None:
-    units = _UNITS.get(role, {})
-    return next((units[word] for word in reversed(words_of(text)) if word in units), None)
-
-
-def lab_columns(keys: Iterable[str], target: str) -> list[LabColumn]:
+@lru_cache(maxsize=1024)
+def lab_column(key: str, target: str = "") -> LabColumn:
     """`ybco_fraction` is the yield where the target's elements have those initials."""
-    aliases = {"".join(re.findall("[A-Z]", target)).lower(), "".join(words_of(target))}
-    found = ((key, _role(key, aliases)) for key in keys)
-    return [LabColumn(key, role, unit_in(key, role)) for key, role in found if role]
+    aliases = {"".join(re.findall("[A-Z]", target)).lower(), "".join(_words_of(target))}
+    return column_as(key, _role(_spaced(key[:200]), aliases))
 
 
-def _role(key: str, aliases: set[str]) -> Role | None:
-    if re.fullmatch(r"t_?(?:[(\[/]|[°º]).{0,8}", key) and unit_in(key, "temperature"):
-        return "temperature"
-    if key == "atm":
-        return "atmosphere"
-    words = ["target" if word in aliases else word for word in words_of(key)]
-    if words[:1] in (["target"], ["phase"]) and "%" in words:
-        words.insert(1, "fraction")
-    for role, names in _NAMES.items():
-        text = " ".join(w for w in words if w not in _FILLER and w not in _UNITS.get(role, ()))
-        rest, count = re.subn(rf"\b(?:{names})\b", "", text)
-        is_plain = _MAY_QUALIFY.issuperset(rest.split())
-        # A yield in grams says nothing of the share, and a rate is no time or temperature.
-        is_other = re.search(r"\b(?:m?g|grams?|rate|ramp|flow|pressure|cooling)\b", rest)
-        if count and not is_other and (is_plain or _OF_FIRING.search(rest)):
+def _role(header: str, aliases: set[str]) -> Role | None:
+    words = ["target" if word in aliases else word for word in _words_of(header)]
+    if _is_temperature(header, words):
+        if _PROPERTY.search(header):
+            return "property"
+        return "unclear" if _PROPERTY_OR_STEP.search(header) else "temperature"
+    if _PROPERTY.search(header) and "result" not in header:
+        return "property" if re.search(r"\b(?:t[cngm]|curie|n[eé]el|point|mp)\b", header) else None
+    if "%" in words and {"target", "phase"} & {*words}:
+        words.insert(words.index("target" if "target" in words else "phase") + 1, "fraction")
+    for role in ("yield", "outcome", "atmosphere", "time"):
+        units = _UNITS.get(role, {})
+        text = " ".join(w for w in words if w not in _FILLER and w not in units)
+        rest, count = re.subn(rf"\b(?:{_NAMES[role]})\b", "", text)
+        if _OF_ANOTHER_KIND.search(rest):
+            continue
+        if count and (_MAY_QUALIFY.issuperset(rest.split()) or _OF_FIRING.search(rest)):
+            # In brackets, atm is a pressure's unit.
+            return None if re.search(r"[(\[]atm", header) else role
+        if role == "time" and _ENDS_IN_HOURS.search(header) and _OF_FIRING.search(rest):
+            return role
+        if count and re.search(r"\byield\b|atmosphere$", text):
             return role
     return None
+
+
+def _is_temperature(header: str, words: list[str]) -> bool:
+    if re.search(r"\b(?:rates?|per)\b|[cfk] ?/ ?(?:min|h|s)", header):
+        return False
+    if _IN_DEGREES.search(header):
+        return True
+    names = [word for word in words if re.fullmatch(_NAMES["temperature"], word)]
+    if _ENDS_IN_UNIT.search(header):
+        return bool(names or _OF_FIRING.search(header) or _PROPERTY.search(header))
+    if not names or TIME_UNITS.keys() & words[-1:]:
+        return False
+    rest = " ".join(word for word in words if word not in names and word not in _FILLER)
+    if _OF_ANOTHER_KIND.search(rest) or re.search(r"\b(?:time|sampling)\b", rest):
+        return False
+    is_plain = _MAY_QUALIFY.issuperset(rest.split()) or bool(_OF_FIRING.search(rest))
+    return is_plain or words[-1].startswith("temp")
+
+
+def _spaced(key: str) -> str:
+    return key.replace("_\u030a", "°").replace("_", " ")
+
+
+def _words_of(text: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+|%", text.casefold())

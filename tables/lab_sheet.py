@@ -1,34 +1,43 @@
 """What a row of a laboratory's sheet says of its experiment, beside the precursors."""
 
 import re
-import unicodedata
-from collections.abc import Callable, Mapping
-from decimal import Decimal
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
-from ..chemistry.conditions import ABSOLUTE_ZERO_C, Conditions
-from ..files.row import Row, column_key
+from ..chemistry.conditions import Conditions, read_atmosphere
+from ..chemistry.formula import FormulaError
+from ..errors import InputError
+from ..files.row import Row, column_key, found
 from ..files.text import excerpt
 from ..notices import Notices
+from ..parsers.formulas.spelling import strip_labels, to_plain_text
+from ..parsers.limits import MAX_FORMULA_LENGTH
 from ..scoring.outcomes import read_outcome
-from .lab_headers import LabColumn, Role, lab_columns, unit_in, words_of
+from .lab_cells import Amount, plain_cell, read_temperature, read_time, read_yield
+from .lab_headers import LabColumn, Role, column_as, lab_column
+from .rows import TableError
 
-_BLANKS = ("", "-", "–", "—", "?", "n/a", "na", "nan", "none", "unknown", "{}")
-_NUMBER = re.compile(r"(?<![\d.,])(?:\d+(?:[.,]\d+)*|\.\d+)(?:e-?\d{1,2})?")
-_SCIENTIFIC = re.compile(r"\d+(?:[.,]\d+)?[eE][+-]?\d{1,2}")
-_TOLERANCE = re.compile(r"(?:±|\+/?-)\s*[\d.,]+|(?<=\d)\(\d+\)")
-_PLAIN_WORDS = frozenset("ca about approx to and then deg degrees wt mol e".split())
-_TO_CELSIUS: dict[str, Callable[[float], float]] = {
-    "C": lambda degrees: degrees,
-    "K": lambda degrees: degrees + ABSOLUTE_ZERO_C,
-    "F": lambda degrees: (degrees - 32) / 1.8,
+_BLANK = re.compile(r"|-+|\?|n/?a|nan|nat|<na>|null|unknown|\{\}")
+_NOT_YET = re.compile(
+    r"pending|planned|running|in progress|tb[ad]|to ?do|not (?:yet(?: measured| run)?|measured|run)"
+)
+# In percent. A lower purity is likelier the product's than a bottle's.
+_REAGENT_PURITY = 95
+_SAYS_DEGREES = re.compile(r"\d ?(?:° ?[cf]|k)\b")
+_HOW_TO_WRITE: dict[Role | None, str] = {
+    "outcome": "Write success or failed, or leave it blank until it is measured. For a partial "
+    "success, give a yield below 100%. Remarks go in a column of their own",
+    "yield": "Write one number from 0 to 100%, as in 85%, or leave it blank until it is measured",
+    "temperature": "Write it as 900 °C, or steps as 600/900 °C, and nothing else",
+    "time": "Write it as 2.5 h or 2 h 30 min, or steps as 12 h + 6 h, and nothing else",
+    "atmosphere": "Write the hottest step's alone, as in air, Ar, 5% H2/Ar or 20% O2/N2",
 }
-_HOURS = {"h": 1, "min": 1 / 60, "d": 24, "s": 1 / 3600}
-_HOTTEST_C = 4000
 _NO_UNIT = {
-    "temperature": "Write (°C) or (K) in its header, or give --temperature-unit",
-    "time": "Write (h) or (min) in its header",
+    "temperature": "Write (°C) or (K) in the header, or give --temperature-unit",
+    "time": "Write (h) or (min) in the header",
 }
 
 
@@ -36,139 +45,282 @@ class Findings(NamedTuple):
     failed: bool = False
     yield_fraction: float | None = None
     conditions: Conditions | None = None
-    # Why it can't be told whether the experiment worked.
-    doubt: str | None = None
+    # Such a run is neither a success nor a failure.
+    is_unmeasured: bool = False
+
+
+class _Cell(NamedTuple):
+    row: Row
+    column: LabColumn
+    shown: str
+    plain: str
+
+    def __str__(self) -> str:
+        return f"{excerpt(self.shown)} in the column {excerpt(self.column.key)}"
+
+    def refusal(self, advice: str | None = None) -> InputError:
+        advice = advice or _HOW_TO_WRITE[self.column.role]
+        if isinstance(self.row.get(self.column.key), date):
+            advice = f"The spreadsheet holds it as a date. {advice}"
+        return self.row.error(
+            f"can't read {self}. {advice}. If the column holds no {self.column.role},"
+            " give --ignore-column"
+        )
 
 
 class LabSheet:
     """Reads rows in turn. `named` are the user's own columns for some of the roles."""
 
-    def __init__(self, named: Mapping[Role, str], temperature_unit: str | None) -> None:
-        self._named = {role: column_key(name) for role, name in named.items()}
+    def __init__(
+        self, named: Mapping[Role, str], temperature_unit: str | None, ignored: Iterable[str]
+    ) -> None:
+        self._named = {column_key(name): role for role, name in named.items()}
         self._temperature_unit = temperature_unit
-        self._notices = Notices("doubts about experiments")
-        # For each file's column of bare yields, whether the first was over 1, and its row.
+        self._ignored = frozenset(map(column_key, ignored))
+        self._column_notices = Notices("notes on columns")
+        self._cell_notices = Notices("cells that are not read whole")
+        self._unmeasured = Notices("runs that are not yet measured")
+        # Labels with a figure change a synthesis most, so the others don't crowd them out.
+        self._labels = Notices("dropped labels"), Notices("dropped amounts")
+        # For each file's column of yields, whether the first was a percentage, and its row.
         self._scales: dict[tuple[str, str], tuple[bool, int]] = {}
+        # For each file, whether its first row has a column of outcomes or yields, and that row.
+        self._firsts: dict[str, tuple[bool, int]] = {}
 
-    def columns(self, keys: tuple[str, ...], target: str) -> list[LabColumn]:
-        named = [LabColumn(key, role, unit_in(key, role)) for role, key in self._named.items()]
-        usual = _usual(keys, target if any("fraction" in k or "%" in k for k in keys) else "")
-        return [*named, *(each for each in usual if each.role not in self._named)]
+    def start_table(self) -> None:
+        self._scales.clear()
+        self._firsts.clear()
 
-    def read(self, row: Row, target: str) -> Findings:
-        failed, doubt, fraction = False, None, None
-        temperatures: list[float] = []
-        hours: list[float] = []
-        gases: list[str] = []
-        for column in (columns := self.columns(tuple(row.values), target)):
-            value = row.get(column.key)
-            cell = "" if isinstance(value, list | dict) else row.text(column.key)
-            cell = unicodedata.normalize("NFKC", cell[:200])
-            if _SCIENTIFIC.fullmatch(cell):
-                cell = f"{Decimal(cell.replace(',', '.')).normalize():f}"
-            if cell.casefold() in _BLANKS and (column.role != "outcome" or not cell):
-                if column.role == "outcome":
-                    self._notices.say("A row with a blank outcome is taken for a success.")
-            elif column.role == "outcome":
-                outcome = read_outcome(cell)
-                # Under the header `failed`, yes is a failure.
-                is_turned = words_of(column.key) in (["failed"], ["failure"]) and len(cell) < 6
-                failed |= outcome == ("success" if is_turned and "fail" not in cell else "failed")
-                doubt = doubt or (None if outcome else f"the outcome {excerpt(cell)} is not known")
-            elif column.role == "yield":
-                found = self._yield(row, column, cell)
-                if found is None:
-                    doubt = doubt or f"the yield {excerpt(cell)} is not one number"
-                elif fraction not in (None, found):
-                    raise row.error("two columns give different yields. Name one: --yield-column")
-                fraction = fraction if found is None else found
-            elif column.role == "atmosphere":
-                gases.append(cell)
-            elif column.role == "temperature":
-                temperatures += self._temperatures(row, column, cell)
-            else:
-                hours += [n * _HOURS[unit] for n, unit in self._amounts(row, column, cell)]
-        conditions = Conditions(
-            round(max(temperatures), 2) if temperatures else None,
-            ", ".join(dict.fromkeys(gases)) or None,
-            round(sum(hours), 4) if hours else None,
-        )
-        failed |= fraction == 0
-        if fraction is None and not (failed or doubt) and any(c.role == "yield" for c in columns):
-            self._notices.say("A success with a blank yield is taken for a full yield.")
-        stated = None if conditions == Conditions() else conditions
-        return Findings(failed, fraction, stated, None if failed else doubt)
+    def looks_at(self, key: str, target: str) -> bool:
+        role = self._column(key, target).role
+        return key in self._ignored or role not in (None, "property")
 
-    def _yield(self, row: Row, column: LabColumn, cell: str) -> float | None:
-        numbers = _numbers(cell, "yield")
-        if len(numbers) != 1:
-            return 0.0 if read_outcome(cell) == "failed" else None
-        # "<5" is a detection limit: there may have been none of the target.
-        if cell.startswith(("<", "≤", "≲", "⩽")):
-            return None
-        [number] = numbers
-        is_percent = bool(column.unit or "%" in cell)
-        if not is_percent and number:
-            is_percent = number > 1
-            scale = self._scales.setdefault((row.counted_in, column.key), (is_percent, row.number))
-            # Percentages may be small, but a column that began with fractions has been misread.
-            if is_percent and not scale[0]:
-                raise row.error(
-                    f"{column.key} is {cell} here, and at most 1 in row {scale[1]}. If they are "
-                    "all percentages, write (%) in the header"
+    def read(self, row: Row, keys: Iterable[str], target: str, has_answer: bool) -> Findings:
+        """From the columns `keys`. Beside a model's answer, those that may be its own are left."""
+        if missing := [key for key in self._named if key not in row.values]:
+            raise row.error(f"the row has no {missing[0]!r}. {found(row.values)}")
+        cells: dict[Role | None, list[_Cell]] = {}
+        for key in keys:
+            if cell := self._cell(row, self._column(key, target), has_answer):
+                cells.setdefault(cell.column.role, []).append(cell)
+        self._ask_about(row, cells.get(None, []), cells.get("unclear", []), has_answer)
+        outcomes, yields = cells.get("outcome", []), cells.get("yield", [])
+        fraction = self._fraction(yields)
+        verdicts = [self._has_failed(each, fraction) for each in outcomes]
+        failed = fraction == 0 or any(verdicts)
+        conditions = self._conditions(cells)
+        is_open = self._expects_result(row, bool(outcomes or yields)) and fraction is None
+        if is_open and not failed and (not verdicts or None in verdicts):
+            self._unmeasured.say(f"{row.place}: not yet measured, so no success and no failure.")
+            return Findings(conditions=conditions, is_unmeasured=True)
+        if is_open and yields and not failed:
+            self._column_notices.say("A success with a blank yield is taken for a full yield.")
+        return Findings(failed, fraction, conditions)
+
+    def name_labels(self, precursors: Iterable[str]) -> None:
+        for text in precursors:
+            if len(text) <= MAX_FORMULA_LENGTH and (bare := _without_labels(text)):
+                self._labels["%" in text or "excess" in text].say(
+                    f"{excerpt(text)} counts as {bare}: a set keeps no labels."
                 )
-            is_percent = scale[0]
-        if number > 100 or cell.startswith(("-", "−")):
-            raise row.error(f"{column.key} should be from 0 to 100%, not {excerpt(cell)}")
+
+    def _column(self, key: str, target: str) -> LabColumn:
+        if key in self._named:
+            return column_as(key, self._named[key])
+        return lab_column(key, target if "fraction" in key or "%" in key else "")
+
+    def _cell(self, row: Row, column: LabColumn, has_answer: bool) -> _Cell | None:
+        """None for a column that is passed over."""
+        key, is_named = column.key, column.key in self._named
+        if key in self._ignored or (not column.role and isinstance(row.values[key], list | dict)):
+            return None
+        # Columns that we don't read may share a name.
+        shown = row.shown(key) if column.role else str(row.values[key]).strip()
+        cell = _Cell(row, column, shown, plain_cell(shown))
+        says_degrees = _SAYS_DEGREES.search(cell.plain)
+        is_step = says_degrees and (column.is_of_firing or _is_in_degrees(cell))
+        if is_step and not column.role:
+            cell = cell._replace(column=column_as(key, "temperature"))
+        role = cell.column.role
+        if is_named or not role:
+            return cell
+        if ("temperature" if role in ("property", "unclear") else role) in self._named.values():
+            return None
+        if role == "property":
+            self._column_notices.say(f"The column {key!r} is taken for a property, not a firing.")
+            return None
+        if has_answer and column.may_be_of_reply and not says_degrees:
+            if role == "outcome":
+                self._column_notices.say(
+                    f"The column {key!r} is taken to be about the reply. If it is the experiment's,"
+                    " name it with --outcome-column."
+                )
+            return None
+        if has_answer and role == "outcome":
+            self._column_notices.say(
+                f"The column {key!r} is taken to be about the experiment. If it is the reply's,"
+                " give --ignore-column."
+            )
+        if role == "temperature" and cell.column.step and not column.is_of_firing:
+            self._column_notices.say(f"The column {key!r} is taken for a step of the firing.")
+        return cell
+
+    def _ask_about(
+        self, row: Row, unknown: list[_Cell], unclear: list[_Cell], has_answer: bool
+    ) -> None:
+        if doubts := [each for each in unknown if _may_be_outcome(each, has_answer)]:
+            raise TableError(
+                f"{row.place}: {' and '.join(map(str, doubts[:5]))} may say whether the run worked."
+                " Name such a column with --outcome-column or --yield-column, or give"
+                " --ignore-column for each"
+            )
+        if doubts := [each for each in unclear if not _is_blank(each)]:
+            raise TableError(
+                f"{row.place}: {doubts[0]} may be a firing's temperature or a measured one. Name"
+                " the firing's with --temperature-column, or give --ignore-column"
+            )
+
+    def _expects_result(self, row: Row, has_column: bool) -> bool:
+        """Rows of JSON may differ in their keys, and a missing key is a blank."""
+        had_column, first = self._firsts.setdefault(row.counted_in, (has_column, row.number))
+        if has_column and not had_column:
+            raise TableError(
+                f"{row.place}: it has an outcome or a yield, and row {first} has none. Give every"
+                " row one, or null until it is measured"
+            )
+        return had_column
+
+    def _has_failed(self, cell: _Cell, fraction: float | None) -> bool | None:
+        """None if the cell doesn't say yet."""
+        if _BLANK.fullmatch(cell.plain) or _NOT_YET.fullmatch(cell.plain):
+            return None
+        outcome = read_outcome(cell.shown)
+        if not outcome or (outcome.kind == "partial" and fraction in (None, 1)):
+            raise cell.refusal()
+        if cell.column.is_turned:
+            if outcome.is_yes_or_no:
+                return outcome.kind == "success"
+            if re.match(r"(?:yes|no|[yn]|true|false) ?[^a-z ]", cell.plain):
+                raise cell.refusal("Write yes or no alone")
+        if outcome.has_remark:
+            self._cell_notices.say(f"{cell.row.place}: the remark of {cell} is dropped.")
+        return outcome.kind == "failed"
+
+    def _fraction(self, cells: Sequence[_Cell]) -> float | None:
+        fractions = {self._yield(each) for each in cells} - {None}
+        if len(fractions) > 1:
+            raise cells[0].row.error("two columns give different yields. Name one: --yield-column")
+        return fractions.pop() if fractions else None
+
+    def _yield(self, cell: _Cell) -> float | None:
+        if _BLANK.fullmatch(cell.plain) or _NOT_YET.fullmatch(cell.plain):
+            return None
+        amount = read_yield(cell.plain)
+        if not amount:
+            outcome = read_outcome(cell.shown)
+            is_failure = outcome and outcome.kind == "failed" and not outcome.has_remark
+            if is_failure or cell.plain in ("none", "nil", "zero"):
+                return 0.0
+        if not amount or amount.number > 100:
+            raise cell.refusal()
+        number = self._taken(cell, amount, "lower bound")
+        is_marked = bool(cell.column.unit or "%" in cell.plain or "percent" in cell.plain)
+        is_percent = is_marked or number > 1
+        if number and not cell.column.unit:
+            place = cell.row.counted_in, cell.column.key
+            was_percent, first = self._scales.setdefault(place, (is_percent, cell.row.number))
+            # Either row may be the misread one, so skipping this one would not do.
+            if not is_marked and is_percent != was_percent:
+                raise TableError(
+                    f"{cell.row.place}: {cell} is not on the scale of row {first}. If they are all"
+                    " percentages, write (%) in the header"
+                )
         return round(number / 100, 8) if is_percent else number
 
-    def _temperatures(self, row: Row, column: LabColumn, cell: str) -> list[float]:
-        option = self._temperature_unit
-        if option and column.unit not in (None, option):
-            raise row.error(f"--temperature-unit is {option}, and {column.key} says {column.unit}")
-        amounts = self._amounts(row, column._replace(unit=column.unit or option), cell)
-        found = [_TO_CELSIUS[unit](number) for number, unit in amounts]
-        if any(each > _HOTTEST_C for each in found):
-            self._notices.say(f"{row.place}: {excerpt(cell)} is too hot for a furnace: left out.")
-            return []
-        return found
+    def _conditions(self, cells: Mapping[Role | None, list[_Cell]]) -> Conditions | None:
+        fired = [
+            (self._temperature(each), each.column.step)
+            for each in cells.get("temperature", ())
+            if not _is_blank(each)
+        ]
+        # Of equally hot steps, the last decides what the product is.
+        hottest, step = max(reversed(fired), key=lambda each: each[0], default=(None, None))
+        gas = _atmosphere(cells.get("atmosphere", []), step)
+        conditions = Conditions(hottest, gas, self._hours(cells.get("time", [])))
+        return None if conditions == Conditions() else conditions
 
-    def _amounts(self, row: Row, column: LabColumn, cell: str) -> list[tuple[float, str]]:
-        """Steps, as in 600/900, give several. A range gives its upper end."""
-        # "2 h 30 min" has a unit for each number.
-        parts = re.split(r"(?<=[a-z])[\s,;+]+(?=\d)", re.sub(r"[\d.]+\s*[-–]\s*(?=\d)", "", cell))
-        numbers = [_numbers(part, column.role) for part in parts]
-        if not all(numbers) or cell.startswith(("-", "−")):
-            self._notices.say(f"{row.place}: {column.key} {excerpt(cell)} is not read.")
-            return []
-        units = [unit_in(part, column.role) or unit_in(cell, column.role) for part in parts]
-        if None in units and not column.unit:
-            self._notices.say(
-                f"The column {column.key!r} names no unit, and is ignored. {_NO_UNIT[column.role]}."
-            )
-            return []
-        pairs = zip(numbers, units, strict=True)
-        return [(number, unit or column.unit or "") for own, unit in pairs for number in own]
+    def _temperature(self, cell: _Cell) -> float:
+        option, unit = self._temperature_unit, cell.column.unit
+        if option and unit not in (None, option):
+            key = cell.column.key
+            raise cell.row.error(f"--temperature-unit is {option}, and {key} says {unit}")
+        if amount := read_temperature(cell.plain, unit or option):
+            return round(amount.number, 2)
+        lacks_unit = not (unit or option) and read_temperature(cell.plain, "C")
+        raise cell.refusal(f"It has no unit. {_NO_UNIT['temperature']}" if lacks_unit else None)
+
+    def _hours(self, cells: Sequence[_Cell]) -> float | None:
+        hours: dict[str, float] = {}
+        for cell in (each for each in cells if not _is_blank(each)):
+            column = cell.column
+            is_vague = column.key == "time"
+            amount = read_time(cell.plain, column.unit, may_be_of_day=is_vague)
+            if not amount:
+                lacks_unit = not column.unit and read_time(cell.plain, "h")
+                raise cell.refusal(f"It has no unit. {_NO_UNIT['time']}" if lacks_unit else None)
+            step = " ".join(re.findall(r"dwell|hold", column.key)) + column.step
+            if step in hours:
+                raise cell.refusal("Another column gives this time too. Keep one")
+            hours[step] = self._taken(cell, amount, "upper end")
+        totals = [each for step, each in hours.items() if "total" in step]
+        return round(max(totals) if totals else sum(hours.values()), 4) if hours else None
+
+    def _taken(self, cell: _Cell, amount: Amount, end: str) -> float:
+        if amount.is_end:
+            self._cell_notices.say(f"{cell.row.place}: {cell} is read as its {end}.")
+        return amount.number
 
 
-@lru_cache(maxsize=256)
-def _usual(keys: tuple[str, ...], target: str) -> list[LabColumn]:
-    return lab_columns(keys, target)
+def _is_blank(cell: _Cell) -> bool:
+    """Of a condition. An atmosphere of `none` might be air or a vacuum, so it says nothing."""
+    return cell.plain == "none" or bool(_BLANK.fullmatch(cell.plain))
 
 
-def _numbers(cell: str, role: Role) -> list[float]:
-    """Empty if the cell holds other words than units."""
-    cell = _TOLERANCE.sub("", cell.casefold())
-    if any(word not in _PLAIN_WORDS and not unit_in(word, role) for word in words_of(cell)):
-        return []
-    numbers = []
-    for text in _NUMBER.findall(re.sub(r"(?<![\d.,])(\d)[ '’](?=\d{3}\b)", r"\1", cell)):
-        # No furnace runs at 1.2 degrees, and no yield is 1,200%.
-        if role == "temperature" and re.fullmatch(r"\d[.,]\d{3}(?:[.,]\d+)?", text):
-            text = text[0] + text[2:]
-        is_list = role == "temperature" and re.fullmatch(r"\d{3,}(?:,\d{3,})+", text)
-        for each in text.split(",") if is_list else [text.replace(",", ".")]:
-            if each.count(".") > 1:
-                return []
-            numbers.append(float(each))
-    return numbers
+def _is_in_degrees(cell: _Cell) -> bool:
+    return "°" in cell.plain and bool(read_temperature(cell.plain, None))
+
+
+def _may_be_outcome(cell: _Cell, has_answer: bool) -> bool:
+    column = cell.column
+    if column.may_be_yield and (amount := read_yield(cell.plain)):
+        return amount.number * (1 if amount.number > 1 else 100) < _REAGENT_PURITY
+    if not read_outcome(cell.shown) or (column.holds_symbols and cell.shown in ("Y", "N", "NO")):
+        return False
+    if column.is_of_product:
+        return True
+    if has_answer:
+        return bool(re.search("phase|pure|react|amorphous", cell.plain))
+    # Runs, steps and amounts are 0 and 1 too.
+    return not cell.plain[0].isdigit() or column.key.endswith("?")
+
+
+def _atmosphere(cells: Sequence[_Cell], hottest: str | None) -> str | None:
+    stated = [each for each in cells if not _is_blank(each)]
+    for cell in stated:
+        if not read_atmosphere(cell.shown):
+            raise cell.refusal()
+    if any(each.column.step == hottest for each in cells):
+        stated = [each for each in stated if each.column.step == hottest]
+    if len({read_atmosphere(each.shown) for each in stated}) > 1:
+        raise stated[-1].refusal("Another column differs. Keep the hottest step's alone")
+    return ", ".join(dict.fromkeys(each.shown for each in stated)) or None
+
+
+@lru_cache(maxsize=4096)
+def _without_labels(text: str) -> str | None:
+    """None if it has none."""
+    with suppress(FormulaError):
+        plain = to_plain_text(text)
+        if (bare := strip_labels(plain)).split() != plain.split():
+            return bare
+    return None

@@ -21,13 +21,14 @@ from ..scoring.references import (
     AnyReference,
     GroundTruth,
     Reference,
+    precursors_of,
     read_experiments,
     read_truth,
 )
 from ..scoring.scorer import Score, Scorer
 from .lab_headers import Role
 from .lab_sheet import Findings, LabSheet
-from .rows import BadRows, RowSource, name_of, rows_or_errors
+from .rows import BadRows, RowSource, TableError, UnmeasuredError, name_of, rows_or_errors
 
 _Read = TypeVar("_Read")
 
@@ -35,8 +36,6 @@ _TARGETS = ("target", "target_formula", "product")
 _NUMBERED = re.compile(r"precursor_?\d+")
 # Not "na", which is also sodium.
 _NO_PRECURSOR = ("", "-", "–", "—", "n/a", "none")
-
-_CLEAR_RESULT = "Write an outcome as 'success' or 'failed', and a yield as one number."
 
 
 class AnswerRow(NamedTuple):
@@ -88,6 +87,8 @@ class TableReader:
     temperature: str | None = None
     temperature_unit: Literal["C", "K"] | None = None
     fixed_target: str | None = None
+    # Columns that hold no outcome, yield or condition, whatever they look like.
+    ignored_columns: Sequence[str] = ()
     _notices: Notices = field(
         default_factory=lambda: Notices("doubts about columns"),
         init=False,
@@ -100,10 +101,15 @@ class TableReader:
             raise ConfigError("score either the completions or the predictions")
         if self.temperature_unit not in (None, "C", "K"):
             raise ConfigError(f"temperature_unit is 'C' or 'K', not {self.temperature_unit!r:.80}")
+        ignored = self.ignored_columns
+        ignored = (ignored,) if isinstance(ignored, str) else tuple(ignored)
+        object.__setattr__(self, "ignored_columns", ignored)
+        if both := {*map(column_key, ignored)} & {*map(column_key, self.lab_columns())}:
+            raise ConfigError(f"the column {both.pop()!r} is both named and ignored")
 
     @cached_property
     def _sheet(self) -> LabSheet:
-        return LabSheet(self._lab_names(), self.temperature_unit)
+        return LabSheet(self._lab_names(), self.temperature_unit, self.ignored_columns)
 
     def _lab_names(self) -> dict[Role, str]:
         names: dict[Role, str | None] = {
@@ -124,7 +130,7 @@ class TableReader:
         bad_rows, is_any_read = bad_rows or BadRows(self.skip_bad_rows), False
         if self.fixed_target:
             required = [each for each in required if each != self.target_columns()]
-        required = [*required, *self._lab_names().values()]
+        self.start_table()
         for row in rows_or_errors(source, required, self.encoding):
             result = read_in_place(row, read)
             if isinstance(result, InputError):
@@ -135,6 +141,14 @@ class TableReader:
         if not is_any_read:
             raise InputError(f"{name_of(source)}: no row could be read")
         bad_rows.report()
+
+    def start_table(self) -> None:
+        """Forget what earlier rows showed of their columns."""
+        self._sheet.start_table()
+
+    def lab_columns(self) -> list[str]:
+        """Those that were named."""
+        return [*self._lab_names().values()]
 
     def target_columns(self) -> tuple[str, ...]:
         return (self.target,) if self.target else _TARGETS
@@ -152,14 +166,19 @@ class TableReader:
         names = [self.target_columns()] if self.target or scorer.needs_target else []
         if self.references or scorer.needs_references:
             names.append(self.reference_columns())
-        return [*names, self.answer_columns()]
+        return [*names, self.answer_columns(), *self.lab_columns()]
 
     def looks_at(self, key: str, target: str = "") -> bool:
         """Whether `read` has any use for the column."""
+        return self._is_own(key) or self._sheet.looks_at(key, target)
+
+    @cached_property
+    def _own_keys(self) -> frozenset[str]:
         names = (*self.target_columns(), *self.reference_columns(), *self.answer_columns())
-        keys = (*map(column_key, names), "finish_reason", *FURTHER_COLUMNS)
-        is_lab = any(each.key == key for each in self._sheet.columns((key,), target))
-        return key in keys or is_lab or bool(_NUMBERED.fullmatch(key))
+        return frozenset((*map(column_key, names), "finish_reason", *FURTHER_COLUMNS))
+
+    def _is_own(self, key: str) -> bool:
+        return key in self._own_keys or bool(_NUMBERED.fullmatch(key))
 
     def target_of(self, row: Row) -> str:
         written = next((row.text(name) for name in self.target_columns() if name in row), "")
@@ -167,28 +186,51 @@ class TableReader:
 
     def references_of(self, row: Row) -> list[AnyReference]:
         """With whatever the row says of their outcomes and conditions."""
+        listed = self._listed(row)
+        if listed and self._is_of_sheet(row):
+            listed = _with_findings(listed, self._findings(row))
+            self._sheet.name_labels(text for each in listed for text in precursors_of(each))
+        return [*listed, *read_experiments(row.get("experiments"))]
+
+    def recipes_of(self, row: Row) -> list[AnyReference]:
+        """As they are written, whatever the row's other columns say came of them."""
         return [*self._listed(row), *read_experiments(row.get("experiments"))]
 
-    def findings_of(self, row: Row) -> Findings:
-        return self._sheet.read(row, self.target_of(row))
+    def is_unmeasured(self, row: Row) -> bool:
+        """Whether the row is a run whose result is still blank."""
+        is_run = self._listed(row) and self._is_of_sheet(row)
+        return bool(is_run) and self._findings(row).is_unmeasured
+
+    def _has_answer(self, row: Row) -> bool:
+        return any(name in row for name in (*self.answer_columns(), "completion", "predictions"))
+
+    def _is_of_sheet(self, row: Row) -> bool:
+        """Beside `references` and an answer, columns are about the answer unless they are named."""
+        is_listed = column_key(self.references or "references") == "references"
+        if is_listed and "references" in row and self._has_answer(row):
+            return any(name in row for name in self.lab_columns())
+        return True
+
+    def _findings(self, row: Row) -> Findings:
+        keys = [key for key in row.values if not self._is_own(key)]
+        return self._sheet.read(row, keys, self.target_of(row), self._has_answer(row))
 
     def _listed(self, row: Row) -> list[AnyReference]:
         if self.references:
-            return self._with_outcome(row, _references(row, self.references))
+            return _references(row, self.references)
         numbered = [key for key in row.values if _NUMBERED.fullmatch(key)]
         answers = [column_key(name) for name in self.answer_columns() if name in row]
         # Beside an answer, `references` comes first. Beside precursors alone, it holds citations.
         if (answers and "references" in row) or not (numbered or "precursors" in row):
-            references = _references(row, "references")
-            return references if answers else self._with_outcome(row, references)
+            return _references(row, "references")
         if "precursors" in answers:
             return []
         if answers:
             self._notices.say("With no column of references, the precursors are taken for them.")
         if "precursors" in row:
-            return self._with_outcome(row, _references(row, "precursors"))
+            return _references(row, "precursors")
         cells = [cell for cell in map(row.text, numbered) if cell.lower() not in _NO_PRECURSOR]
-        return self._with_outcome(row, [cells] if cells else [])
+        return [cells] if cells else []
 
     def read(self, row: Row) -> AnswerRow:
         """A row's `predictions` count if they were asked for, or if it has no completion."""
@@ -203,20 +245,19 @@ class TableReader:
             predictions = row.sets("predictions") or None
         return AnswerRow(truth, turn.text, predictions, truncated or turn.truncated)
 
-    def _with_outcome(self, row: Row, references: list[AnyReference]) -> list[AnyReference]:
-        """A recipe's outcome and conditions may have columns of their own."""
-        found = self.findings_of(row)
-        if found.doubt:
-            self._notices.say(f"{row.place}: {found.doubt}. {_CLEAR_RESULT}")
-        changes: dict[str, Any] = {
-            "outcome": "failed" if found.failed else None,
-            "yield_fraction": found.yield_fraction,
-            "conditions": found.conditions,
-        }
-        if not (changes := {key: value for key, value in changes.items() if value is not None}):
-            return references
-        whole = (each if isinstance(each, Reference) else Reference(each) for each in references)
-        return [replace(each, **changes) for each in whole]
+
+def _with_findings(references: list[AnyReference], found: Findings) -> list[AnyReference]:
+    if found.is_unmeasured:
+        return []
+    changes: dict[str, Any] = {
+        "outcome": "failed" if found.failed else None,
+        "yield_fraction": found.yield_fraction,
+        "conditions": found.conditions,
+    }
+    if not (changes := {key: value for key, value in changes.items() if value is not None}):
+        return references
+    whole = (each if isinstance(each, Reference) else Reference(each) for each in references)
+    return [replace(each, **changes) for each in whole]
 
 
 def read_in_place(row: Row | InputError, read: Callable[[Row], _Read]) -> _Read | InputError:
@@ -225,6 +266,8 @@ def read_in_place(row: Row | InputError, read: Callable[[Row], _Read]) -> _Read 
         return row
     try:
         return read(row)
+    except (TableError, UnmeasuredError) as error:
+        return error
     except (InputError, FormulaError) as error:
         is_placed = str(error).startswith(f"{row.place}: ")
         return InputError(str(error)) if is_placed else row.error(str(error))

@@ -1,7 +1,7 @@
 """Recipes as their sources give them: Kononova et al.'s releases, or a laboratory's table."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from typing import Any
 
@@ -37,6 +37,7 @@ class RawRecipe:
     conditions: Conditions | None = field(default=None, compare=False)
     # What a release names beside the target: mostly its dopants, as `Eu` or `0.05Ce3+`.
     additives: tuple[str, ...] = ()
+    is_unmeasured: bool = False
 
 
 def is_text_mined(path: PathLike) -> bool:
@@ -45,17 +46,24 @@ def is_text_mined(path: PathLike) -> bool:
 
 
 def read_recipes(
-    path: PathLike, table: TableReader | None = None, bad_rows: BadRows | None = None
+    path: PathLike,
+    table: TableReader | None = None,
+    bad_rows: BadRows | None = None,
+    *,
+    findings: bool = True,
 ) -> Iterator[RawRecipe]:
-    """Stream the recipes of either kind of file, with their strings as they were written."""
+    """Stream the recipes of either kind of file, with their strings as they were written.
+
+    Without `findings`, a table's columns of outcomes and conditions are not looked at.
+    """
     # Standard input can't be opened twice, so it is taken for a table.
     if path != STANDARD_STREAM and is_text_mined(path):
         with open_source(path) as source:
             yield from _mined_recipes(source, table.encoding if table else None)
         return
     table = table or TableReader()
-    required = [table.target_columns(), table.reference_columns()]
-    for recipes in table.rows(path, required, partial(_table_recipes, table), bad_rows):
+    required = [table.target_columns(), table.reference_columns(), *table.lab_columns()]
+    for recipes in table.rows(path, required, partial(_table_recipes, table, findings), bad_rows):
         yield from recipes
 
 
@@ -74,13 +82,18 @@ def mined_conditions(reaction: Mapping[str, Any]) -> Conditions | None:
     return _conditions(temperature, atmosphere) if temperature or atmosphere else None
 
 
-def _table_recipes(table: TableReader, row: Row) -> list[RawRecipe]:
+def _table_recipes(table: TableReader, findings: bool, row: Row) -> list[RawRecipe]:
     target, doi = table.target_of(row), row.text("doi")
     recipes = []
-    for each in table.references_of(row) or [[]]:
+    references = table.references_of(row) if findings else table.recipes_of(row)
+    is_unmeasured = not references and table.is_unmeasured(row)
+    for each in table.recipes_of(row) if is_unmeasured else references or [[]]:
         stated = (each.yield_fraction, each.conditions) if isinstance(each, Reference) else ()
         written = target, tuple(precursors_of(each)), doi, row.number
-        recipes.append(RawRecipe(*written, is_success(each), row, *stated))
+        recipe = RawRecipe(*written, is_success(each), row, *stated)
+        recipes.append(
+            replace(recipe, succeeded=False, is_unmeasured=True) if is_unmeasured else recipe
+        )
     return recipes
 
 

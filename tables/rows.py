@@ -13,6 +13,14 @@ from ..files.text import excerpt
 from ..notices import Notices, logger
 
 
+class TableError(InputError):
+    """A doubt about a whole column, which skipping the row that showed it would not settle."""
+
+
+class UnmeasuredError(InputError):
+    """A run without a result yet, where one is needed. It is always skipped."""
+
+
 class BadRows:
     """Raises each row's error, or counts it and says that the row was skipped."""
 
@@ -22,7 +30,8 @@ class BadRows:
         self.count = 0
 
     def __call__(self, error: InputError) -> None:
-        if not self._skip:
+        may_skip = self._skip and not isinstance(error, TableError)
+        if not (may_skip or isinstance(error, UnmeasuredError)):
             raise error
         self.count += 1
         self._notices.say(f"Skipped {error}")

@@ -18,8 +18,9 @@ from ..scoring.explanation import (
 )
 from ..scoring.scorer import Score, Scorer
 from ..scoring.shortcuts import scorer_of
+from .lab_cells import LONGEST_CELL
 from .reader import AnswerRow, TableReader, read_in_place
-from .rows import BadRows, RowSource, name_of, rows_or_errors
+from .rows import BadRows, RowSource, UnmeasuredError, name_of, rows_or_errors
 from .workers import map_in_order
 
 _CHUNK_ROWS = 500
@@ -123,19 +124,27 @@ def _chunks(
     chunk: _Chunk = []
     size = 0
     kept = set(map(column_key, keep))
-    is_used = lru_cache(maxsize=1024)(
-        lambda key: key in kept or table.looks_at(key) or "fraction" in key
-    )
+    is_used = lru_cache(maxsize=1024)(lambda key: key in kept or table.looks_at(key))
+    table.start_table()
     for row in rows_or_errors(source, required, table.encoding):
         chunk.append(row)
         if isinstance(row, Row):
             # Other columns, such as token ids and log-probabilities, may be most of the row.
-            row.values = {key: value for key, value in row.values.items() if is_used(key)}
+            row.values = {
+                key: value for key, value in row.values.items() if is_used(key) or _is_short(value)
+            }
             size += sum(map(len, map(str, row.values.values())))
         if len(chunk) >= _CHUNK_ROWS or size >= _CHUNK_CHARACTERS:
             yield chunk
             chunk, size = [], 0
     yield chunk
+
+
+def _is_short(value: object) -> bool:
+    """Such a cell may be an outcome or a yield under a header of the user's own."""
+    return (
+        len(value) <= LONGEST_CELL if isinstance(value, str) else not isinstance(value, list | dict)
+    )
 
 
 def _score_chunk(score: Callable[[Row], ScoredRow], chunk: _Chunk) -> list[ScoredRow | InputError]:
@@ -144,6 +153,8 @@ def _score_chunk(score: Callable[[Row], ScoredRow], chunk: _Chunk) -> list[Score
 
 def _score_row(scorer: Scorer, table: TableReader, keep: Sequence[str], row: Row) -> ScoredRow:
     item = table.read(row)
+    if scorer.needs_references and not item.truth.references and table.is_unmeasured(row):
+        raise UnmeasuredError(f"{row.place}: there is no result to score the answer by")
     try:
         score = item.score(scorer)
     except PluginError as error:

@@ -146,6 +146,8 @@ class Lineup:
         may_add = is_trusted or file in self._recipes_by_file.get(target, [file])
         if may_add and (references := self._table.references_of(row)):
             self._add(file, target, references)
+        elif may_add and target not in self._known and self._table.is_unmeasured(row):
+            return None
         if target not in self._known:
             reading = self._reading(target)
             system = system_of(reading.material) if reading else row.text("system") or target

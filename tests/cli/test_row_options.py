@@ -63,11 +63,11 @@ def test_a_runs_own_precursors_do_not_join_the_references():
 
 
 def test_a_failed_row_never_becomes_a_reference():
-    rows = "BaTiO3,BaO + TiO2,FAILED\nBaTiO3,BaCO3 + TiO2,\nBaZrO3,BaO + ZrO2,grey"
+    rows = "BaTiO3,BaO + TiO2,FAILED\nBaTiO3,BaCO3 + TiO2,ok\nBaZrO3,BaO + ZrO2,grey"
     Path("rows.csv").write_text(f"target,precursors,Outcome\n{rows}")
-    result = cli("data prepare --source rows.csv --out new --json")
+    result = cli("data prepare --source rows.csv --out new --json --skip-bad-rows")
     assert json.loads(result.stdout)["total"]["recipes"] == 1
-    assert "line 4: the outcome 'grey' is not known" in result.stderr
+    assert "line 4: can't read 'grey'" in result.stderr
     assert 'BaO", "TiO2' not in "".join(
         Path("new", f"{s}.jsonl").read_text() for s in ("train", "test")
     )
@@ -89,6 +89,40 @@ def test_a_column_option_without_a_table_is_refused(command):
 def test_a_real_curated_table(command, data_dir):
     table = data_dir / "lab" / "manually_curated_dataset.csv"
     options = "--target-column composition --precursors-column sss_precursor --skip-bad-rows --json"
+    if command != "verify":
+        # Its `n` means made by another route, and its other columns of yes and no are no outcomes.
+        assert "--ignore-column" in cli(f"{command} {table} {options}").stderr
+        made = [f"solid_state_synthesized_{each}" for each in ("composition", "structure")]
+        for name in (*made, "single_crystal", "google_translate"):
+            options += f" --ignore-column {name}"
     results = json.loads(cli(f"{command} {table} {options}").stdout)
     assert results.get("passed", results.get("rows_kept")) > 2000
     assert 0 < results.get("skipped", results.get("rows_skipped")) < 100
+
+
+SHEET_COMMANDS = [each for each in COMMANDS if each.split()[0] not in ("verify", "preflight")]
+
+
+@pytest.mark.parametrize("command", SHEET_COMMANDS)
+def test_a_sheets_rules_hold_in_every_command(command):
+    rows = [f"BaTiO3,BaCO3 + TiO2,{ANSWER},Go,yes"] * 2
+    Path("rows.csv").write_text("\n".join(["target,precursors,completion,prompt,pure", *rows]))
+    stopped = cli(f"{command} --skip-bad-rows")
+    assert stopped.exit_code == 1 and "--ignore-column" in stopped.output
+    assert "Skipped" not in stopped.output
+    for option in ("--outcome-column", "--ignore-column"):
+        result = cli(f"{command} {option} pure")
+        assert result.exit_code == 0, (result.output, result.exception)
+
+
+def test_a_run_that_is_not_yet_measured_is_predicted_and_verified_but_not_judged():
+    rows = "BaTiO3,BaCO3 + TiO2,yes\nBaZrO3,BaCO3 + ZrO2,"
+    Path("rows.csv").write_text(f"target,precursors,pure\n{rows}")
+    assert json.loads(cli("verify rows.csv --json").stdout)["recipes"] == 2
+    named = "--outcome-column pure"
+    manifest = json.loads(cli(f"data prepare --source rows.csv --out new --json {named}").stdout)
+    assert (manifest["rows_kept"], manifest["dropped"]["not_measured"]) == (1, 1)
+    cli(f"predict --targets rows.csv --data data --out run.jsonl {named}")
+    assert len(Path("run.jsonl").read_text().splitlines()) == 2
+    result = cli(f"evaluate run.jsonl --targets rows.csv --json {named}")
+    assert json.loads(result.stdout)["recipes"] == 1 and "not yet measured" in result.stderr

@@ -87,6 +87,18 @@ def test_a_sheet_ends_at_excels_last_row(tmp_path):
         next(read_rows(workbook(tmp_path / "a", b'row r="2"', b'row r="2000000000"')))
 
 
+def test_merged_cells_cost_nothing_for_their_size_and_are_capped_in_number(tmp_path):
+    def merging(cells, times):
+        listed = b"</sheetData><mergeCells>%b</mergeCells>" % (
+            b'<mergeCell ref="%b"/>' % cells * times
+        )
+        return workbook(tmp_path / "a", b"</sheetData>", listed)
+
+    assert [row.get("a") for row in read_rows(merging(b"A2:XFD1048576", 1))] == ["CELL"]
+    with pytest.raises(InputError, match="merged cells are past the cap"):
+        next(read_rows(merging(b"A2:A3", 30_001)))
+
+
 def test_streamed_items_are_capped_one_by_one(tmp_path):
     items = ["·" + "x" * 3_000_000] * 6 + ["x" * 20_000_000]
     reactions = [{"target": {"material_string": item}, "precursors": []} for item in items]

@@ -87,9 +87,10 @@ def test_a_config_scores_as_it_did(preset, suffix):
     assert (now["hits"], now["statuses"]) == (before["hits"], before["statuses"])
     assert now["components"].keys() >= before["components"].keys()
     # The others were revised since, as their fingerprints show.
-    is_unchanged = preset in ("paper", "lenient", "lab", "conditions")
+    is_unchanged = preset in ("paper", "lenient", "lab")
     assert (now["fingerprint"] == before["fingerprint"]) == is_unchanged
-    assert not is_unchanged or now["mean_reward"] == pytest.approx(before["mean_reward"])
+    if is_unchanged or preset == "conditions":
+        assert now["mean_reward"] == pytest.approx(before["mean_reward"])
 
 
 @only(LATEST)

@@ -77,9 +77,9 @@ def test_yields_as_labs_write_them(prepared, header, cell):
     assert prepared(header, cell).experiments == (Reference(SET, yield_fraction=0.85),)
 
 
-def test_a_temperatures_unit_is_never_guessed(prepared, caplog):
-    assert prepared("temperature", "1173.15").experiments == ()
-    assert "names no unit" in caplog.text
+def test_a_temperatures_unit_is_never_guessed(prepared):
+    with pytest.raises(InputError, match=r"line 2: .*'1173.15'.*no unit"):
+        prepared("temperature", "1173.15")
     [read] = prepared("temperature", "1173.15", temperature_unit="K").experiments
     assert read.conditions == Conditions(900)
     with pytest.raises(InputError, match="--temperature-unit is K"):
@@ -100,18 +100,18 @@ def test_a_set_that_failed_cold_and_worked_hot_is_a_success(prepared):
     }
 
 
-def test_ignored_columns_and_unclear_outcomes_are_named(prepared, caplog):
-    example = prepared("result,Curie temperature (K),operator", "ok,393,AB", "perhaps,393,AB")
+def test_ignored_columns_and_unmeasured_runs_are_named(prepared, caplog):
+    example = prepared("result,Curie temperature (K),operator", "ok,393,AB", ",393,AB")
     assert (example.counts, example.experiments) == ((1,), ())
     assert "curie" in caplog.text and "operator" in caplog.text
-    assert "dropped for an unclear outcome: 1" in caplog.text
+    assert "line 3: not yet measured" in caplog.text
 
 
 @pytest.mark.parametrize("bound", ["<5", "< 5 %", "≤5", "＜5", "<=5"])
 def test_a_yield_below_a_limit_is_no_success(prepared, caplog, bound):
-    example = prepared("yield (%)", "80", bound)
+    example = prepared("yield (%)", "80", bound, skip_bad_rows=True)
     assert [each.yield_fraction for each in example.experiments] == [0.8]
-    assert "dropped for an unclear outcome: 1" in caplog.text
+    assert "line 3: can't read" in caplog.text
 
 
 def test_a_mined_recipe_has_its_hottest_firing():
@@ -158,7 +158,7 @@ def test_a_doi_in_other_letters_is_the_same_paper(prepared):
 
 
 def test_a_blank_yield_is_named(prepared, caplog):
-    prepared("Yield (%)", "50", "")
+    prepared("Result,Yield (%)", "ok,50", "ok,")
     assert "blank yield" in caplog.text
 
 
