@@ -26,6 +26,8 @@ from synreason.chemistry.phases import shares_of
 from synreason.chemistry.sources import VOLATILE_ELEMENTS, for_the_host
 from synreason.cli.output import print_table
 from synreason.files.reading import read_rows
+from synreason.parsers.formulas.targets import TargetReading
+from synreason.rewards.base import Synthesis
 from synreason.rewards.thermodynamics import Thermodynamics
 from synreason.rlef import Baseline, read_split
 
@@ -37,6 +39,12 @@ FIRING_K = 1200
 
 def share(count: int, total: int) -> str:
     return f"{count / total:.2%} ({count:,} of {total:,})"
+
+
+def energy_of(check: Thermodynamics, precursors: list[Formula], target: Formula) -> ReactionEnergy:
+    every = frozenset(precursors)
+    synthesis = Synthesis(TargetReading(target), every, every, precursors, Route(), None, None)
+    return check.energy(synthesis)
 
 
 def literature(dataset: Path) -> list[Recipe]:
@@ -52,7 +60,7 @@ def literature(dataset: Path) -> list[Recipe]:
 def measure_literature(check: Thermodynamics, recipes: list[Recipe], show: bool) -> list[Row]:
     recipes = [recipe for recipe in recipes if balance(*recipe)]
     start = time.process_time()
-    energies = [check.energy(*recipe, Route()) for recipe in recipes]
+    energies = [energy_of(check, *recipe) for recipe in recipes]
     spent = time.process_time() - start
     verdicts = Counter(energy.verdict for energy in energies)
     exact = sum(bool(e.origins) and "hull" not in e.origins.values() for e in energies)
@@ -89,7 +97,7 @@ def measure_agreement(check: Thermodynamics, path: Path) -> list[Row]:
     for row in rows:
         terms = row.text("rxn").partition(" -> ")[0].split(" + ")
         precursors = [composition(term.split()[-1]) for term in terms]
-        energy = check.energy(precursors, composition(row.text("target")), Route())
+        energy = energy_of(check, precursors, composition(row.text("target")))
         if energy.free_energy:
             ours.append(at(energy, float(row.text("temperature"))))
             theirs.append(float(row.text("dG_rxn")))
@@ -115,7 +123,7 @@ def measure_as_reward(check: Thermodynamics, dataset: Path) -> list[Row]:
         target = SCORER.read_target(example.target).material
 
         def energy(precursors: frozenset[Formula], target: Formula = target) -> float:
-            curve = check.energy(for_the_host(precursors, target), host_of(target), Route())
+            curve = energy_of(check, for_the_host(precursors, target), host_of(target))
             return curve.free_energy.get(FIRING_K, float("inf"))
 
         references = {frozenset(map(normalize, each)) for each in example.references}

@@ -3,43 +3,31 @@
 `solve` writes the equation out. `balance_fault` only says whether one exists, and is much quicker.
 """
 
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import lru_cache
-from itertools import product
 
 from .by_products import (
-    AMMONIA,
-    CARBON_MONOXIDE,
-    HYDROGEN,
     NEEDS_OXYGEN,
     NO_REDUCTANT,
     NOBLE_METALS,
     OXYGEN,
-    Exchange,
-    Moles,
-    burn_ammonia,
-    exchanges,
+    WATER,
     gases_of,
-    is_ammonia,
-    is_oxalate,
+    is_organic,
     is_reductant,
-    moles_to_reduce,
-    oxygen_demand,
-    oxygen_of_nitrates,
+    nitrogen_by_origin,
     oxygen_to_do_without,
-    surplus_of,
     uptake,
 )
-from .elements import ALKALI_METALS
+from .elements import ALKALI_METALS, HALOGENS
+from .exchange import Exchange, hydrolyses, in_solution, metatheses, oxygen_demand, reductions
 from .formula import Doped, Formula, spell_amount
+from .open_equation import REDUCING_GASES, OpenEquation
 from .proportions import NO_PROPORTIONS, Tally, in_order, mixture, proportions_fault
-from .sources import VOLATILE_ELEMENTS, for_the_host, foreign_elements, missing_elements
-
-# With nothing to reduce, these are the atmosphere and take no part.
-_REDUCING_GASES = frozenset({HYDROGEN, AMMONIA, CARBON_MONOXIDE})
+from .rounding import unrounded
+from .sources import VOLATILE_ELEMENTS, for_the_host, foreign_elements, missing_elements, supplies
 
 _ALKALI_LEFT = "an alkali metal is left over, and forms no salt"
 
@@ -62,7 +50,7 @@ class Equation:
     adjustable: frozenset[Formula]
     # Those among them whose amount has no chemical reason at all.
     placeholders: frozenset[Formula] = frozenset()
-    # By-products that are no gases: the salts of a metathesis, and fluxes.
+    # By-products that are no gases: salts, acids that stay in solution, spent reductants, fluxes.
     washed_out: frozenset[Formula] = frozenset()
 
     def names_of(self, formulas: Collection[Formula]) -> list[str]:
@@ -94,21 +82,35 @@ class Route:
     inert: bool = False
     # Let an oxygen-free target shed O2, so that the energy of that can be judged.
     sheds_oxygen: bool = False
+    # These two react only where the equation needs them. A solvent is otherwise left out of it.
+    solvents: Collection[Formula] = ()
+    mineralisers: Collection[Formula] = ()
+    # Whatever else they hold may be washed out once they are spent.
+    reductants: Collection[Formula] = ()
+    # Whether spare anions may end up as acids.
+    frees_acids: bool = True
 
 
 def solve(precursors: Sequence[Formula], target: Formula, route: Route) -> Equation:
-    """Of the amounts that balance, takes those that neither need O2 nor give it off."""
+    """Of the amounts that balance, takes those that neither need O2 nor give it off.
+
+    The equation's target differs from `target` where only its rounding stood in the way.
+    """
     route = replace(route, volatile=frozenset({"O", *route.volatile}))
-    reacting = in_order({p: p for p in precursors if p not in route.fluxes})
+    choices = _reacting(
+        in_order({p: p for p in precursors if p not in route.fluxes}), target, route
+    )
     faults: list[str] = []
-    with_oxygen = None
-    for equation in _equations(reacting, target, route, faults):
-        if OXYGEN not in equation.reactants and OXYGEN not in equation.by_products:
+    for reacting in choices:
+        faults = []
+        if equation := _equation(reacting, target, route, faults):
             return _as_listed(equation, precursors, route)
-        with_oxygen = with_oxygen or equation
-    if with_oxygen:
-        return _as_listed(with_oxygen, precursors, route)
-    faults.append(proportions_fault(reacting, target, route.volatile) or NO_PROPORTIONS)
+    for reacting in choices:
+        for meant in unrounded(reacting, target):
+            if equation := _equation(reacting, meant, route, []):
+                return _as_listed(equation, precursors, route)
+    if not faults:
+        faults.append(proportions_fault(choices[-1], target, route.volatile) or NO_PROPORTIONS)
     raise UnbalancedError(faults[0])
 
 
@@ -128,170 +130,112 @@ def balance_fault(
     return fault and _fault(precursors, target, volatile) and fault
 
 
-@dataclass
-class _OpenEquation:
-    """An equation that lacks the amounts of its bases, reductants, fuels and solvents.
-
-    No metal of the target sets those. The steps that do run in the order in which they stand here.
-    """
-
-    target: Formula
-    reactants: dict[Formula, Fraction]
-    # Precursors whose amount is still open, and those whose amount the user set.
-    additives: Sequence[Formula]
-    fixed: Collection[Formula]
-    volatile: Collection[str]
-    inert: bool
-    adjustable: set[Formula]
-    placeholders: set[Formula]
-    salts: Moles = field(default_factory=dict)
-    is_reduced_by_ammonia: bool = False
-
-    def supply(self) -> None:
-        """Additives make up for what the sources lack: the N of a nitride, the C of a carbide."""
-        for additive in self.additives:
-            surplus = surplus_of(self.reactants, self.solids)
-            needed = (-surplus[s] / n for s, n in additive.elements.items() if s != "O")
-            self.reactants[additive] = self.reactants.get(additive, 0) + max([Fraction(), *needed])
-
-    def form_salts(self, exchange: Exchange) -> bool:
-        """Add the base, or the acid, that pairs up the spare ions. Whether they all are."""
-        carriers = [each for each in self.additives if exchange.elements & each.elements.keys()]
-        bases = [each for each in self.additives if exchange.charge(each) > 0]
-        tally = exchange.charge if bases else exchange.charge_over_bound
-        bases = bases or [each for each in carriers if tally(each) > 0]
-        acids = [each for each in self.additives if tally(each) < 0]
-        for acid in acids if bases else ():
-            if acid in carriers and not self.reactants[acid]:  # a solvent, to be neutralised too
-                self.reactants[acid] = Fraction(1)
-                self.placeholders.update((acid, *bases))
-        if not bases and not acids and self._total(exchange.charge) > 0:
-            tally = exchange.charge
-            acids = [each for each in self.additives if tally(each) < 0]
-        charge = self._total(tally)
-        partners = acids if charge > 0 else bases
-        for partner in partners:
-            self.reactants[partner] -= charge / tally(partner) / len(partners)
-        if len(partners) > 1:
-            self.placeholders.update(partners)
-        self.salts = exchange.salts(self.reactants, self.target)
-        # A salt that only passes through is a flux, or a mistake.
-        if not self.salts or not all(self.reactants[each] for each in carriers):
-            return False
-        self.additives = [each for each in self.additives if each not in carriers]
-        self.supply()  # NH3 needs water to form NH4Cl
-        return not self.lacking()
-
-    def _total(self, tally: Tally) -> Fraction:
-        return sum((n * tally(f) for f, n in self.reactants.items()), -Fraction(tally(self.target)))
-
-    def reduce(self) -> None:
-        """One reductant takes up the oxygen that would leave as O2."""
-        able = [
-            each
-            for each in self.reactants
-            if each.elements.keys() <= set(self.volatile) and each not in self.fixed
-            if uptake(each) > 0 and (is_reductant(each) or not self._is_in_air)
-        ]
-        if not able:
-            return
-        gases = self.gases()
-        # Ammonia beside nitrates is there to precipitate them, and so may oxalic acid be.
-        is_needed = "O" not in self.target.elements or gases[OXYGEN] > oxygen_of_nitrates(
-            self.reactants
-        )
-        able = [each for each in able if is_needed or not is_ammonia(each)]
-        if gases[OXYGEN] <= 0 or not able:
-            return
-        # What is weighed in acts before the gas that flows over it.
-        reductant = min(able, key=lambda each: (not is_reductant(each), each in _REDUCING_GASES))
-        self.reactants[reductant] += moles_to_reduce(reductant, gases, self.target)
-        self.is_reduced_by_ammonia = "N" in reductant.elements and not is_oxalate(reductant)
-        self.adjustable.add(reductant)
-        self.placeholders.discard(reductant)
-        if not is_needed:
-            self.placeholders.add(reductant)
-
-    def stand_in_for_the_rest(self) -> None:
-        """Nothing sets the amount of a fuel or a solvent, so each gets one mole."""
-        for additive in self.additives:
-            is_oxidant = uptake(additive) < 0 and "O" not in self.target.elements
-            if not (self.reactants[additive] or is_oxidant or additive in _REDUCING_GASES):
-                self.reactants[additive] = Fraction(1)
-                self.placeholders.add(additive)
-
-    def final_gases(self) -> defaultdict[Formula, Fraction]:
-        gases = self.gases()
-        if gases[OXYGEN] > 0 and gases[AMMONIA]:
-            takes_all = self.is_reduced_by_ammonia or "O" not in self.target.elements
-            spared = 0 if takes_all else oxygen_of_nitrates(self.reactants)
-            burn_ammonia(gases, gases[OXYGEN] - spared)
-        # Water or an inert gas that comes out as it went in takes no part.
-        for gas, formula in product(gases, self.reactants):
-            if gas.elements == formula.elements and formula not in self.fixed:
-                common = min(self.reactants[formula], gases[gas])
-                self.reactants[formula] -= common
-                gases[gas] -= common
-        return gases
-
-    def gases(self) -> defaultdict[Formula, Fraction]:
-        return gases_of(self.reactants, self.solids, in_air=self._is_in_air)
-
-    def lacking(self) -> list[str]:
-        """The elements, oxygen aside, of which the products hold more than the reactants."""
-        surplus = surplus_of(self.reactants, self.solids)
-        return sorted(symbol for symbol, n in surplus.items() if n < 0 and symbol != "O")
-
-    @property
-    def solids(self) -> Moles:
-        return {self.target: Fraction(1), **self.salts}
-
-    @property
-    def _is_in_air(self) -> bool:
-        return "O" in self.target.elements and not self.inert
+def _reacting(precursors: list[Formula], target: Formula, route: Route) -> list[list[Formula]]:
+    """The precursors that may take part, the likeliest choice first and the fewest last."""
+    helpers = {*route.solvents, *route.mineralisers}
+    if not helpers and not route.reductants:
+        return [precursors]
+    # A base takes up the spare anions before any acid can form.
+    bases = {each for each in route.mineralisers if supplies(each).isdisjoint(target.elements)}
+    idle = {each for each in route.reductants if supplies(each) - target.elements.keys()}
+    left_out = [helpers - bases, helpers, helpers - {WATER}, set[Formula](), helpers | idle]
+    choices = [[each for each in precursors if each not in out] for out in left_out]
+    return [each for i, each in enumerate(choices) if each not in choices[:i]]
 
 
-def _equations(
+def _equation(
     precursors: Sequence[Formula], target: Formula, route: Route, faults: list[str]
-) -> Iterator[Equation]:
-    """Those of the first reading of the recipe that has any."""
+) -> Equation | None:
+    """That of the first reading of the recipe that has one. Adds to `faults` what it meets."""
+    if missing_elements(precursors, target, exempt="HO"):
+        return None
+    volatile, frees_acids = route.volatile, route.frees_acids
+
+    def first(exchanges: Iterator[Exchange], faults: list[str] = faults) -> Equation | None:
+        found = (_best(precursors, target, route, each, faults) for each in exchanges)
+        return next(filter(None, found), None)
+
+    if frees_acids and (equation := first(in_solution(precursors, target, volatile), [])):
+        return equation
     if missing_elements(precursors, target, exempt="O"):
-        return
-    for exchange, volatile in _readings(precursors, target, route, faults):
-        is_found = False
-        for draft in _drafts(precursors, target, replace(route, volatile=volatile), exchange):
+        return None
+    for equals in metatheses(precursors, target, volatile):
+        found = [_best(precursors, target, route, each, faults) for each in equals]
+        if rivals := [each for each in found if each]:
+            return _one_of(rivals)
+    reductants = [each for each in precursors if each in route.reductants]
+    return (
+        _by_gases(precursors, target, route, faults)
+        or (first(reductions(precursors, target, volatile, reductants)) if reductants else None)
+        or (first(hydrolyses(precursors, target, volatile)) if frees_acids else None)
+    )
+
+
+def _by_gases(
+    precursors: Sequence[Formula], target: Formula, route: Route, faults: list[str]
+) -> Equation | None:
+    if foreign_elements(precursors, target, route.volatile):
+        return None
+    equation = _best(precursors, target, route, None, faults)
+    if not (OXYGEN in equation.by_products if equation else NO_REDUCTANT in faults):
+        return equation
+    # More sulfur carries the oxygen off: 2 Y2O3 + 3 S -> 2 Y2O2S + SO2.
+    for symbol in sorted({"S", "Se"} & target.elements.keys()):
+        carriers = [p for p in precursors if p.elements.keys() - route.volatile == {symbol}]
+        if "O" in target.elements:
+            carriers = [p for p in precursors if p.elements.keys() == {symbol}]
+        if carriers:
+            burning = replace(route, volatile={symbol, *route.volatile})
+            if carried := _best(precursors, target, burning, None, faults):
+                return carried
+    return equation
+
+
+def _one_of(rivals: Sequence[Equation]) -> Equation:
+    """The first, with a placeholder for each amount in which another differs."""
+    first = rivals[0]
+    return _with_placeholders(
+        first,
+        {f for f, n in first.reactants.items() for each in rivals if each.reactants.get(f) != n}
+        - {OXYGEN},
+    )
+
+
+def _with_placeholders(equation: Equation, formulas: Collection[Formula]) -> Equation:
+    adjustable, placeholders = equation.adjustable, equation.placeholders
+    return replace(
+        equation, adjustable=adjustable.union(formulas), placeholders=placeholders.union(formulas)
+    )
+
+
+def _best(
+    precursors: Sequence[Formula],
+    target: Formula,
+    route: Route,
+    exchange: Exchange | None,
+    faults: list[str],
+) -> Equation | None:
+    with_oxygen = None
+    if exchange and exchange.has_water:
+        precursors = [WATER, *(each for each in precursors if each != WATER)]
+    try:
+        for draft in _drafts(precursors, target, route, exchange):
             try:
                 equation = _finish(draft, exchange, route)
             except UnbalancedError as error:
                 faults.append(str(error))
-            else:
-                if equation:
-                    is_found = True
-                    yield equation
-        if is_found:
-            return
-
-
-def _readings(
-    precursors: Sequence[Formula], target: Formula, route: Route, faults: list[str]
-) -> Iterator[tuple[Exchange | None, frozenset[str]]]:
-    """The salt, if any, and the elements that may leave. `faults` are those met so far."""
-    volatile = frozenset(route.volatile)
-    for exchange in exchanges(precursors, target, volatile):
-        yield exchange, volatile
-    if any(p.elements.keys() - volatile - target.elements.keys() for p in precursors):
-        return
-    yield None, volatile
-    # More sulfur can carry the oxygen off: 2 ZnO + 3 S -> 2 ZnS + SO2.
-    if NO_REDUCTANT in faults:
-        for symbol in sorted({"S", "Se"} & target.elements.keys() - volatile):
-            if any(p.elements.keys() - volatile == {symbol} for p in precursors):
-                yield None, volatile | {symbol}
+                continue
+            if equation and OXYGEN not in {*equation.reactants, *equation.by_products}:
+                return equation
+            with_oxygen = with_oxygen or equation
+    except UnbalancedError as error:
+        faults.append(str(error))
+    return with_oxygen
 
 
 def _drafts(
     precursors: Sequence[Formula], target: Formula, route: Route, exchange: Exchange | None
-) -> Iterator[_OpenEquation]:
+) -> Iterator[OpenEquation]:
     """Amounts of the sources, each with what is left to settle."""
     volatile, spare = set(route.volatile), exchange.elements if exchange else frozenset()
     fixed = {p: route.ratios[p] for p in precursors if p in route.ratios}
@@ -302,25 +246,40 @@ def _drafts(
             )
     # Lose as little as possible: Ti + TiC for Ti2C burns no carbon.
     kept = target.elements.keys() - {"O"}.union(*(formula.elements for formula in fixed))
+    if exchange and (exchange.acids or exchange.oxides):
+        kept -= {"H"}  # the acid takes some
     for leaving in dict.fromkeys((frozenset(volatile - kept) | spare, frozenset(volatile) | spare)):
         sources, problem = mixture(precursors, target, leaving)
-        solution = problem.amounts()
-        if not solution or (exchange and not any(map(exchange.holds_ions, sources))):
+        if not (solution := problem.amounts()):
             continue
         # O2 that is listed is the atmosphere's.
         additives = [p for p in precursors if p not in sources and p.elements.keys() != {"O"}]
         additives = [additive for additive in additives if additive not in fixed]
-        has_reductant = any(is_reductant(p) and p.elements.keys() <= volatile for p in precursors)
         choices = _conditions(target, leaving, exchange) if solution[1] else []
+        split = {sources[i] for i in solution[1]}
+        # With a reductant at hand, doing without it is one choice among others.
+        able = {
+            p for p in precursors if split and is_reductant(p) and p.elements.keys() <= volatile
+        }
+        # The oxygen of nitrates, and that which organics burn, is no reason for a split.
+        is_arbitrary = bool(able - REDUCING_GASES) or any(
+            split and not exchange and (nitrogen_by_origin(p)[1] or is_organic(p)) for p in sources
+        )
         for conserved in (*choices, ()):
             found = mixture(precursors, target, leaving, conserved)[1] if conserved else problem
             if chosen := found.amounts() if conserved else solution:
-                amounts = dict(zip(sources, chosen[0], strict=True)) | fixed
-                free = {sources[i] for i in chosen[1]}
-                # With a reductant at hand, doing without it is one choice among others.
-                was_free = {sources[i] for i in solution[1] if has_reductant}
-                yield _OpenEquation(
-                    target, amounts, additives, fixed, volatile, route.inert, was_free, free
+                yield OpenEquation(
+                    target,
+                    dict(zip(sources, chosen[0], strict=True)) | fixed,
+                    additives,
+                    fixed,
+                    route.reductants,
+                    volatile,
+                    leaving,
+                    route.inert,
+                    split,
+                    adjustable=set(split if able else ()),
+                    placeholders={*split} if is_arbitrary else {sources[i] for i in chosen[1]},
                 )
 
 
@@ -336,18 +295,15 @@ def _conditions(
     return [*(first + second for first in oxygen for second in ions), *oxygen, *ions]
 
 
-def _finish(draft: _OpenEquation, exchange: Exchange | None, route: Route) -> Equation | None:
+def _finish(draft: OpenEquation, exchange: Exchange | None, route: Route) -> Equation | None:
     target = draft.target
-    draft.supply()
-    if exchange and not draft.form_salts(exchange):
+    if not draft.settle(exchange):
         return None
-    draft.reduce()
-    draft.stand_in_for_the_rest()
     if draft.fixed and (lacking := draft.lacking()):
         raise UnbalancedError(f"the ratio gives too little {', '.join(lacking)}")
     if route.inert and "O" in target.elements:
         in_air = -gases_of(draft.reactants, draft.solids, in_air=True)[OXYGEN]
-        if in_air > oxygen_to_do_without(draft.reactants, route.volatile):
+        if in_air > oxygen_to_do_without(draft.reactants, route.volatile) + draft.hydride_oxygen:
             raise UnbalancedError(NEEDS_OXYGEN)
     gases = draft.final_gases()
     if gases[OXYGEN] < 0 and route.inert:
@@ -363,10 +319,10 @@ def _finish(draft: _OpenEquation, exchange: Exchange | None, route: Route) -> Eq
     return Equation(
         reactants,
         target,
-        {**draft.salts, **{gas: moles for gas, moles in gases.items() if moles > 0}},
+        {**draft.salts, **{g: n + draft.salts.get(g, 0) for g, n in gases.items() if n > 0}},
         placeholders | draft.adjustable.intersection(reactants),
         placeholders,
-        frozenset(draft.salts),
+        frozenset(salt for salt in draft.salts if not salt.elements.keys() <= HALOGENS | {"H"}),
     )
 
 
@@ -377,12 +333,20 @@ def _may_shed_oxygen(target: Formula, route: Route) -> bool:
 
 
 def _as_listed(equation: Equation, precursors: Sequence[Formula], route: Route) -> Equation:
-    """With the fluxes on both sides, and the reactants in the recipe's order."""
-    fluxes = {p: route.ratios.get(p, Fraction(1)) for p in precursors if p in route.fluxes}
-    unset = frozenset(fluxes.keys() - route.ratios.keys())
+    """With what only passes through on both sides, and the reactants in the recipe's order."""
+    helpers = {*route.solvents, *route.mineralisers}
+    # What the equation takes of these is only the least that will do.
+    unset = {p for p in helpers if p in equation.reactants and p not in route.ratios}
+    passing = {*route.fluxes, *route.mineralisers, *route.ratios.keys() & helpers}
+    fluxes = {
+        p: route.ratios.get(p, Fraction(1))
+        for p in precursors
+        if p in passing and p not in equation.reactants
+    }
     moles = {**equation.reactants, **fluxes}
-    order = (*(p for p in precursors if p != OXYGEN), OXYGEN)
+    order = (*(p for p in precursors if p != OXYGEN), WATER, OXYGEN)
     formed = equation.by_products
+    unset |= fluxes.keys() - route.ratios.keys()
     return Equation(
         {formula: moles[formula] for formula in order if formula in moles},
         equation.target,
@@ -403,7 +367,7 @@ def _fault(precursors: Collection[Formula], target: Formula, volatile: set[str])
 def _strands_oxygen(precursors: Collection[Formula], target: Formula, volatile: set[str]) -> bool:
     """Whether an oxygen-free target leaves oxygen with nowhere to go."""
     compounds = [each for each in precursors if each.elements.keys() != {"O"}]
-    route = Route(volatile)
+    route = Route(volatile, frees_acids=False)
     if not any("O" in each.elements for each in compounds) or _may_shed_oxygen(target, route):
         return False
     # Most sets are settled without their amounts, which cost ten times as much.
@@ -416,11 +380,9 @@ def _strands_oxygen(precursors: Collection[Formula], target: Formula, volatile: 
     is_brought = any(n < -1e-9 and each.elements.keys() - volatile for each, n in room.items())
     if is_brought and max(room.values()) <= 0 and volatile.isdisjoint(ALKALI_METALS):
         return True
-    try:
-        solve(compounds, target, route)
-    except UnbalancedError as error:
-        return str(error) == NO_REDUCTANT
-    return False
+    faults: list[str] = []
+    equation = _equation(in_order(set(compounds)), target, route, faults)
+    return not equation and faults[:1] == [NO_REDUCTANT]
 
 
 @lru_cache(maxsize=8192)

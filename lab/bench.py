@@ -10,7 +10,7 @@ from ..chemistry.elements import NONMETALS
 from ..chemistry.equation import Route
 from ..chemistry.formula import Formula, FormulaError
 from ..chemistry.sources import missing_elements
-from ..chemistry.weighing import Reagent
+from ..chemistry.weighing import Reagent, Role
 from ..errors import InputError
 from ..files.text import excerpt
 from ..parsers.formula_reader import FormulaReader
@@ -72,14 +72,14 @@ class Bench:
     def route(
         self, reagents: dict[Formula, Reagent], target: Formula, volatile: Collection[str]
     ) -> Route:
-        """A flux that is the only source of an element reacts, and its reagent gets a note."""
-        fluxes = [formula for formula, reagent in reagents.items() if reagent.role == "flux"]
-        lacking = missing_elements(reagents.keys() - set(fluxes), target, exempt="O")
-        for flux in [each for each in fluxes if each.elements.keys() & lacking]:
-            fluxes.remove(flux)
-            if not reagents[flux].excess:
-                why = "as a flux it is also a source, so give it an excess"
-                reagents[flux] = _noting(reagents[flux], why)
+        """A flux, or the like, that is the only source of an element reacts, and gets a note."""
+        roles = {formula: reagent.role for formula, reagent in reagents.items() if reagent.role}
+        helpers = [formula for formula, role in roles.items() if role != "reductant"]
+        lacking = missing_elements(reagents.keys() - set(helpers), target, exempt="O")
+        for source in [each for each in helpers if each.elements.keys() & lacking]:
+            why = f"as a {roles.pop(source)} it is also a source, so give it an excess"
+            if not reagents[source].excess:
+                reagents[source] = _noting(reagents[source], why)
         metals = sum(n for symbol, n in target.elements.items() if symbol not in NONMETALS)
         ratios = {
             formula: moles * (metals if per_metal else 1)
@@ -87,7 +87,7 @@ class Bench:
         }
         if any(not ratios[formula] for formula in ratios.keys() & reagents.keys()):
             raise InputError(f"ratio: {target} holds no metal")
-        return Route(volatile, fluxes, ratios, self.inert)
+        return with_roles(Route(volatile, (), ratios, self.inert), roles)
 
     def refuse_unused(self, precursors: Collection[Formula]) -> None:
         options: dict[str, Iterable[Formula]] = {
@@ -99,6 +99,21 @@ class Bench:
         for option, named in options.items():
             if unused := [formula for formula in named if formula not in precursors]:
                 raise InputError(f"{option}: {unused[0]} is not among the precursors")
+
+
+def with_roles(route: Route, roles: Mapping[Formula, Role]) -> Route:
+    def playing(role: Role) -> list[Formula]:
+        return [formula for formula in roles if roles[formula] == role]
+
+    if not roles:
+        return route
+    return replace(
+        route,
+        fluxes=[*route.fluxes, *playing("flux")],
+        solvents=[*route.solvents, *playing("solvent")],
+        mineralisers=[*route.mineralisers, *playing("mineraliser")],
+        reductants=[*route.reductants, *playing("reductant")],
+    )
 
 
 def read_bench(

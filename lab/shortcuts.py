@@ -1,9 +1,10 @@
 """`verify` and `balance`, for a synthesis as a person writes it."""
 
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 from typing import Any
 
-from ..chemistry.equation import Equation, UnbalancedError, solve
+from ..chemistry.equation import Equation, UnbalancedError
 from ..chemistry.formula import Formula, FormulaError
 from ..chemistry.sources import VOLATILE_ELEMENTS
 from ..chemistry.weighing import Batch, Reagent
@@ -11,11 +12,14 @@ from ..errors import InputError
 from ..files.cells import read_set
 from ..notices import logger
 from ..parsers.formula_reader import DEFAULT_READER
+from ..parsers.formulas.nominal import to_weigh
+from ..parsers.formulas.targets import TargetReading
 from ..scoring.scorer import Scorer
 from ..scoring.shortcuts import default_scorer
 from .bench import Figures, read_bench
+from .dopants import solve_doped
 from .reagent_labels import read_reagent
-from .verification import READABLE, Verification, Verifier, checks_of
+from .verification import READABLE, Verification, Verifier, checks_of, rounding_note
 
 # A set as a list, or as text such as "BaCO3 + TiO2".
 Precursors = str | Iterable[str | Formula]
@@ -75,23 +79,29 @@ def balance(
     inert: bool = False,
 ) -> Equation | None:
     """The equation for one mole of the target, or None if there is none. See `verify`."""
-    if not isinstance(target, Formula):
-        reading = DEFAULT_READER.read_target(target)
-        if not reading.has_amounts:
-            raise FormulaError(f"can't balance {target!r}: {'; '.join(reading.remarks)}")
-        if reading.doped:
-            logger.warning("The target %s: %s.", target, "; ".join(reading.remarks))
-        target = reading.formula
+    reading = (
+        TargetReading(target) if isinstance(target, Formula) else DEFAULT_READER.read_target(target)
+    )
     bench = read_bench(DEFAULT_READER, None, None, ratio, _entries(flux), inert=inert)
     labelled = [read_reagent(entry, DEFAULT_READER) for entry in _entries(precursors)]
     reagents = bench.reagents([*labelled, *((each, Reagent()) for each in bench.fluxes)])
     bench.refuse_unused(reagents)
-    if any(each.excess or each.purity or each.doubts() for each in reagents.values()):
+    reading = to_weigh(reading, reagents)
+    if not reading.has_amounts:
+        raise FormulaError(f"can't balance {str(target)!r}: {'; '.join(reading.remarks)}")
+    if reading.remarks != reading.losses:
+        remarks = "; ".join(reading.remarks)
+        logger.warning("The target %s is read as %s: %s.", target, reading.formula, remarks)
+    labels = (replace(each, cautions=()) for each in reagents.values())
+    if any(each.excess or each.purity or each.doubts() for each in labels):
         logger.warning("An equation holds no purity or excess. `verify` applies them to the grams.")
     try:
-        return solve(list(reagents), target, bench.route(reagents, target, volatile))
+        equation = solve_doped(reagents, reading, bench.route(reagents, reading.formula, volatile))
     except UnbalancedError:
         return None
+    if equation.target != reading.formula:
+        logger.warning("For %s, %s.", target, rounding_note(equation))
+    return equation
 
 
 def _entries(precursors: Precursors) -> list[str | Formula]:

@@ -2,25 +2,30 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any, cast
 
+from ..chemistry.atmosphere import needed_atmosphere
 from ..chemistry.charge import can_be_neutral, charge_fault
 from ..chemistry.elements import SYMBOLS
 from ..chemistry.energetics import ReactionEnergy
-from ..chemistry.equation import Equation, UnbalancedError, solve
+from ..chemistry.equation import Equation, UnbalancedError
 from ..chemistry.formula import Formula, FormulaError
 from ..chemistry.sources import VOLATILE_ELEMENTS, supplies
 from ..chemistry.weighing import Batch, Portion, Reagent, Reagents, weigh
 from ..errors import InputError, PluginError
 from ..files.versions import VERIFICATION_VERSION
 from ..parsers.formula_reader import FormulaReader
+from ..parsers.formulas.nominal import to_weigh
 from ..parsers.formulas.targets import TargetReading
 from ..parsers.limits import MAX_SET_SIZE
 from ..rewards.base import Check, Synthesis, Verdict
 from ..rewards.thermodynamics import Thermodynamics
 from ..scoring.scorer import Scorer
 from .bench import Bench
+from .dopants import solve_doped, without_open_sources
 from .reagent_labels import read_reagent
+from .remedies import remedy
 
 READABLE = "readable"
 _ONE_GRAM = Batch()
@@ -99,6 +104,7 @@ class Verifier:
         bench: Bench | None = None,
     ) -> None:
         self._reader = reader
+        self._read_text = lru_cache(maxsize=4096)(lambda text: read_reagent(text, reader))
         self._checks = tuple(checks)
         # A config's own volatile elements hold for the equation too.
         configured = (each for check in self._checks for each in getattr(check, "volatile", ()))
@@ -130,11 +136,14 @@ class Verifier:
                     verdicts[check.name] = _judged(check, check.verdict, frozenset(reagents), None)
             return result
 
+        reading = to_weigh(reading, reagents)
         synthesis = self._synthesis(reading, reagents)
         verdicts |= {check.name: _judged(check, check.verify, synthesis) for check in self._checks}
-        equation, weighed = synthesis.equation, synthesis.weighed
-        doubts = _target_notes(reading, [each for each in reagents if each not in weighed])
-        doubts += _weighing_notes(equation, {each: reagents[each] for each in weighed})
+        equation = synthesis.equation
+        doubts = _target_notes(reading) + _weighing_notes(equation, reagents)
+        if equation and equation.target != reading.formula:
+            doubts.append(rounding_note(equation))
+        doubts += _atmosphere_notes(synthesis)
         doubts += [note for check in self._checks for note in check.notes(synthesis)]
         product, reactants = weigh(equation, batch, reagents) if equation else (None, ())
         return replace(
@@ -148,17 +157,25 @@ class Verifier:
 
     def _synthesis(self, reading: TargetReading, reagents: dict[Formula, Reagent]) -> Synthesis:
         route = self.bench.route(reagents, reading.formula, self._volatile)
-        # The source of a dopant without an amount is neither foreign, nor can it be weighed.
-        dopants = reading.left_out_elements.difference(reading.formula.elements)
-        weighed = [each for each in reagents if not supplies(each) & dopants]
-        reacting = frozenset(weighed).difference(route.fluxes)
+        weighed = without_open_sources(reagents, reading)
+        aside = {*route.fluxes, *route.solvents, *route.mineralisers}
+        aside.update(
+            f for f in route.reductants if supplies(f).isdisjoint(reading.formula.elements)
+        )
+        reacting = frozenset(weighed) - aside
         equation = fault = None
         if reading.has_amounts:
             try:
-                equation = solve(weighed, reading.formula, route)
+                equation = solve_doped(reagents, reading, route)
             except UnbalancedError as error:
-                fault = str(error)
+                fault = "; ".join(filter(None, (str(error), remedy(reagents, reading, route))))
         return Synthesis(reading, frozenset(reagents), reacting, weighed, route, equation, fault)
+
+    def _read_reagent(self, precursor: str | Formula) -> tuple[Formula, Reagent]:
+        # Only text is kept, since equal formulas may be spelt differently.
+        if not isinstance(precursor, str):
+            return read_reagent(precursor, self._reader)
+        return self._read_text(precursor)
 
     def _read_recipe(
         self, target: str | Formula, precursors: Sequence[str | Formula]
@@ -174,7 +191,7 @@ class Verifier:
             faults.append(f"target: {error}")
         for precursor in precursors[: 4 * MAX_SET_SIZE]:
             try:
-                labelled.append(read_reagent(precursor, self._reader))
+                labelled.append(self._read_reagent(precursor))
             except FormulaError as error:
                 faults.append(f"precursor: {error}")
         if not precursors:
@@ -214,13 +231,11 @@ def _judged(check: Check, judge: Callable[..., Verdict], *arguments: object) -> 
     return Verdict(bool(passed), str(reason))
 
 
-def _target_notes(reading: TargetReading, unweighed: list[Formula]) -> list[str]:
+def _target_notes(reading: TargetReading) -> list[str]:
     doubts = []
     if reading.remarks:
         read_as = f" as {reading.formula}" if reading.has_amounts else " by its elements alone"
         doubts.append(f"the target is read{read_as}: {'; '.join(reading.remarks)}")
-    if unweighed:
-        doubts.append(f"{', '.join(map(str, unweighed))} is not weighed")
     if not reading.has_amounts:
         doubts.append("state the amounts to get an equation and masses")
     elif not reading.is_open and not can_be_neutral(reading.formula):
@@ -228,6 +243,19 @@ def _target_notes(reading: TargetReading, unweighed: list[Formula]) -> list[str]
     if reading.formula.unknown_water:
         doubts.append("the target's mass leaves out its unknown water")
     return doubts
+
+
+def rounding_note(equation: Equation) -> str:
+    return f"the target's amounts are taken as rounded, and it is weighed as {equation.target}"
+
+
+def _atmosphere_notes(synthesis: Synthesis) -> list[str]:
+    target = synthesis.target
+    sources = synthesis.sources.union(synthesis.route.reductants)
+    needed = needed_atmosphere(sources, target.formula) if target.has_amounts else None
+    if needed is None or (needed.kind == "inert" and synthesis.route.inert):
+        return []
+    return [needed.note] if needed.note else []
 
 
 def _weighing_notes(equation: Equation | None, reagents: Reagents) -> list[str]:

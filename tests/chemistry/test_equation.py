@@ -1,4 +1,5 @@
 import json
+import random
 from fractions import Fraction
 from pathlib import Path
 
@@ -19,6 +20,11 @@ def moles(side):
     return {str(formula): float(amount) for formula, amount in side.items()}
 
 
+def chemistry_faults(result):
+    """Whether a reagent is known, or safe, is no matter of its equation."""
+    return {k: v for k, v in result.faults.items() if k not in ("hazards", "known_reagents")}
+
+
 def assert_conserved(equation):
     assert min([*equation.reactants.values(), *equation.by_products.values()]) > 0
     left_over = surplus_of(equation.reactants, equation.by_products)
@@ -28,7 +34,7 @@ def assert_conserved(equation):
 @pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case['family']}:{case['target']}")
 def test_cases(case):
     result = verify(case["target"], case["precursors"])
-    assert result.faults == {}
+    assert chemistry_faults(result) == {}
     for equation in (result.equation, balance(case["precursors"][::-1], case["target"])):
         assert_conserved(equation)
         assert moles(equation.reactants) == pytest.approx(case["moles"], abs=1e-4)
@@ -44,7 +50,7 @@ def test_an_oxygen_free_target_needs_a_reductant(text):
     assert balance(precursors, target) is None
     assert verify(target, precursors).faults == {"balanced": NO_REDUCTANT}
     assert Scorer(terms=["balanced"]).score_sets([precursors], [], target).reward == 0
-    assert verify(target, [*precursors, "H2"]).passed
+    assert not chemistry_faults(verify(target, [*precursors, "H2"]))
 
 
 def test_heat_alone_frees_a_noble_metal():
@@ -137,6 +143,119 @@ def test_without_air_a_fuel_reduces_or_chars():
 def test_without_air_nothing_is_oxidised(text):
     target, *precursors = text.split()
     assert verify(target, precursors, inert=True).faults == {"balanced": NEEDS_OXYGEN}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Na2O NaCl H2O",
+        "BaTiO3 BaCl2 TiO2",
+        "BaTiO3 BaCl2·2H2O TiO2",
+        "BaTiO3 BaCl2·2H2O TiO2 H2O2",
+        "SrFeO3 SrCO3 FeCl3·6H2O",
+        "Ag2O AgCl H2O",
+        "CaO CaF2 H2O",
+        "CaCO3 CaCl2 CO2 H2O",
+        "Na2S NaCl H2S",
+        "ZnO ZnSO4·7H2O",
+        "BaCl2 BaSO4 HCl",
+        "TiO2 TiCl4",
+        "LaMnO3 La2O3 KMnO4",
+    ],
+)
+def test_no_acid_leaves_what_would_hold_it(text):
+    target, *precursors = text.split()
+    assert {"foreign_elements", "balanced"} <= verify(target, precursors).faults.keys()
+
+
+@pytest.mark.parametrize("text", ["AgCl AgNO3 HCl", "TiO2 TiCl4 H2O", "MnO2 KMnO4 MnSO4"])
+def test_the_rewards_allow_no_acid(text):
+    target, *precursors = text.split()
+    assert Scorer(terms=["balanced"]).score_sets([precursors], [], target).reward == 0
+
+
+def test_permanganate_oxidises_peroxide():
+    equation = balance("KMnO4 + H2O2", "MnO2")
+    assert str(equation) == "KMnO4 + 1.5 H2O2 -> MnO2 + KOH + H2O + 1.5 O2"
+
+
+@pytest.mark.parametrize(
+    ("text", "placeholders"),
+    [
+        ("K0.5Na0.5NbO3 NbCl5 KOH NaOH", "KOH NaOH"),
+        ("ZnO ZnCl2 NaOH NH4OH", "NaOH NH4OH"),
+        ("NaFeO2 FeCl3 NaOH NH4OH", "NaOH NH4OH"),
+        ("LiFePO4 LiH2PO4 Fe2O3 C H2C2O4", "C H2C2O4"),
+        ("SiC SiO2 C C12H22O11", "C C12H22O11"),
+        ("Fe Fe2O3 H2 CO", "CO"),
+        ("ZnS ZnO S H2S", "H2S"),
+        ("LiCoO2 Li2CO3 LiNO3 Co3O4", "Li2CO3 LiNO3"),
+        ("Fe3O4 Fe Fe2O3 C", "Fe Fe2O3 C"),
+        ("MnO2 MnSO4 K2S2O8 KClO3", "K2S2O8 KClO3"),
+        ("MnO2 KMnO4 MnSO4 HNO3", "HNO3"),
+        ("MnO2 KMnO4 HCl", "HCl"),
+        ("V6O13 NaVO3 VOSO4", "NaVO3 VOSO4"),
+        ("TiO2 TiCl4 C2H5OH", "C2H5OH"),
+    ],
+)
+def test_what_no_rule_decides_is_a_placeholder(text, placeholders):
+    target, *precursors = text.split()
+    equation = balance(precursors, target)
+    assert equation.placeholders == set(map(normalize, placeholders.split()))
+    assert equation == balance(precursors[::-1], target)
+
+
+@pytest.mark.parametrize(
+    ("text", "weighed"),
+    [
+        ("PbMg0.33Nb0.67O3 PbO MgNb2O6", "PbMg1/3Nb2/3O3"),
+        ("PbZn0.333Nb0.667O3 PbO ZnNb2O6", "PbZn1/3Nb2/3O3"),
+        ("Na0.67Ni0.33Mn0.67O2 Na2CO3 Ni1/3Mn2/3(OH)2", "Na0.67Ni1/3Mn2/3O2"),
+        ("Na2/3Ni1/3Mn2/3O2 Na2CO3 Ni0.33Mn0.67(OH)2", "Na2/3Ni0.33Mn0.67O2"),
+        ("PbMg0.167Nb0.333Ti0.5O3 PbO MgNb2O6 TiO2", "PbMg1/6Nb1/3Ti0.5O3"),
+        ("PbMg0.23Nb0.47Ti0.3O3 PbO MgNb2O6 TiO2", "PbMg7/30Nb7/15Ti0.3O3"),
+        ("Pb(Mg0.33Nb0.67)0.9Ti0.1O3 PbO MgNb2O6 TiO2", "PbMg0.3Nb0.6Ti0.1O3"),
+        ("PbMg0.17Zn0.17Nb0.67O3 PbO MgNb2O6 ZnNb2O6", "PbMg1/6Zn1/6Nb2/3O3"),
+        ("LiNi0.14Mn0.86O2 Li2CO3 Ni1/7Mn6/7CO3", "LiNi1/7Mn6/7O2"),
+        ("LiNi0.34Co0.33Mn0.33O2 LiOH Ni1/3Co1/3Mn1/3(OH)2", "LiNi1/3Co1/3Mn1/3O2"),
+        ("PbMg0.30Nb0.70O3 PbO MgNb2O6", None),
+        ("PbMg0.34Nb0.66O3 PbO MgNb2O6", None),
+        ("Li1.02Mn2O4 LiMn2O4", None),
+        ("Li1.005Mn2O4 LiMn2O4", None),
+    ],
+)
+def test_rounded_amounts_fit_a_ready_made_precursor(text, weighed, caplog):
+    target, *precursors = text.split()
+    result = verify(target, precursors)
+    reward = Scorer(terms=["balanced"]).score_sets([precursors], [], target).reward
+    assert result.checks["balanced"].passed == bool(reward) == bool(weighed)
+    assert balance(precursors, target) == result.equation
+    if weighed:
+        assert_conserved(result.equation)
+        assert f"weighed as {weighed}" in result.warning
+        assert f"weighed as {weighed}" in caplog.text
+
+
+def test_every_equation_conserves_every_element():
+    shelf = """KMnO4 K2Cr2O7 (NH4)2S2O8 NaClO3 NaClO H2O2 Br2 H2O HCl HF HNO3 H2SO4 H3PO4 H2S NH4F
+    NH3 NaOH LiOH Na2S Na2SO3 NaBH4 CaH2 Mg Zn Al S Se C H2 C2H5OH CO(NH2)2 H2C2O4""".split()
+    sources = """MnSO4 MnCl2·4H2O Mn(NO3)2 Mn(CH3COO)2 MnO2 Mn2O3 MnF3 MnS KMnO4""".split()
+    targets = "MnO2 MnOOH Mn3O4 LiMn2O4 Na0.33MnO2 Mn MnS Mn2OS MnF2 MnOCl MnPO4 MnSe".split()
+    labels = [""] * 9 + [" (flux)", " (solvent)", " (mineraliser)", " (reductant)"]
+    chance, count = random.Random(0), 0
+    for _ in range(800):
+        others = [
+            each + chance.choice(labels) for each in chance.sample(shelf, chance.randint(1, 3))
+        ]
+        precursors = chance.sample(sources, chance.choice([1, 1, 2])) + others
+        target = chance.choice(targets)
+        result = verify(target, precursors, inert=chance.random() < 0.2)
+        assert result.checks["balanced"].passed == bool(result.equation)
+        if result.equation:
+            count += 1
+            assert_conserved(result.equation)
+            assert result.checks["foreign_elements"].passed, (target, precursors)
+    assert count > 100
 
 
 SHELF = """Li2CO3 NaOH Na2S Li3N NaN3 NaCl KNO3 MgCl2 CaO Mg FeCl3 FeSO4·7H2O Fe(NO3)3 Fe2O3 Fe
