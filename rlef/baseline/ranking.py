@@ -4,6 +4,7 @@ Several targets are ranked together as arrays, since one alone is too small to k
 """
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from itertools import chain, groupby, islice
 from typing import Any, NamedTuple
 
@@ -11,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...chemistry.elements import HALOGENS
-from ...chemistry.equation import balance_fault
+from ...chemistry.equation import Route, UnbalancedError, balance_fault, solve
 from ...chemistry.formula import Doped, Formula
 from ...chemistry.hazards import hazards
 from ...chemistry.sources import AMBIENT_ELEMENTS, VOLATILE_ELEMENTS
@@ -145,7 +146,7 @@ def rank(shortlist: Shortlist, k: int) -> list[Ranked]:
     [found] = likeliest([shortlist], k)
     sets = (([each.formula for each in members], chance) for members, chance in found)
     target = shortlist.target
-    return [Ranked(s, p, _screened_out(s, target) or fault_of(s, target)) for s, p in sets]
+    return [Ranked(s, p, _fault_in_verify(s, target)) for s, p in sets]
 
 
 def likeliest(
@@ -260,6 +261,16 @@ def _likeliest(sets: ShortlistBatch, k: int | None, least: float) -> list[_Chanc
             strict=True,
         )
     ]
+
+
+def _fault_in_verify(precursors: list[Formula], target: Formula) -> str | None:
+    """Unlike a reward, `verify` also lets a salt be washed out."""
+    fault = fault_of(precursors, target)
+    if fault and not isinstance(target, Doped):
+        with suppress(UnbalancedError):
+            solve(precursors, target, Route())
+            fault = _HEAPS.heap(precursors)
+    return _screened_out(precursors, target) or fault
 
 
 def _screened_out(precursors: list[Formula], target: Formula) -> str | None:
