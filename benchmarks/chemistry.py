@@ -16,9 +16,9 @@ from itertools import product
 from math import comb, gcd
 from pathlib import Path
 
-from synreason import Formula, FormulaError, FormulaReader, Scorer, balance, normalize
+from synreason import Formula, FormulaError, FormulaReader, Scorer, normalize
 from synreason.chemistry.charge import can_be_neutral
-from synreason.chemistry.equation import Equation, balance_fault
+from synreason.chemistry.equation import Equation, Route, UnbalancedError, balance_fault, solve
 from synreason.chemistry.formula import host_of
 from synreason.chemistry.sources import for_the_host, foreign_elements, missing_elements
 from synreason.cli.output import print_table
@@ -104,6 +104,13 @@ def conserves_elements(equation: Equation) -> bool:
     return not any(net.values())
 
 
+def solved(precursors: list[Formula], target: Formula) -> Equation | None:
+    try:
+        return solve(precursors, target, Route())
+    except UnbalancedError:
+        return None
+
+
 def measure_balance(recipes: Iterable[RawRecipe]) -> None:
     book = RecipeBook((scorer := Scorer()).reader)
     literature = Literature(book, scorer, PrepareOptions())
@@ -117,7 +124,7 @@ def measure_balance(recipes: Iterable[RawRecipe]) -> None:
         for reference in example.references
     ]
     clean = [(target, used) for target, used in unique if not foreign_elements(used, target)]
-    equations = [equation for target, used in clean if (equation := balance(used, target))]
+    equations = [equation for target, used in clean if (equation := solved(used, target))]
     lacking = [
         (target, rest)
         for target, used in clean
@@ -133,7 +140,7 @@ def measure_balance(recipes: Iterable[RawRecipe]) -> None:
             len(equations),
         ),
         "sets less an element's only source that balance": (
-            sum(balance(p, t) is not None or not balance_fault(p, t) for t, p in lacking),
+            sum(solved(p, t) is not None or not balance_fault(p, t) for t, p in lacking),
             len(lacking),
         ),
     }

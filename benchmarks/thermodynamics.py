@@ -18,9 +18,9 @@ from statistics import fmean, median
 import numpy as np
 from scipy.stats import spearmanr
 
-from synreason import Formula, Scorer, balance, normalize
+from synreason import Formula, Scorer, normalize
 from synreason.chemistry.energetics import ReactionEnergy
-from synreason.chemistry.equation import Route
+from synreason.chemistry.equation import Route, UnbalancedError, solve
 from synreason.chemistry.formula import host_of
 from synreason.chemistry.phases import shares_of
 from synreason.chemistry.sources import VOLATILE_ELEMENTS, for_the_host
@@ -47,6 +47,13 @@ def energy_of(check: Thermodynamics, precursors: list[Formula], target: Formula)
     return check.energy(synthesis)
 
 
+def balances(precursors: list[Formula], target: Formula) -> bool:
+    try:
+        return bool(solve(precursors, target, Route()))
+    except UnbalancedError:
+        return False
+
+
 def literature(dataset: Path) -> list[Recipe]:
     return [
         (for_the_host(map(normalize, reference), target), host_of(target))
@@ -58,7 +65,7 @@ def literature(dataset: Path) -> list[Recipe]:
 
 
 def measure_literature(check: Thermodynamics, recipes: list[Recipe], show: bool) -> list[Row]:
-    recipes = [recipe for recipe in recipes if balance(*recipe)]
+    recipes = [recipe for recipe in recipes if balances(*recipe)]
     start = time.process_time()
     energies = [energy_of(check, *recipe) for recipe in recipes]
     spent = time.process_time() - start

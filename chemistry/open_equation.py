@@ -103,6 +103,7 @@ class OpenEquation:
             rivals = (f for f in additives if f != additive and f.elements.keys() != {"N"})
             if short == {"H"}:
                 is_open = is_organic(additive) or is_oxidant(additive)
+                is_open = is_open or (bool(self.salts) and additive not in (WATER, HYDROGEN))
             else:
                 is_open = any(each.elements.keys() & short - {"H"} for each in rivals)
             if is_open:
@@ -183,7 +184,8 @@ class OpenEquation:
         neutral = [f for f in self.additives if f not in carriers or not exchange.holds_ions(f)]
         self._supply(sorted(neutral, key=lambda each: (each not in carriers, each != WATER)))
         if exchange.oxides and WATER in neutral:
-            self.reactants[WATER] -= min(0, surplus_of(self.reactants, self.solids)["O"])
+            oxygen = surplus_of(self.reactants, self.solids)["O"]
+            self.reactants[WATER] += max(Fraction(), -oxygen)
         self.additives = [each for each in self.additives if each not in carriers]
         # A salt that only passes through is a flux, or a mistake.
         return all(self.reactants[each] for each in carriers) and not self.lacking()

@@ -3,10 +3,9 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar, NamedTuple
 
-from ..chemistry.equation import Equation, Route, balance_fault
+from ..chemistry.equation import Equation, Route
 from ..chemistry.formula import Formula
 from ..component import ScoringComponent
 from ..parsers.formulas.targets import TargetReading
@@ -43,7 +42,7 @@ class Synthesis:
 
     target: TargetReading
     precursors: frozenset[Formula]
-    # Those that go into the target: no flux, and no source of a dopant without an amount.
+    # Those that go into the target: no flux or the like, and no source of an unstated dopant.
     reacting: frozenset[Formula]
     # Those that are weighed, in their order: all but such sources.
     weighed: Sequence[Formula]
@@ -55,14 +54,8 @@ class Synthesis:
 
     @property
     def sources(self) -> frozenset[Formula]:
-        """All but the fluxes."""
+        """All but the fluxes, solvents, mineralisers and foreign reductants."""
         return self.reacting | self.precursors.difference(self.weighed)
-
-    @cached_property
-    def is_metathesis(self) -> bool:
-        """Whether it balances only since a salt, or the like, takes what is no gas."""
-        formula, volatile = self.target.formula, frozenset(self.route.volatile)
-        return bool(self.equation and balance_fault(self.reacting, formula, volatile))
 
 
 class Check(Reward):

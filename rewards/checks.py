@@ -89,7 +89,10 @@ class ForeignElements(Check):
 
     def verify(self, synthesis: Synthesis) -> Verdict:
         volatile = self.volatile.union(synthesis.route.volatile)
-        formed = synthesis.equation.by_products if synthesis.equation else {}
+        # The source of an unstated dopant only stands among the by-products.
+        unweighed = synthesis.precursors.difference(synthesis.weighed)
+        by_products = synthesis.equation.by_products if synthesis.equation else {}
+        formed = [each for each in by_products if each not in unweighed]
         foreign = {*foreign_elements(synthesis.sources, synthesis.target.material, volatile)}
         if foreign and not foreign.difference(*(each.elements for each in formed)):
             carriers = [str(each) for each in formed if foreign & each.elements.keys()]

@@ -33,6 +33,7 @@ class Thermodynamics(Check):
     """The reaction is not far uphill at every temperature. One of unknown energy passes."""
 
     name = "thermodynamics"
+    revision = 2
     needs_target = True
     # It downloads its energies, so it waits to be asked for.
     in_verify = False
