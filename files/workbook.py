@@ -82,14 +82,14 @@ def workbook_rows(source: Source, required: Required) -> Iterator[Row | InputErr
                     candidates.append(header)
                     if is_header(header, required):
                         has_table = True
-                        table = _Table(header, number, _merged(sheet, place), f"{place}, row")
+                        table = _Worksheet(header, number, _merged(sheet, place), f"{place}, row")
                         yield from table.rows(records, required)
                         break
     if not has_table:
         raise no_header(source.name, candidates, required)
 
 
-class _Table:
+class _Worksheet:
     """A merged cell holds for each of its rows, in its first column."""
 
     def __init__(

@@ -123,6 +123,13 @@ def lab_column(key: str, target: str = "") -> LabColumn:
     return column_as(key, _role(_spaced(key[:200]), aliases))
 
 
+@lru_cache(maxsize=64)
+def result_column(keys: tuple[str, ...]) -> str | None:
+    """The first that is named as only an experiment's outcome or yield would be."""
+    results = (each for each in map(lab_column, keys) if each.role in ("outcome", "yield"))
+    return next((each.key for each in results if not each.may_be_of_reply), None)
+
+
 def _role(header: str, aliases: set[str]) -> Role | None:
     words = ["target" if word in aliases else word for word in _words_of(header)]
     if _is_temperature(header, words):
@@ -130,7 +137,7 @@ def _role(header: str, aliases: set[str]) -> Role | None:
             return "property"
         return "unclear" if _PROPERTY_OR_STEP.search(header) else "temperature"
     if _PROPERTY.search(header) and "result" not in header:
-        return "property" if re.search(r"\b(?:t[cngm]|curie|n[eé]el|point|mp)\b", header) else None
+        return None
     if "%" in words and {"target", "phase"} & {*words}:
         words.insert(words.index("target" if "target" in words else "phase") + 1, "fraction")
     for role in ("yield", "outcome", "atmosphere", "time"):

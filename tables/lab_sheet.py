@@ -138,9 +138,8 @@ class LabSheet:
         shown = row.shown(key) if column.role else str(row.values[key]).strip()
         cell = _Cell(row, column, shown, plain_cell(shown))
         says_degrees = _SAYS_DEGREES.search(cell.plain)
-        is_step = says_degrees and (column.is_of_firing or _is_in_degrees(cell))
-        if is_step and not column.role:
-            cell = cell._replace(column=column_as(key, "temperature"))
+        if says_degrees and not column.role and _is_in_degrees(cell):
+            cell = cell._replace(column=column_as(key, lab_column(f"{key}_(°c)").role))
         role = cell.column.role
         if is_named or not role:
             return cell
@@ -287,6 +286,9 @@ def _is_blank(cell: _Cell) -> bool:
 
 
 def _is_in_degrees(cell: _Cell) -> bool:
+    """Whether the cell gives the unit that its header lacks."""
+    if cell.column.is_of_firing:
+        return cell.plain[0].isdigit()
     return "°" in cell.plain and bool(read_temperature(cell.plain, None))
 
 

@@ -26,7 +26,7 @@ from ..scoring.references import (
     read_truth,
 )
 from ..scoring.scorer import Score, Scorer
-from .lab_headers import Role
+from .lab_headers import Role, result_column
 from .lab_sheet import Findings, LabSheet
 from .rows import BadRows, RowSource, TableError, UnmeasuredError, name_of, rows_or_errors
 
@@ -208,7 +208,14 @@ class TableReader:
         """Beside `references` and an answer, columns are about the answer unless they are named."""
         is_listed = column_key(self.references or "references") == "references"
         if is_listed and "references" in row and self._has_answer(row):
-            return any(name in row for name in self.lab_columns())
+            if any(name in row for name in self.lab_columns()):
+                return True
+            if key := result_column(tuple(row.values)):
+                self._notices.say(
+                    f"The column {key!r} is taken to be about the reply. If it is the experiment's,"
+                    " name it with --outcome-column or --yield-column."
+                )
+            return False
         return True
 
     def _findings(self, row: Row) -> Findings:

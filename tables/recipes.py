@@ -8,7 +8,7 @@ from typing import Any
 from ..chemistry.conditions import ABSOLUTE_ZERO_C, ATMOSPHERES, Conditions
 from ..errors import InputError
 from ..files.reading import JsonStream
-from ..files.row import Row
+from ..files.row import Required, Row
 from ..files.source import STANDARD_STREAM, PathLike, Source, open_source
 from ..files.text import TextReader
 from ..scoring.references import Reference, is_success, precursors_of
@@ -62,7 +62,7 @@ def read_recipes(
             yield from _mined_recipes(source, table.encoding if table else None)
         return
     table = table or TableReader()
-    required = [table.target_columns(), table.reference_columns(), *table.lab_columns()]
+    required: Required = [table.target_columns(), table.reference_columns(), *table.lab_columns()]
     for recipes in table.rows(path, required, partial(_table_recipes, table, findings), bad_rows):
         yield from recipes
 

@@ -232,6 +232,11 @@ def test_other_quantities_are_no_part_of_the_firing(header):
     assert found_in({"T (°C)": 100, header: 1043}) == found_in({"T (°C)": 100})
 
 
+@pytest.mark.parametrize("header", ["Tc", "DSC peak", "mp", "Curie point"])
+def test_a_property_may_have_its_unit_in_the_cell(header):
+    assert found_in({"T (°C)": 100, header: "450 °C"})["temperature_c"] == 100
+
+
 @pytest.mark.parametrize("header", ["melting temperature (°C)", "Decomposition T (°C)", "T_C"])
 def test_a_temperature_that_may_be_either_is_asked_about(header):
     with pytest.raises(InputError, match="--temperature-column"):
@@ -321,6 +326,12 @@ def test_a_replys_own_columns_say_nothing_of_the_experiment(column):
     assert score_rows([row], "lab").mean_reward == 1
     assert found([row]) == found_in({})
     assert score_rows([row], "lab", table=TableReader(outcome="status")).mean_reward < 0
+
+
+def test_a_result_beside_references_and_an_answer_is_named(caplog):
+    row = {"references": [SET], "completion": ANSWER, "outcome": "failed"}
+    assert score_rows([row]).mean_reward == 1
+    assert "'outcome' is taken to be about the reply" in caplog.text
 
 
 def test_scoring_reads_a_sheet_by_the_same_rules(caplog):
