@@ -100,7 +100,7 @@ def test_a_file_lists_each_fault_with_its_row(recipes):
     report = json.loads(result.stdout)
     assert (result.exit_code, report["recipes"], report["passed"]) == (1, 5, 1)
     assert {failure["row"]: list(failure["faults"]) for failure in report["failures"]} == {
-        2: ["charge"],
+        2: ["charge", "known_reagents"],
         4: ["readable", "charge"],
         5: ["coverage", "balanced"],
         6: ["readable"],
