@@ -6,6 +6,7 @@ from .chemistry.formula import Formula, FormulaError
 from .component import hookimpl
 from .errors import ConfigError, InputError, MissingExtraError, PluginError, SynreasonError
 from .lab.shortcuts import balance, verify
+from .lab.triage import Triage, triage
 from .lab.verification import Verification
 from .parsers.answers.answer import Answer, Status
 from .parsers.base import Normalizer, Parser
@@ -50,6 +51,7 @@ __all__ = [
     "SynreasonError",
     "Synthesis",
     "TableReader",
+    "Triage",
     "Verdict",
     "Verification",
     "balance",
@@ -58,5 +60,6 @@ __all__ = [
     "normalize",
     "score",
     "score_rows",
+    "triage",
     "verify",
 ]

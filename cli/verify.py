@@ -1,4 +1,4 @@
-"""`synreason verify`: the chemistry checks on one recipe, or on a file of them."""
+"""`synreason verify`: the chemistry checks on one recipe, a file of them, or a model's answers."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -11,10 +11,11 @@ from ..chemistry.weighing import Batch, as_weighed
 from ..errors import InputError
 from ..files.cells import read_set
 from ..files.source import STANDARD_STREAM
-from ..files.writing import refuse_overwriting
+from ..files.writing import refuse_overwriting, to_json
 from ..lab.batch import joined_faults, verify_file
 from ..lab.bench import read_bench
 from ..lab.shortcuts import verify_one
+from ..lab.triage import Literature, Triage, holds_answers, triage_with
 from ..lab.verification import Verification, Verifier, checks_of
 from ..scoring.scorer import Scorer
 from ..tables.reader import TableReader
@@ -69,10 +70,16 @@ def _figure_option(flag: str, unit: str, text: str) -> Callable[[Command], Comma
     "--out",
     "-o",
     metavar="FILE",
-    help="With FILE: write each recipe's verdicts, equation and masses, as .csv, .xlsx, .jsonl...",
+    help="With FILE: write each set's verdicts, equation and masses, as .csv, .xlsx, .jsonl...",
+)
+@click.option("--html", metavar="FILE", help="For a model's answers: a page, best sets first.")
+@click.option(
+    "--data",
+    metavar="FOLDER",
+    help="For a model's answers: add each set's probability and nearest papers in this dataset.",
 )
 @normalizer_options
-@table_options(answers=False)
+@table_options(answers=True, experiments=False)
 def command(
     subject: str,
     precursors: tuple[str, ...],
@@ -88,6 +95,8 @@ def command(
     energies: tuple[str, ...],
     as_json: bool,
     out: str | None,
+    html: str | None,
+    data: str | None,
     scorer: Scorer,
     table: TableReader,
 ) -> None:
@@ -98,11 +107,13 @@ def command(
       synreason verify LiFePO4 "Li2CO3 (5% excess)" FeC2O4.2H2O "H3PO4 (85%)" --inert
       synreason verify BaTiO3 BaCO3 TiO2 --thermo
       synreason verify recipes.xlsx --out checked.xlsx
+      synreason verify replies.jsonl --data data --out sets.csv --html sets.html
 
-    FILE has the columns `target` and `precursors`. The exit status is 1 if a check fails.
+    FILE has the column `target`, and either `precursors` or a model's `completion` or
+    `predictions`. The exit status is 1 if a check fails.
     """
     symbols = " ".join(volatile).replace(",", " ").split()
-    refuse_overwriting([each for each in energies if Path(each).suffix], [out])
+    refuse_overwriting([each for each in energies if Path(each).suffix], [out, html])
     checks = checks_of(scorer, thermo, energies)
     try:
         fluxes = [entry for value in flux for entry in read_set(value)]
@@ -112,14 +123,24 @@ def command(
         raise click.UsageError(str(error)) from None
     if out and precursors:
         raise click.UsageError("--out is for a file of recipes. For one recipe, use --json.")
-    if out == STANDARD_STREAM:
-        raise click.UsageError("Give --out a file, or use --json.")
+    if STANDARD_STREAM in (out, html):
+        raise click.UsageError("Give --out and --html a file, or use --json.")
     if not precursors and subject != STANDARD_STREAM and not Path(subject).is_file():
         raise click.UsageError(
             f"{subject!r} is not a file. To check one recipe, give its target and its precursors."
         )
     if precursors and Path(subject).suffix[1:].isalpha() and Path(subject).is_file():
         raise click.UsageError("Give one file of recipes, or a target and its precursors.")
+    refuse_overwriting([] if precursors else [subject], [out, html])
+    has_answers, source = (False, subject) if precursors else holds_answers(subject, table)
+    if (html or data) and not has_answers:
+        raise click.UsageError("--html and --data are for a file of a model's answers.")
+    if has_answers:
+        baseline = _baseline(data, scorer) if data else None
+        with progress("Checking") as advance:
+            found = triage_with(verifier, batch, source, scorer, table, baseline, advance)
+        _report_triage(found, out, html, as_json)
+        click.get_current_context().exit(0 if all(each.result.passed for each in found.sets) else 1)
     if precursors:
         refuse_unused(table, "a file of recipes")
         # People write "BaCO3 + TiO2" and "BaCO3, TiO2", with quotes or without.
@@ -129,7 +150,7 @@ def command(
         results, passed = result.results(), result.passed
     else:
         with progress("Checking") as advance:
-            results = verify_file(subject, verifier, batch, table, out, advance)
+            results = verify_file(source, verifier, batch, table, out, advance)
         passed = not results["failures"]
     if as_json:
         print_json(results)
@@ -140,10 +161,55 @@ def command(
     click.get_current_context().exit(0 if passed else 1)
 
 
+def _baseline(data: str, scorer: Scorer) -> Literature:
+    # Only here, since it loads NumPy.
+    from ..rlef.baseline.suggesting import Baseline
+
+    return Baseline.from_dataset(data, scorer)
+
+
+def _report_triage(found: Triage, out: str | None, html: str | None, as_json: bool) -> None:
+    if out:
+        found.write(out)
+    if html:
+        found.write_page(html)
+    if as_json:
+        click.echo(to_json(found.results(), indent=2))
+        return
+    evidence = ["probability"] * found.has_evidence
+    print_table(
+        ["row", "target", "place", "precursors", "verdict", *evidence, "equation, or faults"],
+        (
+            [
+                each.row,
+                each.result.target,
+                each.place or "",
+                " + ".join(each.result.precursors),
+                ("pass" if each.result.passed else "FAIL")
+                + ", failed in your sheet" * bool(each.evidence and each.evidence.failed),
+                *(f"{each.evidence.probability:.3f}" if each.evidence else "" for _ in evidence),
+                joined_faults(each.result.faults) or each.result.equation or each.result.warning,
+            ]
+            for each in found.sets[:_FAULTS_SHOWN]
+        ),
+    )
+    if len(found.sets) > _FAULTS_SHOWN:
+        click.echo(f"... and {len(found.sets) - _FAULTS_SHOWN:,} more: see --out or --html.")
+    summary = found.summary()
+    click.echo()
+    print_table(["check", "sets failed"], summary["failed_by_check"].items())
+    click.echo(f"\n{summary['passed']:,} of {summary['sets']:,} sets pass every check.")
+    if summary["unanswered"]:
+        click.echo(f"Replies that list no set: {summary['unanswered']:,}.")
+    if not (out or html) and any(each.result.warning for each in found.sets):
+        note("Some sets have notes to read before weighing: see --out or --html.")
+
+
 def _print_recipe(result: Verification) -> None:
     rows = [[name, "pass" if v.passed else "FAIL", v.reason] for name, v in result.checks.items()]
-    if result.energy and result.energy.gap:
-        rows[-1][1:] = "unknown", result.energy.gap
+    for row in rows:
+        if result.energy and result.energy.gap and row[2] == result.energy.reason:
+            row[1:] = "unknown", result.energy.gap
     print_table(["check", "verdict", "reason"], rows)
     if product := result.product:
         click.echo(printable(f"\n{result.equation}\n"))

@@ -205,8 +205,8 @@ def _json_rows(text: TextReader, required: Required) -> Iterator[Row | InputErro
 def _json_row(value: Any, counted_in: str, number: int) -> Row | InputError:
     if not isinstance(value, dict):
         return InputError(f"{counted_in} {number}: a row is a JSON object, not {excerpt(value)}")
-    keys, doubled = column_keys(tuple(value))
-    return Row(dict(zip(keys, value.values(), strict=True)), counted_in, number, doubled)
+    keys, doubled = column_keys(names := tuple(value))
+    return Row(dict(zip(keys, value.values(), strict=True)), counted_in, number, doubled, names)
 
 
 def _wrapped_rows(value: Any, required: Required) -> list[Any] | None:
@@ -338,7 +338,8 @@ def _parquet_rows(source: Source, required: Required) -> Iterator[Row | InputErr
                 for cells in zip(*map(_parquet_cells, batch.columns), strict=True):
                     number += 1
                     if any(cell is not None for cell in cells):
-                        yield Row(dict(zip(keys, cells, strict=True)), counted_in, number, doubled)
+                        values = dict(zip(keys, cells, strict=True))
+                        yield Row(values, counted_in, number, doubled, header)
 
 
 def _batch_rows(packed: Any, group: int, place: str) -> int:

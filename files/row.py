@@ -33,6 +33,8 @@ class Row:
     counted_in: str  # such as "runs.csv, line"
     number: int
     doubled: frozenset[str] = frozenset()
+    # The columns as the file spells them.
+    names: tuple[str, ...] = ()
     # By key, the numbers to which a workbook's format adds a unit or a percent sign.
     formatted: dict[str, str] | None = None
 
@@ -171,7 +173,7 @@ def table_rows(
         number, cells = record
         if all(map(is_empty, cells)) or _repeats(keys, cells):
             continue
-        row = Row(dict(zip(keys, cells, strict=False)), counted_in, number, doubled)
+        row = Row(dict(zip(keys, cells, strict=False)), counted_in, number, doubled, header)
         # A line may end before its blank cells.
         row.values |= {key: None for key in keys[len(cells) :] if key not in needed}
         row.values.pop("", None)

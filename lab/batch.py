@@ -14,15 +14,13 @@ from ..chemistry.weighing import Batch, as_weighed
 from ..errors import InputError
 from ..files.row import Row
 from ..files.row_writing import row_writer
-from ..files.source import PathLike, source_name
+from ..files.source import PathLike
 from ..files.text import excerpt
 from ..files.versions import VERIFICATION_VERSION
-from ..files.writing import refuse_overwriting
 from ..notices import Notices
-from ..tables.lab_sheet import Findings
 from ..tables.reader import TableReader
 from ..tables.recipes import read_recipes
-from ..tables.rows import BadRows
+from ..tables.rows import BadRows, RowSource, name_of
 from .verification import Verification, Verifier
 
 _WOULD_CHANGE_MASSES = re.compile(
@@ -36,10 +34,6 @@ class _Watchful(TableReader):
     @classmethod
     def like(cls, table: TableReader) -> Self:
         return cls(**{each.name: getattr(table, each.name) for each in fields(table) if each.init})
-
-    def findings_of(self, row: Row) -> Findings:
-        """A recipe is checked alike whether it worked or not."""
-        return Findings()
 
     def target_of(self, row: Row) -> str:
         if names := _unread(tuple(row.values)):
@@ -56,7 +50,7 @@ def _unread(keys: tuple[str, ...]) -> str:
 
 
 def verify_file(
-    path: PathLike,
+    source: RowSource,
     verifier: Verifier,
     batch: Batch,
     table: TableReader,
@@ -64,14 +58,13 @@ def verify_file(
     advance: Callable[[], None] = lambda: None,
 ) -> dict[str, Any]:
     """The counts and the failures, for JSON. `out` gets every recipe's verdict and masses."""
-    refuse_overwriting([path], [out])
     total, bad_rows = 0, BadRows(table.skip_bad_rows)
     doubts = Notices("notes on recipes")
     failures: list[dict[str, Any]] = []
     with_energy, unknown_energies = verifier.thermodynamics is not None, 0
     listed: set[Formula] = set()
     with row_writer(out) if out else nullcontext() as write:
-        for recipe in read_recipes(path, _Watchful.like(table), bad_rows):
+        for recipe in read_recipes(source, _Watchful.like(table), bad_rows, findings=False):
             result = verifier.verify(recipe.target, recipe.precursors, batch)
             written = {"row": recipe.row, "target": recipe.target, "precursors": recipe.precursors}
             total += 1
@@ -82,10 +75,10 @@ def verify_file(
             if not result.passed:
                 failures.append({**written, "faults": result.faults})
             if write:
-                write(written | _cells(result, with_energy))
+                write(written | result_cells(result, with_energy))
             advance()
         if not total:
-            raise InputError(f"{source_name(path)} holds no recipe")
+            raise InputError(f"{name_of(source)} holds no recipe")
         verifier.bench.refuse_unused(listed)
     by_check = Counter(name for failure in failures for name in failure["faults"])
     thermo = {"unknown_energy": unknown_energies} if with_energy else {}
@@ -104,7 +97,7 @@ def joined_faults(faults: dict[str, str]) -> str:
     return "; ".join(f"{name}: {reason}" for name, reason in faults.items())
 
 
-def _cells(result: Verification, with_energy: bool) -> dict[str, Any]:
+def result_cells(result: Verification, with_energy: bool) -> dict[str, Any]:
     """Plain cells, which read well in a spreadsheet and have one type a column."""
     masses = (
         f"{as_weighed(each.grams)} g {each.formula}" + (f" ({each.note})" if each.note else "")

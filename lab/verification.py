@@ -145,7 +145,13 @@ class Verifier:
             doubts.append(rounding_note(equation))
         doubts += _atmosphere_notes(synthesis)
         doubts += [note for check in self._checks for note in check.notes(synthesis)]
-        product, reactants = weigh(equation, batch, reagents) if equation else (None, ())
+        unsafe = [
+            c.name for c in self._checks if c.withholds_masses and not verdicts[c.name].passed
+        ]
+        doubts += [f"no masses are given, since the set fails {name}" for name in unsafe]
+        product, reactants = (
+            weigh(equation, batch, reagents) if equation and not unsafe else (None, ())
+        )
         return replace(
             result,
             equation=equation,

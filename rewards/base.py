@@ -68,6 +68,8 @@ class Check(Reward):
     # Whether `verify` runs it though no config names it. None: if its plugin was given by the user,
     # and not if that is merely installed.
     in_verify: ClassVar[bool | None] = None
+    # Whether `verify` gives no masses for a set that fails it.
+    withholds_masses: ClassVar[bool] = False
 
     @abstractmethod
     def verdict(self, precursors: frozenset[Formula], target: Formula | None) -> Verdict:

@@ -39,6 +39,7 @@ class Hazards(Check):
 
     name = "hazards"
     in_verify = True
+    withholds_masses = True
 
     def model_post_init(self, context: object, /) -> None:
         reported_states()

@@ -240,9 +240,12 @@ class TableReader:
         return [cells] if cells else []
 
     def read(self, row: Row) -> AnswerRow:
-        """A row's `predictions` count if they were asked for, or if it has no completion."""
         target, references = self.target_of(row) or None, self.references_of(row)
         truth = GroundTruth(references, target, row.get("precedents"), read_asked(row.get))
+        return self.answer_of(row, truth)
+
+    def answer_of(self, row: Row, truth: GroundTruth) -> AnswerRow:
+        """A row's `predictions` count if they were asked for, or if it has no completion."""
         truncated = bool(was_cut_off(row.text("finish_reason")))
         if self.predictions:
             return AnswerRow(truth, "", row.sets(self.predictions), truncated)

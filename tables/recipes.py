@@ -1,5 +1,6 @@
 """Recipes as their sources give them: Kononova et al.'s releases, or a laboratory's table."""
 
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
@@ -13,7 +14,7 @@ from ..files.source import STANDARD_STREAM, PathLike, Source, open_source
 from ..files.text import TextReader
 from ..scoring.references import Reference, is_success, precursors_of
 from .reader import TableReader
-from .rows import BadRows
+from .rows import BadRows, RowSource
 
 _OFFSETS = {"C": 0.0, "°C": 0.0, "K": ABSOLUTE_ZERO_C}
 # Outside these, the number is a ramp's rate or two numbers run together.
@@ -46,7 +47,7 @@ def is_text_mined(path: PathLike) -> bool:
 
 
 def read_recipes(
-    path: PathLike,
+    path: RowSource,
     table: TableReader | None = None,
     bad_rows: BadRows | None = None,
     *,
@@ -57,7 +58,7 @@ def read_recipes(
     Without `findings`, a table's columns of outcomes and conditions are not looked at.
     """
     # Standard input can't be opened twice, so it is taken for a table.
-    if path != STANDARD_STREAM and is_text_mined(path):
+    if isinstance(path, str | os.PathLike) and path != STANDARD_STREAM and is_text_mined(path):
         with open_source(path) as source:
             yield from _mined_recipes(source, table.encoding if table else None)
         return

@@ -67,13 +67,15 @@ def rows_or_errors(
 
 
 def _row(record: Any, number: int, required: Required) -> Row | InputError:
+    if isinstance(record, Row | InputError):
+        return record
     if dataclasses.is_dataclass(record):
         record = {field.name: getattr(record, field.name) for field in dataclasses.fields(record)}
     if not isinstance(record, Mapping):
         return InputError(f"row {number}: a row is a mapping, not {excerpt(record)}")
-    keys, doubled = column_keys(tuple(map(str, record)))
+    keys, doubled = column_keys(names := tuple(map(str, record)))
     values = (cell.tolist() if hasattr(cell, "tolist") else cell for cell in record.values())
-    row = Row(dict(zip(keys, values, strict=True)), "row", number, doubled)
+    row = Row(dict(zip(keys, values, strict=True)), "row", number, doubled, names)
     if missing := missing_columns(keys, required):
         return row.error(f"the row has no {', nor '.join(missing)}. {found(keys)}")
     return row

@@ -123,15 +123,15 @@ REWARD_FAULTS = {
     "order within a set": first_entry,
     "must not change the attempt": promote,
     "same input must give the same result": lambda attempt: next(CALLS) % 2,
-    "must not pay for a draft": lambda attempt: holds_a_reference(attempt, attempt.completion),
-    "not pay for a draft": lambda attempt: min(1, attempt.completion.count("```") / 4),
-    "pay for a draft": lambda attempt: (
+    "must not reward a draft": lambda attempt: holds_a_reference(attempt, attempt.completion),
+    "not reward a draft": lambda attempt: min(1, attempt.completion.count("```") / 4),
+    "reward a draft": lambda attempt: (
         attempt.status == "truncated" and holds_a_reference(attempt, attempt.completion)
     ),
-    "must not pay for sets past K": lambda attempt: holds_a_reference(
+    "must not reward sets past K": lambda attempt: holds_a_reference(
         attempt, str(attempt.answer.sets)
     ),
-    "not pay for sets past K": lambda attempt: min(1, len(attempt.answer.sets) / 100),
+    "not reward sets past K": lambda attempt: min(1, len(attempt.answer.sets) / 100),
 }
 
 

@@ -1,10 +1,7 @@
 import base64
 import html
-import os
 import re
 import shutil
-import subprocess
-from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import pytest
@@ -12,22 +9,9 @@ import pytest
 from synreason.rlef import evaluate
 from synreason.rlef.evaluation.charts import pareto_front
 
-MARKUP = '</pre><script>document.title="ran"</script><img src=x>'
+from ...browser import MARKUP, Page, dom_in_browser
+
 NAME = f"_$\\x$ 模型\x01{MARKUP}"
-
-
-class Page(HTMLParser):
-    def __init__(self, text):
-        super().__init__()
-        self.tags, self.addresses, self.text = set(), [], ""
-        self.feed(text)
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.add(tag)
-        self.addresses += [value for name, value in attributes if name in ("src", "href")]
-
-    def handle_data(self, data):
-        self.text += data
 
 
 @pytest.fixture
@@ -84,16 +68,7 @@ def test_a_lone_run_without_traces_or_a_record_has_a_report(save_run, tmp_path):
 @pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
 def test_a_browser_reads_no_markup_in_model_text(evaluation, tmp_path):
     evaluation.write_report(tmp_path / "report.html")
-    flags = ["--headless", "--disable-gpu", "--no-first-run", "--disable-background-networking"]
-    flags += [
-        "--disable-component-update",
-        "--disable-sync",
-        "--host-resolver-rules=MAP * ~NOTFOUND",
-    ]
-    flags += ["--no-sandbox"] if os.geteuid() == 0 else []
-    address = (tmp_path / "report.html").as_uri()
-    command = ["chromium", *flags, f"--user-data-dir={tmp_path}/profile", "--dump-dom", address]
-    page = Page(subprocess.run(command, capture_output=True, text=True, timeout=120).stdout)
+    page = Page(dom_in_browser(tmp_path / "report.html"))
     assert f"Use BaO. {MARKUP}" in page.text
     assert "script" not in page.tags
 
