@@ -4,7 +4,7 @@ They are compared by their formula unit, which all multiples of one substance sh
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from decimal import Decimal
 from fractions import Fraction
 from math import gcd
@@ -219,23 +219,29 @@ class Doped(Formula):
     """A host with its dopants, as one formula that the checks and the baseline can judge.
 
     `dopants` are amounts by symbol, None where unstated. `elements` then holds a trace. It equals
-    only the same host with the same dopants, in whichever order.
+    only the same host with the same dopants, in whichever order. Those `in_percent` are spelt so,
+    since a percentage is a share of a site, and is not weighed as a plain amount is.
     """
 
-    __slots__ = ("dopants", "host")
+    __slots__ = ("dopants", "host", "in_percent")
 
-    def __init__(self, host: Formula, dopants: Mapping[str, Amount | None]) -> None:
-        self.host, self.dopants = host, dict(dopants)
+    def __init__(
+        self, host: Formula, dopants: Mapping[str, Amount | None], in_percent: Collection[str] = ()
+    ) -> None:
+        self.host, self.dopants, self.in_percent = host, dict(dopants), tuple(in_percent)
         amounts = dict(host.elements)
         trace = _TRACE * sum(amounts.values())
         for symbol, amount in dopants.items():
             amounts[symbol] = exact(Fraction(amounts.get(symbol, 0) + (amount or trace)))
-        listed = ",".join((spell_amount(n) if n else "") + s for s, n in dopants.items())
+        listed = ",".join(
+            (f"{spell_amount(100 * n)}%" if s in in_percent else spell_amount(n)) + s if n else s
+            for s, n in dopants.items()
+        )
         self._fill(amounts, f"{host}:{listed}", host.water, host.unknown_water, None)
 
     @property
     def anhydrous(self) -> "Doped":
-        return Doped(self.host.anhydrous, self.dopants)
+        return Doped(self.host.anhydrous, self.dopants, self.in_percent)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Doped) and (self.host, self.dopants) == (other.host, other.dopants)
@@ -246,7 +252,7 @@ class Doped(Formula):
         return self._hash
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Doped, (self.host, self.dopants)
+        return Doped, (self.host, self.dopants, self.in_percent)
 
 
 def host_of(target: Formula) -> Formula:

@@ -15,7 +15,7 @@ from ..files.writing import refuse_overwriting, to_json
 from ..lab.batch import joined_faults, verify_file
 from ..lab.bench import read_bench
 from ..lab.shortcuts import verify_one
-from ..lab.triage import Literature, Triage, holds_answers, triage_with
+from ..lab.triage import Assessor, Triage, holds_answers, triage_with
 from ..lab.verification import Verification, Verifier, checks_of
 from ..scoring.scorer import Scorer
 from ..tables.reader import TableReader
@@ -161,7 +161,7 @@ def command(
     click.get_current_context().exit(0 if passed else 1)
 
 
-def _baseline(data: str, scorer: Scorer) -> Literature:
+def _baseline(data: str, scorer: Scorer) -> Assessor:
     # Only here, since it loads NumPy.
     from ..rlef.baseline.suggesting import Baseline
 

@@ -33,7 +33,7 @@ _NO_SETS = {
 }
 
 
-class Literature(Protocol):
+class Assessor(Protocol):
     """What `synreason.rlef.Baseline` does for a triage."""
 
     def assess(self, target: str, sets: Sequence[Sequence[str]]) -> Sequence[Any]:
@@ -138,7 +138,7 @@ class Triage:
         write_text(path, page)
 
 
-class _Listing(NamedTuple):
+class _Suggested(NamedTuple):
     row: int
     target: str
     sets: Sequence[Sequence[str]]
@@ -173,7 +173,7 @@ def holds_answers(path: PathLike, table: TableReader) -> tuple[bool, RowSource]:
 def triage(
     rows: RowSource,
     *,
-    baseline: Literature | None = None,
+    baseline: Assessor | None = None,
     scorer: Scorer | None = None,
     table: TableReader | None = None,
 ) -> Triage:
@@ -192,7 +192,7 @@ def triage_with(
     source: RowSource,
     scorer: Scorer,
     table: TableReader,
-    baseline: Literature | None,
+    baseline: Assessor | None,
     advance: Callable[[int], None] = lambda _: None,
 ) -> Triage:
     # A target's samples mostly list the same sets.
@@ -217,7 +217,7 @@ def triage_with(
     return Triage(sets, verifier.names, *has, bad_rows.count)
 
 
-def _listing(scorer: Scorer, table: TableReader, row: Row) -> _Listing:
+def _listing(scorer: Scorer, table: TableReader, row: Row) -> _Suggested:
     if not (target := table.target_of(row)):
         raise row.error("the target is empty")
     answer = table.answer_of(row, GroundTruth([], target))
@@ -229,12 +229,10 @@ def _listing(scorer: Scorer, table: TableReader, row: Row) -> _Listing:
     ours = {*map(column_key, (used, *table.answer_columns())), *BESIDE_REFERENCES}
     kept = {name: row.get(name) for name in row.names if name and column_key(name) not in ours}
     problem = _NO_SETS.get(status or Status.NO_ANSWER, "the reply lists no precursor set")
-    return _Listing(row.number, target, sets, problem, kept)
+    return _Suggested(row.number, target, sets, problem, kept)
 
 
-def _assessed(
-    baseline: Literature | None, target: str, results: list[Verification]
-) -> Sequence[Any]:
+def _assessed(baseline: Assessor | None, target: str, results: list[Verification]) -> Sequence[Any]:
     # Without their labels, and empty for what can't be read.
     sets = [
         [*map(str, each.reagents)] if each.verdicts[READABLE].passed else [] for each in results

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from ..chemistry.formula import Formula
 from ..chemistry.hazards import cautions, danger_of, hazards
 from ..chemistry.oxidation_states import reported_states
-from ..chemistry.reagents import listed_reagents
+from ..chemistry.reagents import is_coprecipitate, listed_reagents
 from .base import Check, Synthesis, Verdict
 from .traits import is_invented, traits
 
@@ -25,7 +25,21 @@ class KnownReagents(Check):
         return Verdict(not fault, fault or "every precursor is a known reagent")
 
     def verify(self, synthesis: Synthesis) -> Verdict:
-        return self.verdict(synthesis.precursors, synthesis.target.material)
+        precursors, target = synthesis.precursors, synthesis.target.material
+        if not synthesis.target.has_amounts:
+            # Any proportions of a coprecipitate suit a target that states none.
+            precursors = frozenset(
+                each
+                for each in precursors
+                if not is_coprecipitate(each, _in_shares_of(each, target))
+            )
+        return self.verdict(precursors, target)
+
+
+def _in_shares_of(precursor: Formula, target: Formula) -> Formula:
+    return Formula(
+        {symbol: precursor.elements.get(symbol, n) for symbol, n in target.elements.items()}
+    )
 
 
 def unknown_reagents(precursors: Iterable[Formula], target: Formula | None) -> str | None:

@@ -178,6 +178,7 @@ class _Respelling(NamedTuple):
             earlier = amounts.get(symbol)
             amounts[symbol] = amount + (earlier or 0) if amount else earlier
         unstated = [symbol for symbol, amount in amounts.items() if amount is None]
+        in_percent = [each.symbol for each in self.dopants if each.is_share]
         remarks = [f"the amount of {symbol} is not stated" for symbol in unstated]
         return TargetReading(
             formula,
@@ -186,7 +187,7 @@ class _Respelling(NamedTuple):
             self.has_amounts,
             (*self.losses, *remarks),
             is_respelt=True,
-            doped=Doped(read(self.host), amounts) if amounts else None,
+            doped=Doped(read(self.host), amounts, in_percent) if amounts else None,
             losses=self.losses,
             dopants=self.dopants,
         )

@@ -6,12 +6,12 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from synreason import Normalizer, Scorer
+from synreason import Normalizer, Scorer, balance
 from synreason.chemistry.charge import can_be_neutral
 from synreason.chemistry.elements import HALOGENS
 from synreason.chemistry.sources import foreign_elements, missing_elements
 from synreason.cli.main import main
-from synreason.rlef import predict, prepare
+from synreason.rlef import predict, prepare, read_split
 from synreason.rlef.dataset.examples import read_whole
 from synreason.rlef.dataset.releases import RELEASES
 from synreason.scoring.precedents import sets_in
@@ -55,7 +55,7 @@ def prepared(source, **options):
         (("SrAl2O4", "SrCO3 Al2O3 Eu2O3 Dy2O3", "Eu", "Dy"), "SrAl2O4:Eu,Dy"),
         (("SrAl2O4:Eu2+", "SrCO3 Al2O3 Eu2O3", "Eu"), "SrAl2O4:Eu"),
         (("SrAl2O4:Eu2+", "SrCO3 Al2O3 Eu2O3 Dy2O3", "Dy", "Eu"), "SrAl2O4:Eu,Dy"),
-        (("CaWO4: 5% Eu3+", "CaCO3 WO3 Eu2O3", "0.05Eu3+"), "CaWO4:0.05Eu"),
+        (("CaWO4: 5% Eu3+", "CaCO3 WO3 Eu2O3", "0.05Eu3+"), "CaWO4:5%Eu"),
         (("LiFePO4/C", "FePO4 LiOH TiO2", "Ti"), "LiFePO4:Ti"),
         pytest.param(("ZnO", "ZnCO3 Bi2O3", "Bi2O3"), "ZnO:Bi", id="a compound"),
         pytest.param(("CaWO4", "CaCO3 WO3 LiCl", "LiCl"), "CaWO4:Li", id="not its anion"),
@@ -82,7 +82,7 @@ def test_each_doping_is_a_row_of_its_own_in_the_hosts_system(tmp_path):
     examples, _ = prepared(source)
     del examples["BaTiO3"]
     counts = {target.partition(":")[2]: each.counts for target, each in examples.items()}
-    assert counts == {"": (1,), "Eu": (2,), "0.02Eu": (1,), "Ce,Tb": (2,)}
+    assert counts == {"": (1,), "Eu": (2,), "2%Eu": (1,), "Ce,Tb": (2,)}
     assert {each.system for each in examples.values()} == {"B-Gd-Li-O"}
     assert sum("B-Gd-Li-O" in path.read_text() for path in tmp_path.glob("data/*.jsonl")) == 1
 
@@ -165,3 +165,12 @@ def test_a_release_gives_no_notice(data_dir, tmp_path, caplog):
         result = CliRunner().invoke(main, command)
         assert result.exit_code == 0
         assert "The target" not in result.stderr and not caplog.messages
+
+
+@pytest.mark.parametrize("target", ["Y3Al5O12:2%Ce", "Y3Al5O12:Ce (2 mol%)", "Y3Al5O12:0.02Ce"])
+def test_a_prepared_target_is_weighed_as_the_one_that_was_written(tmp_path, target):
+    precursors = ["Y2O3", "Al2O3", "CeO2"]
+    (tmp_path / "a.csv").write_text(f"target,precursors\n{target},{' + '.join(precursors)}\n")
+    prepare(tmp_path / "data", sources=[tmp_path / "a.csv"])
+    [example] = read_split(tmp_path / "data", "train")
+    assert balance(precursors, example.target) == balance(precursors, target) is not None
