@@ -152,7 +152,7 @@ def _guessed_encoding(block: bytes, name: str) -> str:
         # Any bytes pass for Windows-1252, so only the user can tell whether it is right.
         logger.warning(
             "%s is not UTF-8, so it is read as Windows-1252, as in %s. If that looks wrong,"
-            " save it as UTF-8 or name its encoding with --encoding.",
+            " save it as UTF-8, or name a table's or a reply's encoding with --encoding.",
             name,
             excerpt(text, 30),
         )

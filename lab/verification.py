@@ -1,6 +1,7 @@
 """Every check on one recipe as a person wrote it, with the equation and the masses to weigh."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, cast
@@ -119,7 +120,7 @@ class Verifier:
 
     @property
     def names(self) -> list[str]:
-        return [READABLE, *(check.name for check in self._checks)]
+        return [READABLE, *dict.fromkeys(check.name for check in self._checks)]
 
     def verify(
         self, target: str | Formula, precursors: Sequence[str | Formula], batch: Batch = _ONE_GRAM
@@ -133,18 +134,19 @@ class Verifier:
         if reading is None:
             for check in self._checks:
                 if reagents and not check.needs_target:
-                    verdicts[check.name] = _judged(check, check.verdict, frozenset(reagents), None)
+                    _judge(verdicts, check, check.verdict, frozenset(reagents), None)
             return result
 
         reading = to_weigh(reading, reagents)
         synthesis = self._synthesis(reading, reagents)
-        verdicts |= {check.name: _judged(check, check.verify, synthesis) for check in self._checks}
+        for check in self._checks:
+            _judge(verdicts, check, check.verify, synthesis)
         equation = synthesis.equation
         doubts = _target_notes(reading) + _weighing_notes(equation, reagents)
         if equation and equation.target != reading.formula:
             doubts.append(rounding_note(equation))
         doubts += _atmosphere_notes(synthesis)
-        doubts += [note for check in self._checks for note in check.notes(synthesis)]
+        doubts += [note for check in self._checks for note in _notes_of(check, synthesis)]
         unsafe = [
             c.name for c in self._checks if c.withholds_masses and not verdicts[c.name].passed
         ]
@@ -213,28 +215,46 @@ def _percent(share: float | None) -> float | None:
 
 def checks_of(scorer: Scorer, thermo: bool = False, energies: Any = None) -> list[Check]:
     """Those that `verify` runs: each that asks to be run, and each that the config names."""
-    registry, checks = scorer.registry, dict[str, Check]()
+    registry, checks = scorer.registry, dict[str, list[Check]]()
     for name, kind in registry.rewards.classes.items():
         if issubclass(kind, Check):
             is_given = registry.rewards.origins[name] not in registry.installed
             is_ready = not any(option.is_required() for option in kind.model_fields.values())
             if is_ready and (is_given if kind.in_verify is None else kind.in_verify):
-                checks[name] = cast(Check, registry.rewards.build(name, {}))
-    checks |= {each.name: each for each in scorer.components if isinstance(each, Check)}
-    if energies or (thermo and not any(isinstance(c, Thermodynamics) for c in checks.values())):
-        options = {"energies": energies} if energies else {}
-        checks[Thermodynamics.name] = cast(
-            Check, registry.rewards.build(Thermodynamics.name, options)
+                checks[name] = [cast(Check, registry.rewards.build(name, {}))]
+    named = [each for each in scorer.components if isinstance(each, Check)]
+    checks |= {one.name: [each for each in named if each.name == one.name] for one in named}
+    if energies or (thermo and not any(isinstance(each, Thermodynamics) for each in named)):
+        built = registry.rewards.build(
+            Thermodynamics.name, {"energies": energies} if energies else {}
         )
-    return [*checks.values()]
+        checks[built.name] = [cast(Check, built)]
+    return [each for alike in checks.values() for each in alike]
 
 
-def _judged(check: Check, judge: Callable[..., Verdict], *arguments: object) -> Verdict:
-    try:
+def _judge(
+    verdicts: dict[str, Verdict], check: Check, judge: Callable[..., Verdict], *arguments: object
+) -> None:
+    """A check that is named twice, with other options, passes only if both do."""
+    with _blaming(check):
         passed, reason = judge(*arguments)
+    if check.name not in verdicts or verdicts[check.name].passed:
+        verdicts[check.name] = Verdict(bool(passed), str(reason))
+
+
+def _notes_of(check: Check, synthesis: Synthesis) -> list[str]:
+    with _blaming(check):
+        # From the class, since an option may have the same name.
+        notes = type(check).notes(check, synthesis) or ()
+        return [notes] if isinstance(notes, str) else [*map(str, notes)]
+
+
+@contextmanager
+def _blaming(check: Check) -> Iterator[None]:
+    try:
+        yield
     except Exception as error:
         raise PluginError(f"the check {check.name!r} failed: {error!r}") from error
-    return Verdict(bool(passed), str(reason))
 
 
 def _target_notes(reading: TargetReading) -> list[str]:

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from typing import Any
 
 from ..chemistry.formula import Formula, FormulaError, LimitError, SlipError
-from ..errors import PluginError
+from ..errors import ConfigError, PluginError
 from ..notices import Notices
 from . import limits
 from .base import Normalizer
@@ -34,6 +34,10 @@ class FormulaReader:
 
     def __init__(self, normalizers: Iterable[Normalizer] = USUAL_NORMALIZERS) -> None:
         self._normalizers = tuple(normalizers)
+        if not all(isinstance(each, Normalizer) for each in self._normalizers):
+            raise ConfigError(
+                "give `Normalizer` objects. For names, use Scorer(normalizers=…).reader"
+            )
         self._known: dict[str, Formula] = {}
         # Each as a set of its own, since joining sets calls no `__hash__`.
         self._alone: dict[str, frozenset[Formula]] = {}
@@ -79,6 +83,8 @@ class FormulaReader:
 
     def read_target(self, text: str, *, quiet: bool = False) -> TargetReading:
         """The target. Unless `quiet`, a notice tells whatever its material leaves out."""
+        if not isinstance(text, str):
+            raise FormulaError(f"a target must be a string, not {text!r:.80}")
         if quiet:
             return read_target(text, self.read)
         if (reading := self._targets.get(text)) is None:
@@ -92,13 +98,18 @@ class FormulaReader:
 
     def read_set(self, entries: Sequence[str]) -> frozenset[Formula]:
         """The set of formulas. One unreadable entry spoils it."""
-        if len(entries) > _ALWAYS_FITS:
-            _check_size(entries)
+        if len(entries) > limits.MAX_SET_SIZE:
+            raise LimitError(f"the set has more than {limits.MAX_SET_SIZE} entries")
         try:
-            return _NO_FORMULAS.union(*map(self._alone.__getitem__, entries))
-        except KeyError:
+            is_short = len(entries) <= _ALWAYS_FITS or _is_short(entries)
+            if is_short and type(entries) is not str:
+                return _NO_FORMULAS.union(*map(self._alone.__getitem__, entries))
+        except (KeyError, TypeError):
             pass
-        _check_size(entries)
+        if isinstance(entries, str) or not all(isinstance(entry, str) for entry in entries):
+            raise FormulaError(f"a set is a list of strings, not {entries!r:.80}")
+        if not _is_short(entries):
+            raise LimitError(f"the set is longer than {limits.MAX_SET_LENGTH} characters")
         formulas = frozenset(map(self.read, entries))
         for entry in entries:
             if (known := self._known.get(entry)) is not None:
@@ -172,11 +183,8 @@ def normalize(text: str) -> Formula:
     return DEFAULT_READER.read(text)
 
 
-def _check_size(entries: Sequence[str]) -> None:
-    if len(entries) > limits.MAX_SET_SIZE:
-        raise LimitError(f"the set has more than {limits.MAX_SET_SIZE} entries")
-    if len("".join(entries)) > limits.MAX_SET_LENGTH:
-        raise LimitError(f"the set is longer than {limits.MAX_SET_LENGTH} characters")
+def _is_short(entries: Sequence[str]) -> bool:
+    return len("".join(entries)) <= limits.MAX_SET_LENGTH
 
 
 def _refusal(text: str, error: FormulaError) -> Callable[[], FormulaError]:

@@ -5,7 +5,13 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import (
+    BaseModel,
+    Field,
+    SerializerFunctionWrapHandler,
+    model_serializer,
+    model_validator,
+)
 
 from ..component import Choice, Settings
 from ..errors import ConfigError, PluginError
@@ -43,6 +49,12 @@ class Config(Settings):
     constraints: tuple[Choice, ...] = ()
     # Modules, or Python files, that offer the components named above.
     plugins: tuple[str, ...] = ()
+
+    @model_serializer(mode="wrap")
+    def _without_open_keys(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """Written out at their defaults, they would stop following the row and the template."""
+        unset = {"k", "parser", "require_reasoning_end"} - self.model_fields_set
+        return {key: value for key, value in dump(self).items() if key not in unset}
 
     def stated(self) -> dict[str, Any]:
         """The keys that were set, from which the same config is made again."""

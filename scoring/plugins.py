@@ -145,6 +145,10 @@ class Registry:
             self._admit(self._manager.get_plugin(entry.name), entry.name)
 
     def _add(self, plugin: object, origin: str) -> None:
+        if isinstance(plugin, Component):
+            raise PluginError(
+                f"plugin {origin!r}: give the class, and put its options in the config"
+            )
         if isinstance(plugin, type) and issubclass(plugin, Component):
             plugin = _Classes([plugin])
         if self._manager.is_registered(plugin):

@@ -109,3 +109,14 @@ def test_two_presets_are_an_error_rather_than_a_silent_choice():
     assert Scorer("lenient", preset="lenient").name == "lenient"
     with pytest.raises(ConfigError, match="two presets are named, 'shaped' and 'lenient'"):
         Scorer("shaped", preset="lenient")
+
+
+@pytest.mark.parametrize("keys", [{}, {"k": 10}, {"require_reasoning_end": False}])
+def test_a_saved_config_scores_as_its_scorer(keys, tmp_path):
+    scorer = Scorer(**keys)
+    (path := tmp_path / "saved.json").write_text(scorer.config.model_dump_json())
+    reply = '```\n[["BaO"], ["BaCO3", "TiO2"]]\n```\nBut wait, maybe'
+    for asked, truncated in [(1, False), (2, True)]:
+        row = {"references": [["BaCO3", "TiO2"]], "sets_asked": asked}
+        saved = Scorer(path).score(reply, row, truncated=truncated)
+        assert saved == scorer.score(reply, row, truncated=truncated)

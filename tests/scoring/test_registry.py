@@ -101,6 +101,36 @@ def install(tmp_path, monkeypatch, module):
     monkeypatch.syspath_prepend(tmp_path)
 
 
+class Avoids(synreason.Check):
+    name = "avoids"
+    symbol: str = "Hg"
+
+    def verdict(self, precursors, target):
+        return synreason.Verdict(
+            all(self.symbol not in p.elements for p in precursors), self.symbol
+        )
+
+    def notes(self, synthesis):
+        return {"Hg": "wear gloves", "Pb": None, "Cd": ["a", "b"]}[self.symbol]
+
+
+@pytest.mark.parametrize("symbols", [("Pb", "Cd"), ("Cd", "Pb")])
+def test_a_check_that_is_named_twice_runs_twice_in_verify(symbols):
+    twice = [{"name": "avoids", "options": {"symbol": each}} for each in symbols]
+    scorer = Scorer(plugins=[Avoids], constraints=twice)
+    assert synreason.verify("PbTiO3", ["PbO", "TiO2"], scorer=scorer).faults == {"avoids": "Pb"}
+
+
+def test_a_checks_notes_reach_verify_or_its_fault_is_named():
+    scorer = Scorer(plugins=[Avoids])
+    assert synreason.verify("BaTiO3", REFERENCES[0], scorer=scorer).warning == "wear gloves"
+    broken = scorer.with_options(constraints=[{"name": "avoids", "options": {"symbol": "Tl"}}])
+    with pytest.raises(PluginError, match="'avoids' failed: KeyError"):
+        synreason.verify("BaTiO3", REFERENCES[0], scorer=broken)
+    with pytest.raises(PluginError, match="give the class"):
+        Scorer(plugins=[Avoids()])
+
+
 def test_pluggy_calls_the_hooks():
     class Wrapping:
         @synreason.hookimpl(wrapper=True, specname="register_rewards")
