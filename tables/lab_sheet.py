@@ -35,6 +35,14 @@ _HOW_TO_WRITE: dict[Role | None, str] = {
     "time": "Write it as 2.5 h or 2 h 30 min, or steps as 12 h + 6 h, and nothing else",
     "atmosphere": "Write the hottest step's alone, as in air, Ar, 5% H2/Ar or 20% O2/N2",
 }
+_HOW_TO_NAME: dict[Role | None, str] = {
+    "outcome": "name it with --outcome-column",
+    "yield": "name it with --yield-column",
+    "time": "call it dwell time (h)",
+    "atmosphere": "call it atmosphere",
+}
+# Beside a dwell, a time with only these words may include the ramps.
+_WHOLE_FIRING = re.compile(r"\b(?:heat|furna|react|synth|exper|firin|soak|holdi|dwell|at|temp)\w*")
 _NO_UNIT = {
     "temperature": "Write (°C) or (K) in the header, or give --temperature-unit",
     "time": "Write (h) or (min) in the header",
@@ -86,24 +94,45 @@ class LabSheet:
         self._scales: dict[tuple[str, str], tuple[bool, int]] = {}
         # For each file, whether its first row has a column of outcomes or yields, and that row.
         self._firsts: dict[str, tuple[bool, int]] = {}
+        # For each file's column in percent, its first bare number, or None once one is over 1.
+        self._small: dict[tuple[str, str], _Cell | None] = {}
+        # The files that have had a column of yields, and the others' first successes.
+        self._with_yields: set[str] = set()
+        self._without_yield: dict[str, int] = {}
 
     def start_table(self) -> None:
-        self._scales.clear()
-        self._firsts.clear()
+        for seen in self._scales, self._firsts, self._small, self._with_yields, self._without_yield:
+            seen.clear()
+
+    def end_table(self) -> None:
+        """Raises what only a whole column shows."""
+        if cell := next((each for each in self._small.values() if each), None):
+            raise TableError(
+                f"{cell.row.place}: {cell} may be a fraction or a percentage, since no number there"
+                " is over 1. Write % in the cells, or for fractions take it out of the header"
+            )
 
     def looks_at(self, key: str, target: str) -> bool:
         role = self._column(key, target).role
         return key in self._ignored or role not in (None, "property")
+
+    def is_yield(self, key: str, target: str) -> bool:
+        return self._column(key, target).role == "yield"
 
     def read(self, row: Row, keys: Iterable[str], target: str, has_answer: bool) -> Findings:
         """From the columns `keys`. Beside a model's answer, those that may be its own are left."""
         if missing := [key for key in self._named if key not in row.values]:
             raise row.error(f"the row has no {missing[0]!r}. {found(row.values)}")
         cells: dict[Role | None, list[_Cell]] = {}
+        doubtful: list[_Cell] = []
         for key in keys:
             if cell := self._cell(row, self._column(key, target), has_answer):
-                cells.setdefault(cell.column.role, []).append(cell)
-        self._ask_about(row, cells.get(None, []), cells.get("unclear", []), has_answer)
+                is_doubtful = cell.column.is_doubtful
+                (doubtful if is_doubtful else cells.setdefault(cell.column.role, [])).append(cell)
+        unknown = [*cells.get(None, []), *(e for e in doubtful if e.column.role == "outcome")]
+        self._ask_about(row, unknown, cells.get("unclear", []), has_answer)
+        for cell in doubtful:
+            self._pass_over(cell, cells)
         outcomes, yields = cells.get("outcome", []), cells.get("yield", [])
         fraction = self._fraction(yields)
         verdicts = [self._has_failed(each, fraction) for each in outcomes]
@@ -113,8 +142,12 @@ class LabSheet:
         if is_open and not failed and (not verdicts or None in verdicts):
             self._unmeasured.say(f"{row.place}: not yet measured, so no success and no failure.")
             return Findings(conditions=conditions, is_unmeasured=True)
-        if is_open and yields and not failed:
-            self._column_notices.say("A success with a blank yield is taken for a full yield.")
+        if self._lacks_yield(row, bool(yields), fraction, failed):
+            self._unmeasured.say(
+                f"{row.place}: a success with a blank yield counts as not yet measured. To go by"
+                " outcomes alone, give --ignore-column for the yields."
+            )
+            return Findings(conditions=conditions, is_unmeasured=True)
         return Findings(failed, fraction, conditions)
 
     def name_labels(self, precursors: Iterable[str]) -> None:
@@ -127,21 +160,26 @@ class LabSheet:
     def _column(self, key: str, target: str) -> LabColumn:
         if key in self._named:
             return column_as(key, self._named[key])
-        return lab_column(key, target if "fraction" in key or "%" in key else "")
+        return lab_column(key, target if "fraction" in key or "%" in key or "yield" in key else "")
 
     def _cell(self, row: Row, column: LabColumn, has_answer: bool) -> _Cell | None:
         """None for a column that is passed over."""
         key, is_named = column.key, column.key in self._named
-        if key in self._ignored or (not column.role and isinstance(row.values[key], list | dict)):
+        # A record of a reply has times and statuses of its own.
+        may_be_of_reply = has_answer and column.is_doubtful and column.role != "yield"
+        if may_be_of_reply and not (column.is_of_firing or column.is_of_product):
+            column = column_as(key, None)
+        is_read = column.role and not column.is_doubtful
+        if key in self._ignored or (not is_read and isinstance(row.values[key], list | dict)):
             return None
         # Columns that we don't read may share a name.
-        shown = row.shown(key) if column.role else str(row.values[key]).strip()
+        shown = row.shown(key) if is_read else str(row.values[key]).strip()
         cell = _Cell(row, column, shown, plain_cell(shown))
         says_degrees = _SAYS_DEGREES.search(cell.plain)
-        if says_degrees and not column.role and _is_in_degrees(cell):
+        if says_degrees and not is_read and _is_in_degrees(cell):
             cell = cell._replace(column=column_as(key, lab_column(f"{key}_(°c)").role))
         role = cell.column.role
-        if is_named or not role:
+        if is_named or not role or cell.column.is_doubtful:
             return cell
         if ("temperature" if role in ("property", "unclear") else role) in self._named.values():
             return None
@@ -163,6 +201,45 @@ class LabSheet:
         if role == "temperature" and cell.column.step and not column.is_of_firing:
             self._column_notices.say(f"The column {key!r} is taken for a step of the firing.")
         return cell
+
+    def _pass_over(self, cell: _Cell, clear: Mapping[Role | None, list[_Cell]]) -> None:
+        """A column whose header is understood only in part. Asks if no other gives its role."""
+        key, role = cell.column.key, cell.column.role
+        if role == "time":
+            is_needed = bool(read_time(cell.plain, cell.column.unit or "h"))
+        elif role == "atmosphere":
+            is_needed = not _is_blank(cell) and bool(read_atmosphere(cell.shown))
+        elif role == "outcome":
+            is_needed = "yield" not in clear and not _BLANK.fullmatch(cell.plain)
+        else:
+            is_needed = True
+        if is_needed and role not in clear:
+            whose = "firing's" if role in ("time", "atmosphere") else "target's"
+            raise TableError(
+                f"{cell.row.place}: {cell} may not be the {whose} {role}. If it is,"
+                f" {_HOW_TO_NAME[role]}. If not, give --ignore-column"
+            )
+        self._column_notices.say(
+            f"The column {key!r} is passed over: it is not read as the {role}."
+        )
+
+    def _lacks_yield(
+        self, row: Row, has_column: bool, fraction: float | None, failed: bool
+    ) -> bool:
+        """Whether it is a success without a yield among yields, where it would rank first."""
+        file = row.counted_in
+        if has_column:
+            self._with_yields.add(file)
+        if fraction and file in self._without_yield:
+            raise TableError(
+                f"{row.place}: it has a yield, and row {self._without_yield[file]} has none. Give"
+                " every success one, or null until it is measured"
+            )
+        if failed or fraction is not None:
+            return False
+        if file not in self._with_yields:
+            self._without_yield.setdefault(file, row.number)
+        return file in self._with_yields
 
     def _ask_about(
         self, row: Row, unknown: list[_Cell], unclear: list[_Cell], has_answer: bool
@@ -223,10 +300,12 @@ class LabSheet:
         if not amount or amount.number > 100:
             raise cell.refusal()
         number = self._taken(cell, amount, "lower bound")
-        is_marked = bool(cell.column.unit or "%" in cell.plain or "percent" in cell.plain)
-        is_percent = is_marked or number > 1
+        is_marked = "%" in cell.plain or "percent" in cell.plain
+        is_percent = bool(cell.column.unit) or is_marked or number > 1
+        place = cell.row.counted_in, cell.column.key
+        if number and cell.column.unit and not is_marked:
+            self._small[place] = None if number > 1 else self._small.get(place, cell)
         if number and not cell.column.unit:
-            place = cell.row.counted_in, cell.column.key
             was_percent, first = self._scales.setdefault(place, (is_percent, cell.row.number))
             # Either row may be the misread one, so skipping this one would not do.
             if not is_marked and is_percent != was_percent:
@@ -262,6 +341,11 @@ class LabSheet:
         hours: dict[str, float] = {}
         for cell in (each for each in cells if not _is_blank(each)):
             column = cell.column
+            if any(_includes(column, each.column) for each in cells):
+                self._column_notices.say(
+                    f"The column {column.key!r} is passed over: it may include ramps or milling."
+                )
+                continue
             is_vague = column.key == "time"
             amount = read_time(cell.plain, column.unit, may_be_of_day=is_vague)
             if not amount:
@@ -271,8 +355,11 @@ class LabSheet:
             if step in hours:
                 raise cell.refusal("Another column gives this time too. Keep one")
             hours[step] = self._taken(cell, amount, "upper end")
-        totals = [each for step, each in hours.items() if "total" in step]
-        return round(max(totals) if totals else sum(hours.values()), 4) if hours else None
+        if len(hours) > 1:
+            self._column_notices.say(
+                "The times in several columns are added, as steps of a firing."
+            )
+        return round(sum(hours.values()), 4) if hours else None
 
     def _taken(self, cell: _Cell, amount: Amount, end: str) -> float:
         if amount.is_end:
@@ -283,6 +370,14 @@ class LabSheet:
 def _is_blank(cell: _Cell) -> bool:
     """Of a condition. An atmosphere of `none` might be air or a vacuum, so it says nothing."""
     return cell.plain == "none" or bool(_BLANK.fullmatch(cell.plain))
+
+
+def _includes(time: LabColumn, other: LabColumn) -> bool:
+    """Whether one column's time may span another's, as a total does, or a step's its dwell."""
+    if time.is_total != other.is_total:
+        return time.is_total
+    step, other_step = ({*_WHOLE_FIRING.sub("", each.step).split()} for each in (time, other))
+    return other.is_dwell and not time.is_dwell and step == other_step
 
 
 def _is_in_degrees(cell: _Cell) -> bool:

@@ -140,11 +140,16 @@ class TableReader:
                 yield result
         if not is_any_read:
             raise InputError(f"{name_of(source)}: no row could be read")
+        self.end_table()
         bad_rows.report()
 
     def start_table(self) -> None:
         """Forget what earlier rows showed of their columns."""
         self._sheet.start_table()
+
+    def end_table(self) -> None:
+        """Raise any doubt that the rows since `start_table` have left about a column."""
+        self._sheet.end_table()
 
     def lab_columns(self) -> list[str]:
         """Those that were named."""
@@ -200,6 +205,9 @@ class TableReader:
         """Whether the row is a run whose result is still blank."""
         is_run = self._listed(row) and self._is_of_sheet(row)
         return bool(is_run) and self._findings(row).is_unmeasured
+
+    def has_yields(self, row: Row) -> bool:
+        return any(self._sheet.is_yield(key, self.target_of(row)) for key in row.values)
 
     def _has_answer(self, row: Row) -> bool:
         return any(name in row for name in (*self.answer_columns(), "completion", "predictions"))

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
 
+from ..chemistry.formula import FormulaError
 from ..errors import InputError, PluginError
-from ..files.row import Required, Row, column_key
+from ..files.row import Required, Row
 from ..files.source import PathLike, source_name
 from ..scoring.accuracy import Summary
 from ..scoring.asked import Asked
@@ -18,15 +19,22 @@ from ..scoring.explanation import (
 )
 from ..scoring.scorer import Score, Scorer
 from ..scoring.shortcuts import scorer_of
-from .lab_cells import LONGEST_CELL
 from .reader import AnswerRow, TableReader, read_in_place
-from .rows import BadRows, RowSource, UnmeasuredError, name_of, rows_or_errors
+from .rows import BadRows, RowSource, TableError, UnmeasuredError, name_of, rows_or_errors
 from .workers import map_in_order
 
 _CHUNK_ROWS = 500
 _CHUNK_CHARACTERS = 1_000_000
 
-_Chunk = list[Row | InputError]
+
+class _Job(NamedTuple):
+    number: int
+    place: str
+    item: AnswerRow
+    kept: dict[str, Any]
+
+
+_Chunk = list[_Job | InputError]
 
 
 class ScoredRow(NamedTuple):
@@ -104,9 +112,9 @@ def score_file(
 ) -> Iterator[ScoredRow]:
     """Each row's score. A bad row raises, or is handed to `on_bad_row` and skipped."""
     on_bad_row, is_any_scored = on_bad_row or BadRows(columns.skip_bad_rows), False
-    chunks = _chunks(source, columns, [*columns.required(scorer), *keep], keep)
-    score_chunk = partial(_score_chunk, partial(_score_row, scorer, columns, keep))
-    with closing(map_in_order(score_chunk, chunks, workers)) as results:
+    read = partial(_read_job, scorer, columns, keep)
+    chunks = _chunks(source, columns, [*columns.required(scorer), *keep], read)
+    with closing(map_in_order(partial(_score_chunk, scorer), chunks, workers)) as results:
         for result in chain.from_iterable(results):
             if isinstance(result, InputError):
                 on_bad_row(result)
@@ -115,53 +123,49 @@ def score_file(
                 yield result
     if not is_any_scored:
         raise InputError(f"{name_of(source)}: no row could be scored")
+    columns.end_table()
 
 
 def _chunks(
-    source: RowSource, table: TableReader, required: Required, keep: Sequence[str]
+    source: RowSource, table: TableReader, required: Required, read: Callable[[Row], _Job]
 ) -> Iterator[_Chunk]:
-    """Unreadable rows travel with the rest, so that errors come in the order of the file."""
+    """Rows are read here and not in the workers, since what one means may depend on the others.
+
+    Unreadable rows travel with the rest, so that errors come in the order of the file.
+    """
     chunk: _Chunk = []
     size = 0
-    kept = set(map(column_key, keep))
-    is_used = lru_cache(maxsize=1024)(lambda key: key in kept or table.looks_at(key))
     table.start_table()
     for row in rows_or_errors(source, required, table.encoding):
-        chunk.append(row)
-        if isinstance(row, Row):
-            # Other columns, such as token ids and log-probabilities, may be most of the row.
-            row.values = {
-                key: value for key, value in row.values.items() if is_used(key) or _is_short(value)
-            }
-            size += sum(map(len, map(str, row.values.values())))
+        chunk.append(job := read_in_place(row, read))
+        size += len(str(job))
         if len(chunk) >= _CHUNK_ROWS or size >= _CHUNK_CHARACTERS:
             yield chunk
             chunk, size = [], 0
     yield chunk
 
 
-def _is_short(value: object) -> bool:
-    """Such a cell may be an outcome or a yield under a header of the user's own."""
-    return (
-        len(value) <= LONGEST_CELL if isinstance(value, str) else not isinstance(value, list | dict)
-    )
-
-
-def _score_chunk(score: Callable[[Row], ScoredRow], chunk: _Chunk) -> list[ScoredRow | InputError]:
-    return [read_in_place(row, score) for row in chunk]
-
-
-def _score_row(scorer: Scorer, table: TableReader, keep: Sequence[str], row: Row) -> ScoredRow:
+def _read_job(scorer: Scorer, table: TableReader, keep: Sequence[str], row: Row) -> _Job:
     item = table.read(row)
     if scorer.needs_references and not item.truth.references and table.is_unmeasured(row):
         raise UnmeasuredError(f"{row.place}: there is no result to score the answer by")
+    return _Job(row.number, row.place, item, {name: row.get(name) for name in keep})
+
+
+def _score_chunk(scorer: Scorer, chunk: _Chunk) -> list[ScoredRow | InputError]:
+    return [job if isinstance(job, InputError) else _score_job(scorer, job) for job in chunk]
+
+
+def _score_job(scorer: Scorer, job: _Job) -> ScoredRow | InputError:
+    item = job.item
     try:
         score = item.score(scorer)
     except PluginError as error:
-        raise PluginError(f"{row.place}: {error}") from error
-    kept = {name: row.get(name) for name in keep}
+        raise PluginError(f"{job.place}: {error}") from error
+    except (InputError, FormulaError) as error:
+        return InputError(f"{job.place}: {error}")
     has = item.predictions is not None, bool(item.truth.references)
-    return ScoredRow(row.number, item.truth.target, kept, score, *has, item.truth.asked)
+    return ScoredRow(job.number, item.truth.target, job.kept, score, *has, item.truth.asked)
 
 
 def _explain(scorer: Scorer, item: AnswerRow) -> Explanation:
@@ -172,8 +176,15 @@ def explain_row(
     source: PathLike, number: int, scorer: Scorer, table: TableReader
 ) -> tuple[Explanation, str]:
     """The explanation of the row that errors give that number, and the row's place."""
-    rows = table.rows(source, table.required(scorer), lambda row: row)
-    row = next((row for row in rows if row.number == number), None)
+    row = None
+    for each in table.rows(source, table.required(scorer), lambda row: row):
+        row = each if row is None and each.number == number else row
+        if table.has_yields(each):
+            # The other rows show what this one's yield means.
+            if isinstance(error := read_in_place(each, table.references_of), TableError):
+                raise error
+        elif row is not None:
+            break
     if row is None:
         raise InputError(
             f"{source_name(source)} has no row {number:,}. Headers and blank lines are counted too"

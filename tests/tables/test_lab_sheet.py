@@ -11,8 +11,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from synreason import Conditions, InputError, Reference, TableReader, score_rows
+from synreason import Conditions, InputError, Reference, Scorer, TableReader, score_rows
 from synreason.rlef.dataset.examples import read_examples
+from synreason.tables.scoring import explain_row
 
 SET = ("BaCO3", "TiO2")
 RECIPE = {"target": "BaTiO3", "precursors": "BaCO3 + TiO2"}
@@ -250,7 +251,7 @@ def test_steps_have_their_own_times_and_atmospheres():
     second = {"Sinter": "1300 °C", "Sinter (min)": 90, "Sintering atmosphere": "air"}
     read = found_in(first | second)
     assert (read["temperature_c"], read["time_h"], read["atmosphere"]) == (1300, 7.5, "air")
-    assert found_in(first | second | {"total time (h)": 9})["time_h"] == 9
+    assert found_in(first | second | {"total time (h)": 9})["time_h"] == 7.5
     with pytest.raises(InputError, match="hottest"):
         found_in({"gas 1": "air", "gas 2": "Ar"})
     with pytest.raises(InputError, match="Keep one"):
@@ -411,3 +412,90 @@ def test_cells_under_one_merged_header_are_not_dropped(tmp_path):
     rows = [["Target", "Precursors", None], ["BaTiO3", "BaCO3", "TiO2"]]
     with pytest.raises(InputError, match=r"row 2: .*merged header"):
         found(save(tmp_path / "sheet.xlsx", rows, merged=["B1:C1"]))
+
+
+@pytest.mark.parametrize(
+    "header",
+    "Second phase fraction (%)|Impurity yield (%)|By-product yield (%)|PL yield (%)|Light yield (%)"
+    "|Faradaic yield (%)|Char yield (%)|Phase 2 (%)|2nd phase (wt%)|Amorphous phase (%)|Gas yield"
+    "|non-target phase fraction|Ba2TiO4 yield (%)|Calcination yield (%)|yield loss (%)".split("|"),
+)
+def test_the_yield_of_something_else_is_not_the_targets(caplog, header):
+    with pytest.raises(InputError, match=r"--yield-column.*--ignore-column"):
+        found_in({header: 0}, {header: 60}, skip_bad_rows=True)
+    assert found_in({header: 0, "Yield (%)": 90})["yield_fraction"] == 0.9
+    assert "passed over" in caplog.text
+    assert found_in({header: 60}, yield_fraction=header)["yield_fraction"] == 0.6
+    assert found_in({header: 0}, ignored_columns=header)["full_success"]
+
+
+@pytest.mark.parametrize(
+    "header",
+    "BaTiO3 yield (%)|BaTiO3 (wt%)|BTO fraction|Isolated yield|Target phase (wt%)|% yield"
+    "|XRD phase purity (%)|Reaction yield (%)|Product yield".split("|"),
+)
+def test_headers_of_the_targets_yield(header):
+    assert found_in({header: 60})["yield_fraction"] == 0.6
+
+
+@pytest.mark.parametrize(
+    ("header", "cell"),
+    [
+        *((header, "yes") for header in ("Impurity present", "Melted?", "Furnace failure")),
+        *((header, 1) for header in ("Failed QC", "Second phase", "Second phase result")),
+        ("Second phase", "Ba2TiO4"),
+        ("Impurity (%)", 40),
+        ("Phase 2 status", "ok"),
+        *((header, 3) for header in ("Total time (h)", "Time to peak (h)", "Heat-up time (h)")),
+        ("Furnace cooldown (h)", 3),
+        *((header, "Ar") for header in ("Glovebox atmosphere", "Reaction product gas")),
+    ],
+)
+def test_a_header_that_is_understood_in_part_is_asked_about(header, cell):
+    with pytest.raises(InputError, match="--ignore-column"):
+        found_in({header: cell}, skip_bad_rows=True)
+    assert found_in({header: cell}, ignored_columns=header) == found_in({})
+
+
+@pytest.mark.parametrize(
+    "header",
+    "Total time (h)|Total firing time (h)|Heating time (h)|Furnace time (h)|Time (h)|Run time (h)"
+    "|Drying time (h)|Pre-sinter drying (h)|Sinter ramping time (h)|Ball mill time (h)"
+    "|Time to temperature (h)|Grinding time before firing (min)".split("|"),
+)
+def test_only_the_dwell_is_the_firings_time(header):
+    assert found_in({header: 30, "Dwell time (h)": 2})["time_h"] == 2
+
+
+def test_a_second_firing_is_not_in_seconds():
+    with pytest.raises(InputError, match="no unit"):
+        found_in({"Second firing time": 12})
+
+
+def test_percentages_of_which_none_is_over_1_are_asked_about(tmp_path):
+    rows = [RECIPE | {"yield (%)": each, "completion": ANSWER} for each in (0.85, 0, 1)]
+    (path := tmp_path / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    for read in (found, score_rows, lambda path: explain_row(path, 1, Scorer(), TableReader())):
+        with pytest.raises(InputError, match=r"1: .*a fraction or a percentage"):
+            read(path)
+    for cells in ((40, 0.5), ("0.5%",)):
+        assert found_in(*({"yield (%)": each} for each in cells))["yield_fraction"] == 0.005
+    assert found_in({"yield (%)": 0.5}, {"yield (%)": 40})["yield_fraction"] == 0.4
+
+
+def test_a_success_without_a_yield_never_outranks_a_measured_one():
+    measured, stated = {"result": "ok", "yield": "97%"}, {"result": "ok"}
+    assert not found_in(measured, stated | {"yield": ""})["full_success"]
+    assert not found_in(measured, stated)["full_success"]
+    assert found_in(measured, {"result": "failed", "yield": ""})["failed"]
+    assert found_in({"result": "failed"}, measured)["yield_fraction"] == 0.97
+    with pytest.raises(InputError, match="row 1 has none"):
+        found_in(stated, measured)
+
+
+def test_workers_read_a_table_as_one_does():
+    row = RECIPE | {"completion": ANSWER}
+    first = [row | {"yield": 85}] * 500
+    assert score_rows(first + [row] * 500, "lab", workers=2).skipped == 500
+    with pytest.raises(InputError, match=r"row 501: .*scale of row 1\b"):
+        score_rows([*first, row | {"yield": 0.9}], "lab", workers=2)

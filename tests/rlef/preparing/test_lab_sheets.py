@@ -158,7 +158,7 @@ def test_a_doi_in_other_letters_is_the_same_paper(prepared):
 
 
 def test_a_blank_yield_is_named(prepared, caplog):
-    prepared("Result,Yield (%)", "ok,50", "ok,")
+    assert prepared("Result,Yield (%)", "ok,50", "ok,").counts == (1,)
     assert "blank yield" in caplog.text
 
 
