@@ -222,7 +222,8 @@ def _listing(scorer: Scorer, table: TableReader, row: Row) -> _Suggested:
         raise row.error("the target is empty")
     answer = table.answer_of(row, GroundTruth([], target))
     status = Status.TRUNCATED if answer.truncated else None
-    if (sets := answer.predictions) is None:
+    sets: Sequence[Sequence[str]] | None = answer.predictions
+    if sets is None:
         parsed = scorer.parse(answer.completion, target, truncated=answer.truncated)
         sets, status = parsed.sets, parsed.problem or status
     used = next((name for name in table.target_columns() if name in row), "")

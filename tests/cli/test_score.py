@@ -183,6 +183,8 @@ def test_a_full_disk_leaves_the_old_result(tmp_path, suffix):
         input=EXAMPLE_TEXT * 40,
         capture_output=True,
         encoding="utf-8",
+        # Or the limit would cut short the bytecode of whatever it is the first to import.
+        env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000)),
     )
     assert (result.returncode, result.stderr) == (1, f"Error: {out}: File too large\n")
