@@ -22,7 +22,18 @@ from .by_products import (
     uptake,
 )
 from .elements import ALKALI_METALS, HALOGENS
-from .exchange import Exchange, hydrolyses, in_solution, metatheses, oxygen_demand, reductions
+from .exchange import (
+    Exchange,
+    hydrolyses,
+    in_solution,
+    metatheses,
+    own_salts,
+    oxygen_demand,
+    precipitations,
+    reductions,
+    sulfidations,
+    sulfur_donors,
+)
 from .formula import Doped, Formula, spell_amount
 from .open_equation import REDUCING_GASES, OpenEquation
 from .proportions import NO_PROPORTIONS, Tally, in_order, mixture, proportions_fault
@@ -87,7 +98,7 @@ class Route:
     mineralisers: Collection[Formula] = ()
     # Whatever else they hold may be washed out once they are spent.
     reductants: Collection[Formula] = ()
-    # Whether spare anions may end up as acids.
+    # Whether spare ions may stay in solution as acids, lye or nitrates.
     frees_acids: bool = True
 
 
@@ -157,18 +168,30 @@ def _equation(
 
     if frees_acids and (equation := first(in_solution(precursors, target, volatile), [])):
         return equation
+    reductants = [each for each in precursors if each in route.reductants]
+    if frees_acids and not reductants:
+        equation = first(precipitations(precursors, target, volatile), [])
+        # A little O2 comes of a nominal formula, as Zn0.98Al0.02O. More needs a reductant.
+        if equation and 40 * equation.by_products.get(OXYGEN, 0) <= target.elements["O"]:
+            return equation
     if missing_elements(precursors, target, exempt="O"):
         return None
     for equals in metatheses(precursors, target, volatile):
         found = [_best(precursors, target, route, each, faults) for each in equals]
         if rivals := [each for each in found if each]:
             return _one_of(rivals)
-    reductants = [each for each in precursors if each in route.reductants]
-    return (
-        _by_gases(precursors, target, route, faults)
-        or (first(reductions(precursors, target, volatile, reductants)) if reductants else None)
-        or (first(hydrolyses(precursors, target, volatile)) if frees_acids else None)
+    equation = _by_gases(precursors, target, route, faults) or (
+        first(reductions(precursors, target, volatile, reductants)) if reductants else None
     )
+    if equation or not frees_acids:
+        return equation
+    if equation := first(hydrolyses(precursors, target, volatile)) or first(
+        own_salts(precursors, target, volatile), []
+    ):
+        return equation
+    # The donor reduces as well, by no one equation, and is used in a large excess.
+    equation = first(sulfidations(precursors, target, volatile), [])
+    return equation and _with_placeholders(equation, sulfur_donors(equation.reactants, target))
 
 
 def _by_gases(

@@ -1,7 +1,7 @@
 """The ions that a target leaves over, and the salts, acids and oxides in which they end up."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cache
@@ -9,7 +9,7 @@ from itertools import product
 from math import lcm
 from typing import NamedTuple
 
-from .by_products import Moles, acetates_in, is_oxalate, nitrogen_by_origin, surplus_of
+from .by_products import Moles, acetates_in, is_organic, is_oxalate, nitrogen_by_origin, surplus_of
 from .elements import ALKALI_METALS, HALOGENS, NONMETALS, RARE_EARTHS
 from .formula import Amount, Formula
 from .proportions import Tally
@@ -48,6 +48,7 @@ _ANIONS = {
     "NO3": _SaltAnion({"N": 1, "O": 3}, 1, _DIVALENT),
     "CH3COO": _SaltAnion({"C": 2, "H": 3, "O": 2}, 1, _DIVALENT),
 }
+_BURNING = ("NO3", "CH3COO")
 _AMMONIUM = "NH4"
 _ATOMS = {name: ion.atoms for name, ion in _ANIONS.items()}
 _ATOMS |= {_AMMONIUM: {"N": 1, "H": 4}, "OH": {"O": 1, "H": 1}}
@@ -161,6 +162,47 @@ def in_solution(
             yield replace(exchange, in_solution=True)
 
 
+def precipitations(
+    precursors: Sequence[Formula], target: Formula, volatile: Collection[str]
+) -> Iterator[Exchange]:
+    """Ammonia takes nitrate and acetate too: Ni(NO3)2 + 2 NH4OH -> Ni(OH)2 + 2 NH4NO3."""
+    bases = precipitants(precursors, target)
+    if not bases or holds_fuel(precursors, target):
+        return
+    # An alkali metal may take a halide or sulfate instead, which `metatheses` weighs.
+    has_alkali = any(ALKALI_METALS.intersection(each.elements) for each in precursors)
+    if not burning_anions(precursors) and (
+        has_alkali or not foreign_elements(precursors, target, volatile)
+    ):
+        return
+    # Nothing precipitates an alkali metal, and ammonia alone leaves Ca, Sr and Ba in solution.
+    has_partner = any("C" in each.elements for each in bases) or not NONMETALS.isdisjoint(
+        target.elements.keys() - AMBIENT_ELEMENTS - HALOGENS
+    )
+    soluble = ALKALI_METALS if has_partner else STRONG_BASES
+    if not any(soluble & each.elements.keys() and burning_anions([each]) for each in precursors):
+        yield from _with_every_anion(precursors, target, volatile, _AMMONIUM)
+
+
+def own_salts(
+    precursors: Sequence[Formula], target: Formula, volatile: Collection[str]
+) -> Iterator[Exchange]:
+    """The target's alkali metal takes nitrate or acetate: Y(NO3)3 + 4 NaF -> NaYF4 + 3 NaNO3."""
+    metals = ALKALI_METALS.intersection(target.elements)
+    if len(metals) == 1 and burning_anions(p for p in precursors if metals.isdisjoint(p.elements)):
+        yield from _with_every_anion(precursors, target, volatile, *metals)
+
+
+def sulfidations(
+    precursors: Sequence[Formula], target: Formula, volatile: Collection[str]
+) -> Iterator[Exchange]:
+    """Thiourea, or the like, turns a molybdate into the sulfide, and its alkali stays as lye."""
+    spare = foreign_elements(precursors, target, volatile)
+    if spare and ALKALI_METALS.issuperset(spare) and sulfur_donors(precursors, target):
+        metals = tuple(spare)
+        yield Exchange(metals, (), (), frozenset(metals), oxides=metals, has_water=True)
+
+
 def hydrolyses(
     precursors: Sequence[Formula], target: Formula, volatile: Collection[str]
 ) -> Iterator[Exchange]:
@@ -179,6 +221,36 @@ def reductions(
     for exchange in _with_acids(precursors, target, volatile, reductants):
         is_wet = bool(exchange.bound) or any(map(_is_oxidising_salt, precursors))
         yield replace(exchange, in_solution=is_wet, has_water=is_wet)
+
+
+def precipitants(precursors: Iterable[Formula], target: Formula) -> list[Formula]:
+    """Ammonia and its carbonates and oxalates, unless the target is one that ammonia nitrides."""
+    symbols = target.elements.keys()
+    if "O" not in symbols or ("N" in symbols and "H" not in symbols):
+        return []
+    return [each for each in precursors if _is_precipitant(each)]
+
+
+def burning_anions(precursors: Iterable[Formula]) -> set[str]:
+    """The nitrate and acetate of the metals' salts."""
+    return {ion for each in precursors if supplies(each) for ion in _BURNING if _count(each, ion)}
+
+
+def holds_fuel(precursors: Iterable[Formula], target: Formula) -> bool:
+    """Whether a fuel or a chelator is listed, beside which ammonia only sets the pH."""
+    return any(
+        is_organic(each) and not (is_oxalate(each) and is_oxalate(target))
+        for each in precursors
+        if not supplies(each) and not _is_precipitant(each)
+    )
+
+
+def sulfur_donors(precursors: Iterable[Formula], target: Formula) -> list[Formula]:
+    """The organic sources of an oxygen-free target's sulfur or selenium."""
+    if "O" in target.elements:
+        return []
+    ours = [{symbol} for symbol in ("S", "Se") if symbol in target.elements]
+    return [p for p in precursors if {"C", "H"} <= p.elements.keys() and supplies(p) in ours]
 
 
 def is_oxidant(formula: Formula) -> bool:
@@ -243,6 +315,28 @@ def _with_acids(
             yield Exchange(
                 tuple(cations), tuple(bound), (), elements, tuple(acids), oxides, reductants
             )
+
+
+def _with_every_anion(
+    precursors: Sequence[Formula], target: Formula, volatile: Collection[str], cation: str
+) -> Iterator[Exchange]:
+    """One cation takes all the spare anions, those that could burn off too."""
+    spare = set(foreign_elements(precursors, target))
+    bound = tuple(_anions(precursors, spare))
+    elements = frozenset({cation}.union(*(_ATOMS[name] for name in bound)))
+    elements -= {_AMMONIUM, *AMBIENT_ELEMENTS}
+    if spare.difference(volatile) <= elements:
+        yield Exchange((cation,), bound, (), elements, has_water=cation == _AMMONIUM)
+
+
+def _is_precipitant(formula: Formula) -> bool:
+    atoms = formula.elements
+    if "N" not in atoms or not atoms.keys() <= AMBIENT_ELEMENTS:
+        return False
+    # What is left without its ammonia and water: nothing, CO2 or C2O3. Urea lacks the water.
+    water = Fraction(atoms.get("H", 0) - 3 * atoms["N"], 2)
+    carbon, oxygen = atoms.get("C", 0), atoms.get("O", 0) - water
+    return water >= 0 and 2 * oxygen in (4 * carbon, 3 * carbon)
 
 
 def _own_anions(target: Formula) -> list[frozenset[str]]:

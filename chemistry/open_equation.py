@@ -26,7 +26,15 @@ from .by_products import (
     surplus_of,
     uptake,
 )
-from .exchange import Exchange, is_acid, is_oxidant, oxygen_demand
+from .exchange import (
+    Exchange,
+    burning_anions,
+    holds_fuel,
+    is_acid,
+    is_oxidant,
+    oxygen_demand,
+    precipitants,
+)
 from .formula import Amount, Formula
 from .proportions import Tally
 from .sources import AMBIENT_ELEMENTS, supplies
@@ -62,6 +70,8 @@ class OpenEquation:
     hydride_oxygen: Amount = 0
     # The O2 that H2O2 gives off as a reductant.
     peroxide_oxygen: Amount = 0
+    # Ammonia, or the like, that only sets the pH.
+    buffers: Collection[Formula] = ()
 
     def settle(self, exchange: Exchange | None) -> bool:
         """Give every additive its amount. Whether that could be done."""
@@ -86,6 +96,7 @@ class OpenEquation:
             self.placeholders.update(self.split)
             if self.gases()[OXYGEN] > oxygen_of_nitrates(self.reactants):
                 self.placeholders.update(filter(_is_oxidisable_acid, listed))
+        self._doubt_precipitants(exchange, listed)
         self._stand_in_for_the_rest()
         # Glucose seldom goes all the way to CO2, and a hydride loses some of its hydrogen.
         self.placeholders.update(
@@ -231,11 +242,24 @@ class OpenEquation:
         is_chalcogen = formula.elements.keys() in ({"S"}, {"Se"})
         return is_reductant(formula) or (is_chalcogen and formula in self.additives)
 
+    def _doubt_precipitants(self, exchange: Exchange | None, listed: Sequence[Formula]) -> None:
+        """Their amount holds only where they take up every anion, and nothing else takes them."""
+        if not (bases := precipitants(listed, self.target)):
+            return
+        is_free = burning_anions(self.reactants).difference(exchange.bound if exchange else ())
+        is_acidic = any(is_acid(f) and not self.reactants[f] for f in listed)
+        idle = [each for each in bases if not self.reactants[each]]
+        is_spare = idle and (exchange or any(map(is_organic, self.reactants)))
+        if is_free or is_acidic or is_spare or holds_fuel(self.reactants, self.target):
+            self.buffers = idle
+            self.placeholders.update(bases)
+
     def _stand_in_for_the_rest(self) -> None:
         """Nothing sets the amount of a fuel or a solvent, so each gets one mole."""
         for additive in self.additives:
             gives_oxygen = uptake(additive) < 0 and "O" not in self.target.elements
-            if not (self.reactants[additive] or gives_oxygen or additive in REDUCING_GASES):
+            is_atmosphere = additive in REDUCING_GASES and additive not in self.buffers
+            if not (self.reactants[additive] or gives_oxygen or is_atmosphere):
                 self.reactants[additive] = Fraction(1)
                 self.placeholders.add(additive)
 
@@ -247,7 +271,7 @@ class OpenEquation:
             burn_ammonia(gases, gases[OXYGEN] - spared)
         # Water or an inert gas that comes out as it went in takes no part.
         for gas, formula in product(gases, self.reactants):
-            if gas.elements == formula.elements and formula not in self.fixed:
+            if gas.elements == formula.elements and formula not in (*self.fixed, *self.buffers):
                 common = min(self.reactants[formula], gases[gas])
                 self.reactants[formula] -= common
                 gases[gas] -= common

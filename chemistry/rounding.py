@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from fractions import Fraction
 
-from .formula import Amount, Amounts, Formula
+from .formula import Amount, Amounts, Formula, spell_amount
 from .sources import supplies
 
 _LARGEST_DENOMINATOR = 12
@@ -30,6 +30,22 @@ def unrounded(precursors: Collection[Formula], target: Formula) -> Iterator[Form
     for changes in (fitted, simple):
         if any(amounts[symbol] != n for symbol, n in changes.items()):
             yield Formula({**amounts, **changes})
+
+
+def in_decimals(amounts: Amounts) -> Formula:
+    """The exact amounts, spelt as N8.0133 rather than as N601/75."""
+
+    def spelt(amount: Amount) -> str:
+        text = spell_amount(amount)
+        if "/" in text and amount.denominator > _LARGEST_DENOMINATOR:
+            return spell_amount(round(Fraction(amount), 4 if amount > 0.1 else 7))
+        return text
+
+    formula = Formula(amounts)
+    if all(spelt(n) == spell_amount(n) for n in amounts.values()):
+        return formula
+    text = "".join(symbol + spelt(n) * (n != 1) for symbol, n in amounts.items())
+    return Formula._trusted({**formula.elements}, text)
 
 
 def _fitted(tied: Amounts, amounts: Amounts) -> Amounts:

@@ -108,7 +108,7 @@ def substituted(
             )
         remarks.append(remark)
         anion, state = _compensation(symbol, states, precursors)
-        state = state or fits[symbol].state
+        state = each.charge or state or fits[symbol].state
         if state != states[site]:
             ions = f"{_ion(symbol, state)} on the site of {_ion(site, states[site])}"
             if anion:
@@ -119,6 +119,14 @@ def substituted(
     for symbol, amount in amounts.items():
         ordered |= {symbol: amount} | {s: moles[s] for s, fit in fits.items() if fit.site == symbol}
     return ordered, remarks
+
+
+def residue(source: Formula, symbol: str) -> Formula:
+    """What firing leaves of a dopant's source: its oxide, unless it is a halide or the like."""
+    dry = source.anhydrous
+    if len(dry.elements) <= 2:
+        return dry
+    return Formula({symbol: 2, "O": max(1, _states(dry)[symbol])})
 
 
 def may_share_a_site(symbols: Collection[str], formula: Formula) -> bool:

@@ -17,9 +17,9 @@ from ..parsers.formulas.targets import TargetReading
 from ..scoring.scorer import Scorer
 from ..scoring.shortcuts import default_scorer
 from .bench import Figures, read_bench
-from .dopants import solve_doped
+from .dopants import change_note, solve_doped
 from .reagent_labels import read_reagent
-from .verification import READABLE, Verification, Verifier, checks_of, rounding_note
+from .verification import READABLE, Verification, Verifier, checks_of
 
 # A set as a list, or as text such as "BaCO3 + TiO2".
 Precursors = str | Iterable[str | Formula]
@@ -100,7 +100,7 @@ def balance(
     except UnbalancedError:
         return None
     if equation.target != reading.formula:
-        logger.warning("For %s, %s.", target, rounding_note(equation))
+        logger.warning("For %s, %s.", target, change_note(equation, reading.formula))
     return equation
 
 

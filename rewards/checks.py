@@ -94,6 +94,8 @@ class ForeignElements(Check):
         by_products = synthesis.equation.by_products if synthesis.equation else {}
         formed = [each for each in by_products if each not in unweighed]
         foreign = {*foreign_elements(synthesis.sources, synthesis.target.material, volatile)}
+        if foreign and synthesis.equation and foreign <= synthesis.equation.target.elements.keys():
+            return Verdict(True, f"a dopant's source leaves some {', '.join(sorted(foreign))}")
         if foreign and not foreign.difference(*(each.elements for each in formed)):
             carriers = [str(each) for each in formed if foreign & each.elements.keys()]
             return Verdict(True, f"the other elements leave as {' and '.join(carriers)}")

@@ -11,12 +11,14 @@ from fractions import Fraction
 from itertools import product
 
 from ...chemistry.formula import Amount, Formula, FormulaError, host_of, spell_amount
+from ...chemistry.rounding import in_decimals
 from ...chemistry.sites import UnclearSiteError, may_share_a_site, only_plausible, substituted
 from .grammar import COUNT, read_formula
 from .targets import UNSTATED_SHARES, TargetReading
 
 _SYMBOL = re.compile("[A-Z][a-z]?")
 _BARE_BRACKET = re.compile(r"(?<=[(\[{])(?:[A-Z][a-z]?){2,}(?=[)\]}])")
+_LONG_FRACTION = re.compile(r"/\d\d")
 _MOST_BRACKETS = 4
 
 
@@ -96,6 +98,6 @@ def _spelt_like(host: Formula, amounts: Mapping[str, Amount]) -> Formula:
             runs[site] = whole + _each(symbol, amount)
     text = re.sub(rf"([A-Z][a-z]?)(?:{COUNT})?", lambda unit: runs.get(unit[1], unit[0]), str(host))
     with suppress(FormulaError):
-        if (formula := read_formula(text)).elements == amounts:
+        if (formula := read_formula(text)).elements == amounts and not _LONG_FRACTION.search(text):
             return formula
-    return Formula(amounts)
+    return in_decimals(amounts)

@@ -174,6 +174,11 @@ def test_the_rewards_allow_no_acid(text):
     assert Scorer(terms=["balanced"]).score_sets([precursors], [], target).reward == 0
 
 
+def test_ammonia_precipitates_a_dopant_of_another_charge():
+    equation = balance("Zn(NO3)2 + Al(NO3)3 + NH4OH", "Zn0.98Al0.02O")
+    assert moles(equation.reactants)["NH4OH"] == 2.02 and not equation.placeholders
+
+
 def test_permanganate_oxidises_peroxide():
     equation = balance("KMnO4 + H2O2", "MnO2")
     assert str(equation) == "KMnO4 + 1.5 H2O2 -> MnO2 + KOH + H2O + 1.5 O2"
@@ -196,6 +201,15 @@ def test_permanganate_oxidises_peroxide():
         ("MnO2 KMnO4 HCl", "HCl"),
         ("V6O13 NaVO3 VOSO4", "NaVO3 VOSO4"),
         ("TiO2 TiCl4 C2H5OH", "C2H5OH"),
+        ("LaFeO3 La(NO3)3 Fe(NO3)3 C6H8O7 NH3", "C6H8O7 NH3"),
+        ("LaFeO3 LaCl3 FeCl3 C6H8O7 NH4OH", "C6H8O7 NH4OH"),
+        ("BiFeO3 Bi(NO3)3 Fe(NO3)3 HNO3 NH4OH", "HNO3 NH4OH"),
+        ("LiCoO2 LiNO3 Co(NO3)2 NH3", "NH3"),
+        ("BaFe12O19 Ba(NO3)2 Fe(NO3)3 NH4OH", "NH4OH"),
+        ("Ni(OH)2 NiSO4 NaOH NH3", "NH3"),
+        ("MoS2 Na2MoO4·2H2O CS(NH2)2", "CS(NH2)2"),
+        ("WS2 Na2WO4 CH3CSNH2", "CH3CSNH2 H2O"),
+        ("SiO2 Si(OC2H5)4 NH3", "NH3"),
     ],
 )
 def test_what_no_rule_decides_is_a_placeholder(text, placeholders):

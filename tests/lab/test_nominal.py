@@ -130,6 +130,35 @@ def test_a_halide_takes_up_the_anion_that_its_dopant_brings():
     assert "is not compensated" in verify("ZnO:2%Al", "ZnO + Al2O3").warning
 
 
+@pytest.mark.parametrize(
+    ("target", "precursors", "moles", "trace"),
+    [
+        ("CaAlSiN3:1%Eu2+", "Ca3N2 + AlN + Si3N4 + Eu2O3", [0.33, 1, 1 / 3, 0.005], "O"),
+        ("Ca0.99Eu0.01AlSiN3", "Ca3N2 + AlN + Si3N4 + EuF3", [0.33, 1, 1 / 3, 0.01], "F"),
+        ("CaS:1%Eu", "CaS + Eu2O3", [0.99, 0.005], "O"),
+        ("ZnS:1%Mn", "ZnS + MnCO3", [0.99, 0.01], "O"),
+    ],
+)
+def test_a_dopant_may_bring_a_trace_of_another_anion(target, precursors, moles, trace):
+    result = verify(target, precursors)
+    assert result.checks["balanced"].passed and result.checks["foreign_elements"].passed
+    assert [*map(float, result.equation.reactants.values())] == pytest.approx(moles)
+    assert f"brings a trace of {trace}" in result.warning
+    assert "/" not in str(result.equation.target)
+
+
+@pytest.mark.parametrize("text", ["CaS:30%Eu CaS Eu2O3", "CaS:1%Eu CaSO4 Eu2O3"])
+def test_more_than_a_trace_still_fails(text):
+    target, *precursors = text.split()
+    assert "balanced" in verify(target, precursors).faults
+
+
+@pytest.mark.parametrize(("dopant", "nitrogen"), [("Eu2+", "8"), ("Eu3+", "8.0133")])
+def test_a_stated_charge_outranks_that_of_the_source(dopant, nitrogen):
+    result = verify(f"Sr2Si5N8:2%{dopant}", "Sr3N2 + Si3N4 + EuN")
+    assert str(result.equation.target) == f"Sr1.96Eu0.04Si5N{nitrogen}"
+
+
 def test_a_dopant_without_an_amount_needs_a_source_and_changes_no_other_mass():
     assert balance(["ZnCO3"], "ZnO:Ga") is None
     equation = balance(["Ga2O3", "ZnCO3"], "ZnO:Ga")
