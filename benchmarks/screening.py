@@ -39,8 +39,8 @@ def atmospheres(examples):
     used = {kind: Counter() for kind in ("reducing", "inert", None)}
     for each, run in fired(examples):
         if kind := run.conditions.atmosphere_kind:
-            target = READER.read_target(each.target).material
-            needed = needed_atmosphere(READER.read_set(run.precursors), target)
+            target, precursors = READER.read_target(each.target), READER.read_set(run.precursors)
+            needed = needed_atmosphere(precursors, target.material, target.dopants)
             used[needed and needed.kind][kind] += 1
     for kind, counts in used.items():
         print(f"needs {kind}: papers used {dict(counts.most_common())}")

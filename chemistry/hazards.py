@@ -3,11 +3,12 @@
 It is model-written, and no safety review. It goes by composition, so isomers share a verdict.
 """
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from enum import Flag, auto
-from functools import cache, lru_cache
+from functools import cache, lru_cache, reduce
+from operator import or_
 
-from .elements import ALKALI_METALS, HALOGENS, NAMES
+from .elements import ALKALI_METALS, HALOGENS, NAMES, RARE_EARTHS
 from .formula import Formula
 from .reagents import count_atoms
 from .redox import (
@@ -29,6 +30,8 @@ _PEROXIDE_FORMERS = _S_BLOCK | {"Zn", "Cd", "B"}
 _COINAGE = frozenset({"Cu", "Ag", "Au", "Hg"})
 _HEAVY = _COINAGE | {"Pb", "Tl", "Cd", "Pd", "Pt", "Co", "Ni"}
 _SLOW_TO_BURN = _HEAVY | {"Ru", "Rh", "Os", "Ir", "Bi", "Te", "He", "Ne", "Ar", "Kr", "Xe"}
+_NOBLE = frozenset({"Ag", "Au", "Hg", "Ru", "Rh", "Pd", "Os", "Ir", "Pt"})
+_FLASH_METALS = frozenset({"Mg", "Al", "Ti", "Zr", "Hf", "B"})
 
 
 class _Role(Flag):
@@ -47,13 +50,43 @@ class _Role(Flag):
     PEROXIDISABLE = auto()
     IODINE = auto()
     AMMONIA = auto()
+    AMMONIUM = auto()
+    STRONG_BASE = auto()
+    GOLD = auto()
+    SILVER = auto()
+    SILVER_OXIDE = auto()
     SILVER_OR_MERCURY = auto()
     NITRIC_ACID = auto()
-    ETHANOL = auto()
+    ALCOHOL = auto()
+    HYDRAZINE = auto()
+    # Nitrites too.
+    NITRATE = auto()
+    HEAVY_NITRATE = auto()
+    SALTPETRE = auto()
+    AMMONIUM_NITRATE = auto()
+    SIMPLE_CYANIDE = auto()
+    BASE_METAL = auto()
+    FLASH_METAL = auto()
+    PERMANGANATE = auto()
+    CHLORATE = auto()
+    DEHYDRATING_ACID = auto()
+    PERCHLORIC_ACID = auto()
+    BISMUTH_OR_ANTIMONY = auto()
+    HOLDS_METAL = auto()
+    CHROMIUM_TRIOXIDE = auto()
+    ORGANIC = auto()
+    ORGANIC_LIQUID = auto()
+    WATER = auto()
 
 
-# The rarest part comes first.
-_MIXTURES = {
+_Mixtures = Mapping[tuple[_Role, ...], str]
+
+_FULMINATING_GOLD = "can form fulminating gold, a primary explosive"
+_SILVER_NITRIDE = "can form silver nitride, a primary explosive"
+_CYANIDE_MELT = "is a cyanide with a nitrate or nitrite, and can explode when heated dry"
+
+# In each mixture, the rarest part comes first.
+_MIXTURES: _Mixtures = {
     (_Role.OXIDISER, _Role.FUEL): "is a strong oxidiser with a fuel, and can explode",
     (_Role.CYANIDE, _Role.ACID): "can give off hydrogen cyanide (HCN)",
     (_Role.AZIDE, _Role.ACID): "can give off hydrazoic acid, which is toxic and explosive",
@@ -61,8 +94,38 @@ _MIXTURES = {
     (_Role.ACETYLENE, _Role.COINAGE_SALT): "can form an explosive acetylide",
     (_Role.HYDROGEN_PEROXIDE, _Role.PEROXIDISABLE): "can form an explosive peroxide",
     (_Role.IODINE, _Role.AMMONIA): "can form an explosive iodide of nitrogen",
-    (_Role.SILVER_OR_MERCURY, _Role.NITRIC_ACID, _Role.ETHANOL): "can form an explosive fulminate",
+    (_Role.SILVER_OR_MERCURY, _Role.NITRIC_ACID, _Role.ALCOHOL): "can form an explosive fulminate",
+    (_Role.GOLD, _Role.AMMONIA): _FULMINATING_GOLD,
+    (_Role.GOLD, _Role.STRONG_BASE, _Role.AMMONIUM): _FULMINATING_GOLD,
+    (_Role.SILVER_OXIDE, _Role.AMMONIA): _SILVER_NITRIDE,
+    (_Role.SILVER, _Role.STRONG_BASE, _Role.AMMONIUM): _SILVER_NITRIDE,
+    (_Role.HYDRAZINE, _Role.HEAVY_NITRATE): "can form an explosive hydrazine complex",
+    (_Role.AMMONIUM_NITRATE, _Role.BASE_METAL): "is ammonium nitrate with a metal, and can explode",
+    (_Role.PERCHLORIC_ACID, _Role.BISMUTH_OR_ANTIMONY): "can explode when warmed",
 }
+# These fail, unless the set holds water. Then they get a note.
+_UNLESS_DILUTE: _Mixtures = {
+    (_Role.PERMANGANATE, _Role.DEHYDRATING_ACID): "forms explosive Mn2O7 in concentrated acid",
+    (_Role.CHLORATE, _Role.DEHYDRATING_ACID): "forms explosive ClO2 in concentrated acid",
+    (_Role.PERCHLORIC_ACID, _Role.DEHYDRATING_ACID): "can form explosive anhydrous perchloric acid",
+    (_Role.SIMPLE_CYANIDE, _Role.NITRATE): _CYANIDE_MELT,
+    (_Role.CYANIDE, _Role.SALTPETRE): _CYANIDE_MELT,
+    (_Role.FLASH_METAL, _Role.SALTPETRE): "is a nitrate with a reactive metal, and can explode",
+    (_Role.CHROMIUM_TRIOXIDE, _Role.ORGANIC_LIQUID): "can ignite on contact unless it is dilute",
+}
+# These are ordinary practice in dilute solution, and only get a note.
+_WITH_CARE: _Mixtures = {
+    (_Role.GOLD, _Role.AMMONIUM): "can form explosive fulminating gold if it turns basic",
+    (
+        _Role.SILVER,
+        _Role.AMMONIA,
+    ): "can form explosive silver nitride if it is stored or made basic",
+    (_Role.HYDRAZINE, _Role.NITRATE): "can explode when heated dry",
+    (_Role.CYANIDE, _Role.NITRATE): _CYANIDE_MELT,
+    (_Role.PERCHLORIC_ACID, _Role.HOLDS_METAL): "can explode if it is heated to fumes or dryness",
+    (_Role.CHROMIUM_TRIOXIDE, _Role.ORGANIC): "can ignite unless it is dilute",
+}
+_RAREST = reduce(or_, (mixture[0] for mixture in (*_MIXTURES, *_UNLESS_DILUTE)))
 
 # What no rule below tells by its composition.
 _ROLES = {
@@ -72,10 +135,15 @@ _ROLES = {
     _Role.HYDROGEN_PEROXIDE: "H2O2",
     _Role.PEROXIDISABLE: "CH3COCH3 CH3COC2H5 C6H12N4",
     _Role.IODINE: "I2",
-    _Role.AMMONIA: "NH3 NH4OH",
-    _Role.SILVER_OR_MERCURY: "Ag Hg HgO Hg(NO3)2",
+    _Role.AMMONIA | _Role.AMMONIUM: "NH3 NH4OH (NH4)2CO3",
     _Role.NITRIC_ACID: "HNO3",
-    _Role.ETHANOL: "C2H5OH",
+    _Role.HYDRAZINE: "N2H4 N2H5OH N2H5Cl N2H6Cl2 N2H5Br N2H6SO4 (N2H5)2SO4 N2H5NO3 CH3N2H3",
+    _Role.AMMONIUM_NITRATE | _Role.NITRATE | _Role.SALTPETRE: "NH4NO3",
+    _Role.DEHYDRATING_ACID: "H2SO4 H2S2O7 SO3 P2O5",
+    _Role.PERCHLORIC_ACID: "HClO4",
+    _Role.BISMUTH_OR_ANTIMONY: "Sb2O3 SbCl3",
+    _Role.CHROMIUM_TRIOXIDE: "CrO3 CrO2Cl2",
+    _Role.ORGANIC_LIQUID: "C6H6 C7H8 C8H10 C5H8O2 C4H6O3 C5H5N C6H7N C3H7NO C5H9NO CH3CN C2H8N2",
 }
 _DANGERS = {
     "is an explosive": """
@@ -93,9 +161,19 @@ def hazards(precursors: Iterable[Formula]) -> list[str]:
     screened = [(each, *_screened(each)) for each in precursors]
     found = sorted(f"{each} {danger}" for each, danger, _ in screened if danger)
     held = [(each, roles) for each, _, roles in screened if roles]
-    if len(held) < 2:
+    if len(held) < 2 or not any(roles & _RAREST for _, roles in held):
         return found
-    for mixture, danger in _MIXTURES.items():
+    found += _mixed(held, _MIXTURES).values()
+    if not any(_Role.WATER in roles for _, roles in held):
+        remedy = " (list H2O if it is a dilute solution)"
+        found += [each + remedy for each in _mixed(held, _UNLESS_DILUTE).values()]
+    return found
+
+
+def _mixed(held: Collection[tuple[Formula, _Role]], mixtures: _Mixtures) -> dict[str, str]:
+    """For each danger, a sentence on the first of the mixtures that has it."""
+    found: dict[str, str] = {}
+    for mixture, danger in mixtures.items():
         parts = []
         for role in mixture:
             if not (part := sorted(str(each) for each, roles in held if role in roles)):
@@ -103,8 +181,15 @@ def hazards(precursors: Iterable[Formula]) -> list[str]:
             parts.append(part)
         else:
             names = dict.fromkeys(name for part in parts for name in part)
-            found += [f"{' + '.join(names)} {danger}"] if len(names) > 1 else []
+            if len(names) > 1:
+                found.setdefault(danger, f"{' + '.join(names)} {danger}")
     return found
+
+
+def precautions(precursors: Collection[Formula]) -> list[str]:
+    """The mixtures that are safe only in dilute solution, for a set that passes the screen."""
+    held = [(each, _screened(each)[1]) for each in precursors]
+    return [] if hazards(precursors) else [*_mixed(held, {**_UNLESS_DILUTE, **_WITH_CARE}).values()]
 
 
 def danger_of(formula: Formula) -> str | None:
@@ -115,7 +200,7 @@ def danger_of(formula: Formula) -> str | None:
 def is_suspect(formula: Formula) -> bool:
     """Every dangerous set holds such a compound, and few others do."""
     danger, roles = _screened(formula)
-    return bool(danger) or any(mixture[0] in roles for mixture in _MIXTURES)
+    return bool(danger) or bool(roles & _RAREST)
 
 
 def cautions(formulas: Collection[Formula]) -> Iterator[str]:
@@ -137,6 +222,12 @@ def _screened(formula: Formula) -> tuple[str | None, _Role]:
     atoms = atoms_of(formula)
     elements, metals = elements_of(atoms), metals_of(atoms)
     is_salt = bool(elements - metals - {"H", "O"})
+    is_metallic = bool(metals) and elements == metals
+    is_oxide = bool(metals and atoms["O"]) and not is_salt
+    is_reactive = bool(atoms["O"] or elements & HALOGENS)
+    is_nitrate = _is_nitrate(atoms)
+    is_molecular = not metals and is_organic(atoms) and bool(atoms["H"])
+    is_unsubstituted = is_molecular and elements <= {"C", "H", "O"}
     tests = {
         _Role.OXIDISER: _is_chlorate(atoms) or _is_peroxide(atoms) or _is_permanganate(atoms),
         _Role.ACID: _is_acid(atoms),
@@ -144,6 +235,26 @@ def _screened(formula: Formula) -> tuple[str | None, _Role]:
         _Role.AZIDE: _is_azide(atoms),
         _Role.HEAVY_SALT: is_salt and bool(metals & _HEAVY),
         _Role.COINAGE_SALT: is_salt and bool(metals & _COINAGE),
+        _Role.AMMONIUM: holds_ammonia(atoms) and not is_organic(atoms),
+        _Role.STRONG_BASE: is_oxide and bool(atoms["H"]) and metals <= _S_BLOCK - {"Mg"},
+        _Role.GOLD: "Au" in metals and is_reactive,
+        _Role.SILVER: "Ag" in metals and is_reactive,
+        _Role.SILVER_OXIDE: metals == {"Ag"} and is_oxide,
+        _Role.SILVER_OR_MERCURY: bool(metals & {"Ag", "Hg"}),
+        _Role.ALCOHOL: is_unsubstituted and atoms["O"] == 1 and atoms["H"] == 2 * atoms["C"] + 2,
+        _Role.NITRATE: is_nitrate,
+        _Role.HEAVY_NITRATE: is_nitrate and bool(metals - _S_BLOCK - RARE_EARTHS - {"Al"}),
+        _Role.SALTPETRE: is_nitrate and metals <= _S_BLOCK and not atoms["H"],
+        _Role.SIMPLE_CYANIDE: _is_cyanide(atoms) and len(metals) == 1 and not atoms["S"],
+        _Role.BASE_METAL: is_metallic and not metals <= _NOBLE,
+        _Role.FLASH_METAL: is_metallic and metals <= _FLASH_METALS,
+        _Role.PERMANGANATE: _is_permanganate(atoms),
+        _Role.CHLORATE: _is_chlorate(atoms) and oxide_charge(atoms) < 7 * atoms["Cl"],
+        _Role.BISMUTH_OR_ANTIMONY: is_metallic and "Bi" in metals,
+        _Role.HOLDS_METAL: bool(metals),
+        _Role.ORGANIC: is_organic(atoms),
+        _Role.ORGANIC_LIQUID: is_molecular and _is_saturated_liquid(atoms),
+        _Role.WATER: elements == {"H", "O"} and not oxide_charge(atoms),
     }
     dangers, named = _named()
     roles = named.get(_key(formula.anhydrous), _Role.NONE)
@@ -164,10 +275,10 @@ def _named() -> tuple[dict[Formula, str], dict[Formula, _Role]]:
     def read(texts: str) -> Iterator[Formula]:
         return (Formula(count_atoms(text)) for text in texts.split())
 
-    return (
-        {each: danger for danger, texts in _DANGERS.items() for each in read(texts)},
-        {each: role for role, texts in _ROLES.items() for each in read(texts)},
-    )
+    roles: dict[Formula, _Role] = {}
+    for role, texts in _ROLES.items():
+        roles |= {each: roles.get(each, _Role.NONE) | role for each in read(texts)}
+    return {each: danger for danger, texts in _DANGERS.items() for each in read(texts)}, roles
 
 
 def _explosive(atoms: Atoms) -> str | None:
@@ -176,6 +287,8 @@ def _explosive(atoms: Atoms) -> str | None:
     cations = sum(atoms[metal] for metal in metals)
     if metals - _S_BLOCK and _is_azide(atoms):
         return "is a heavy-metal azide, a primary explosive"
+    if metals - ALKALI_METALS and _is_azide(atoms):
+        return "is an alkaline-earth azide, and can explode when dry"
     if metals & _HEAVY and carbon and carbon == nitrogen == oxide / 2:
         return "has the composition of a fulminate, a primary explosive"
     is_carbide = elements - metals <= {"C", "H", "O"} and (oxide == 0 or not atoms["O"])
@@ -193,6 +306,22 @@ def _is_azide(atoms: Atoms) -> bool:
     """More nitrogen than a nitride has, once ammonia and nitrite have taken theirs."""
     centres = sum(atoms[symbol] for symbol in elements_of(atoms) - HALOGENS - {"H", "N", "O"})
     return atoms["N"] - atoms["H"] / 3 - atoms["O"] / 2 > 2 * centres > 0
+
+
+def _is_nitrate(atoms: Atoms) -> bool:
+    """Or a nitrite, of a metal."""
+    metals = metals_of(atoms)
+    is_plain = bool(metals) and elements_of(atoms) - metals <= {"H", "N", "O"}
+    # Ammonium molybdate has as much oxygen, but too little beside its metal.
+    is_ammonium_salt = holds_ammonia(atoms) and atoms["N"] < 4 * sum(atoms[m] for m in metals)
+    return is_plain and atoms["O"] >= 2 * atoms["N"] > 0 and not is_ammonium_salt
+
+
+def _is_saturated_liquid(atoms: Atoms) -> bool:
+    """Such as an alkane, alcohol, ketone, glycol, amine or acetic acid, but no sugar or urea."""
+    if atoms["N"]:
+        return atoms["H"] >= 2 * atoms["C"] + 3 and atoms["C"] >= 2 * atoms["N"]
+    return atoms["H"] >= 2 * atoms["C"] and atoms["O"] <= 3
 
 
 def _is_chlorate(atoms: Atoms) -> bool:

@@ -16,7 +16,7 @@ from math import ceil, floor, gcd
 
 from .charge import can_be_neutral
 from .elements import COUNTED_SYMBOL, RARE_EARTHS
-from .formula import Amount, Doped, Formula, formula_unit, scaled
+from .formula import Amount, Doped, Formula, formula_unit, scaled, unit_of
 
 _GROUPS = {
     "alkali": "Li,Na,K,Rb,Cs",
@@ -55,6 +55,7 @@ _SALT_FAMILIES = {
         {mono,Hg}NO3 {di,Pd,Pt,Hg,Sn,ZrO,HfO,TiO,UO2}(NO3)2 {tri,Rh,Ru,Tl}(NO3)3 BiONO3 VO(NO3)3
         {Zr,Hf,Ti,Ce,Th,Pu}(NO3)4 (NH4)2Ce(NO3)6 RuNO(NO3)3 Bi5O(OH)9(NO3)4 {alkali,Ag}NO2
         {earth}(NO2)2 {Pt,Pd}(NH3)4(NO3)2 {Pt,Pd}(NH3)2(NO2)2 Co(NH3)6(NO3)3 Na3Co(NO2)6 Cu2(OH)3NO3
+        ZrOH(NO3)3 Pt(NH3)4(OH)2 C(NH2)3NO3
     """,
     "carboxylates": """
         {mono,Cu}CH3COO {di,Pd,Sn,Hg,ZrO,UO2}(CH3COO)2 {tri,Mn,Sb,Rh}(CH3COO)3
@@ -69,6 +70,10 @@ _SALT_FAMILIES = {
         {Ca,Mg,Mn,Fe,Zn,Cu}(C6H11O7)2 {late,Cd,Pb,Cu}(C17H33COO)2 {rare,Fe,In}(C17H33COO)3
         {Zr,Ti}(C7H15COO)4 Bi(C9H19COO)3 Na2C10H14N2O8 Na4C10H12N2O8 (NH4)2Ti(OH)2(C3H4O3)2
         {Na,K}HC2O4 (NH4)3NbO(C2O4)3 {earth}ZrO(C2O4)2 {rare}(C2H5COO)3 Ti(CH3COO)4
+        {Na,K}HC4H4O6 KHC8H4O4 {Na,K}C7H5O{2,3} BiC7H5O4 Na2C4H4O4 NH4HC2O4 NaFeC10H12N2O8 FeC4H2O4
+        Li{C17H35COO,C7H15COO,C3H5O3} Al{(C17H35COO),(C3H5O3)}3 Nb(C7H15COO)5 AgC9H19COO TlHCOO
+        {Mo,Rh}2(CH3COO)4 Au(CH3COO)3 Pb3(CH3COO)2(OH)4 ZrOH(CH3COO)3 Cu2C6H4O7 MgHC6H5O7
+        LiB(C2O4)2 CH(NH2)2CH3COO
     """,
     "acetylacetonates": """
         {alkali,Ag}C5H7O2 {di,Pd,Pt,VO,TiO,MoO2}(C5H7O2)2 {Zr,Hf}(C5H7O2)4
@@ -89,7 +94,9 @@ _SALT_FAMILIES = {
         N2H6Cl2 {C2H5NH3,C4H9NH3,C8H9NH3,C(NH2)3,(CH3)2NH2,N(CH3)4,N(C2H5)4,N(C4H9)4}{Cl,Br,I}
         {NH4,K}2{Sn,Te,Os,Ru,Re}Cl6 {NH4,Na,K}3{Rh,Ir}Cl6 (NH4)3{Fe,Ga,In,Sc,V,Cr}F6 {Li,Na}AlCl4
         {Na,K}{As,Sb}F6 Al2Cl(OH)5 {earth,Pb}F{Cl,Br} {Na,K}2PO3F LiN(CF3SO2)2 {Li,Na,K,Ag}CF3SO3
-        {Zn,Cu,Mg}(CF3SO3)2
+        {Zn,Cu,Mg}(CF3SO3)2 {rare,Bi,In,Al}(CF3SO3)3 LiN(SO2F)2 LiAsF6 {late,Cu}(BF4)2 NOBF4
+        {earth,Mg,Zn}SiF6 {Pt,Pd}(NH3)2Cl2 Co(NH3)5Cl3 {H,K}AuBr4 NH4AuCl4 RuNOCl3 K2RuCl5 K2HgI4
+        Cu2Cl(OH)3 (NH4)2CuCl4 KMgCl3 SO2Cl2
     """,
     "salts of sulfur, selenium and tellurium": """
         {mono}2SO4 {alkali,NH4}HSO4 {di,Sn,Hg,Pd,VO,TiO,ZrO,UO2}SO4 {tri,Sb,Ti,V,Rh}2(SO4)3
@@ -98,6 +105,9 @@ _SALT_FAMILIES = {
         {alkali}2S2O7 {earth,Zn,Cu}{Se,Te}O4 {rare}2O2SO4 {Na,K,NH4}2S {Na,K,NH4}SCN
         {NH4,K}2{Mo,W}S4 {Ag,Tl}2{S,Se,Te}O{3,4} Na2S2O{4,5} KHSO5 {Li,Na,K,NH4,H}SO3NH2 NaHSO3
         {Cu,Ag}SCN {Pb,Co}(SCN)2 NaC12H25SO4 Na3SbS4 (NH4)2{Mg,Mn,Cu,Zn}(SO4)2
+        (NH4)4Ce(SO4)4 {Rb,Cs}Al(SO4)2 K2Mg(SO4)2 N2H6SO4 (NH3OH)2SO4 Cu(NH3)4SO4 Cu4SO4(OH)6
+        CrOHSO4 K2S2O5 NH4HSO3 NaHSeO3 CaS2O3 {Li,CH3NH3}SCN {Ba,Hg}(SCN)2 KSeCN NaC18H29SO3
+        NaC20H37O7S NaS2CN(C2H5)2 Zn(S2CN(C2H5)2)2 KC3H5OS2 {CH3,CF3,C7H7}SO3H
     """,
     "phosphates and arsenates": """
         {alkali,NH4,Ag}3PO4 {alkali,NH4}2HPO4 {alkali,NH4}H2PO4 {alkali,NH4}PO3 {alkali}4P2O7
@@ -106,7 +116,8 @@ _SALT_FAMILIES = {
         {earth}5(PO4)3{OH,F,Cl} Ca10(PO4)6{(OH)2,F2} {alkali,NH4}H2AsO4 {alkali,NH4}2HAsO4
         {Na,K}3AsO4 NaAsO2 {Bi,Fe,Al}AsO4 {earth,Mg,Mn,Zn}(H2PO4)2 Al(H2PO4)3 {Ti,Zr}(HPO4)2 VOHPO4
         {Ag,Tl}PO3 Ag4P2O7 Na2H2P2O7 (NaPO3)6 {rare,Bi,Cr,Ga,In}(PO3)3 {Li,Na,K}{di}PO4
-        {Li,Na,K}{Ti,Zr,Ge}2(PO4)3 {Li,Na}3{V,Fe}2(PO4)3 KTiOPO4
+        {Li,Na,K}{Ti,Zr,Ge}2(PO4)3 {Li,Na}3{V,Fe}2(PO4)3 KTiOPO4 NaNH4HPO4 Ca(H2PO2)2 {Na,K}2HPO3
+        {Na,K}H2PO3 {Na2,Ca}C3H7O6P
     """,
     "borates, silicates and aluminates": """
         {alkali}BO2 {alkali,NH4}2B4O7 Li3BO3 LiB3O5 {NH4,K}B5O8 {earth,Zn}B2O4 {earth}B4O7
@@ -115,6 +126,7 @@ _SALT_FAMILIES = {
         Al2Si2O5(OH)4 Mg3Si4O10(OH)2 {Li,Na,K}AlO2 Li5AlO4 Ca3Al2O6 {Li,Na,K}Al{SiO4,Si2O6,Si3O8}
         {earth,Mg,Mn,Cu,Cd,Pb}GeO3 Bi4{Si,Ge}3O12 Bi12{Si,Ge,Ti}O20 {earth,Mg,Zn}3(BO3)2 NaBO3
         {earth}Al2Si2O8 CaMgSi2O6 Mg2Al4Si5O18 Ca12Al14O33 {Ca,Sr}{Al4O7,Al12O19} Ca2B6O11 PbB4O7
+        Na2B8O13 Zn2B6O11 Mg6Al2CO3(OH)16
     """,
     "salts of metal acids": """
         {alkali,NH4,Ag}VO3 {alkali}3VO4 {alkali,NH4,Ag}2{Cr,Mo,W}O4 {alkali,NH4}2{Cr,Mo,W}2O7
@@ -122,7 +134,8 @@ _SALT_FAMILIES = {
         {Li,Na,K}2SnO3 {Na,K}{Sb,Bi}O3 K{Ru,Tc}O4 {K,Na}2{Ru,Os}O4 {di}{Cr,Mo,W}O4
         {K,Na}{3,4}Fe(CN)6 {Na,K,Cu,Ag}CN {Ni,Zn}(CN)2 H4Si{Mo,W}12O40 (NH4)3P{Mo,W}12O40
         (NH4)2Mo4O13 (NH4)4Mo8O26 Tl2{Cr,Mo,W}O4 K3{Co,Cr,Mn}(CN)6 K2{Ni,Pt}(CN)4 K{Ag,Au}(CN)2
-        {Na,K}OCN K2FeO4 K2MnO4 BaMnO4 K4Nb6O17 K8{Nb,Ta}6O19
+        {Na,K}OCN K2FeO4 K2MnO4 BaMnO4 K4Nb6O17 K8{Nb,Ta}6O19 Na6W12O39 Na3P{Mo,W}12O40 Na4V2O7
+        {Na,NH4}6V10O28 (NH4)2V6O16 (NH4)2U2O7 Na2Fe(CN)5NO Fe4(Fe(CN)6)3
     """,
 }
 
@@ -152,13 +165,20 @@ _DRY_FAMILIES = {
         C12H10O C14H14O C6H6O2 C4H6O3 C2H4O3 C7H6O2 C7H6O3 C8H6O4 C9H6O6 C8H16O2 C12H24O2 C16H32O2
         C3H4O2 C3H4O4 C6H12O6H2O C5H5N C5H9NO C4H9NO C6H7N C6H15N C8H19N C12H27N C16H35N C3H4N2
         C4H6N2 C3H3N C6H9NO6 C4H7NO4 C5H9NO4 C14H23N3O10 CH5N3 C12H26S C24H51P C24H51PO C18H15P
-        CH2Cl2 CHCl3 C2H2F2 C2H3Cl HCN
+        CH2Cl2 CHCl3 C2H2F2 C2H3Cl HCN C6H5Cl C6H4Cl2 C12H26 CH3NO CH3NO2 C2H5NO C3N3Cl3
+        C3H3N3O3 C4H11NO3 C8H12ClNO2 C6H14N2O2 C6H14N4O2 C6H9N3O2 C5H11NO2S C10H17N3O6S C76H52O46
+        C6H18O24P6 C8H7NO4 C10H8N2 C12H8N2 C12H8N2H2O C9H7NO C4H8N2O2 C4H13N3 C4H10N2 C2H4O2S
+        C3H6O2S C3H4O3 C5H10O3 C6H12O7 C7H6O5 C42H70O35 C12H22O11H2O C21H38ClN (CH6N3)2CO3
+        CO(NH2)2H2O2
     """,
     "alkoxides and organometallics": """
         {Li,Na,K}O{alkyl} {earth,Mg}(O{alkyl})2 {Al,B,Ga,In,Sb,Fe,Y,La,VO,PO,P}(O{alkyl})3
         {Si,Ge,Sn,Ti,Zr,Hf}(O{alkyl})4 {Nb,Ta}(O{alkyl})5 W(OC2H5)6 {Cr,Mo,W}(CO)6 Fe(CO)5 Ni(CO)4
         {Mn,Re}2(CO)10 Co2(CO)8 Ru3(CO)12 {Fe,Co,Ni}(C5H5)2 {Al,Ga,In}(CH3)3 Zn(C2H5)2
         Fe2(CO)9 Fe3(CO)12 {rare,Bi}(OC3H7)3 LiC4H9 {CH3,C2H5}Si(O{CH3,C2H5})3 C9H23NO3Si
+        (CH3)3SiCl C6H19NSi2 C6H18OSi2 C9H20O5Si C6H16O3SSi C8H18O3Si {Ti,Zr,Hf}(N(CH3)2)4
+        {Ti,Zr}(C5H5)2Cl2 Mg(C5H5)2 LiN(Si(CH3)3)2 NaB(C6H5)4 NaBH3CN BF3C4H10O Bi(C6H5)3 TlOC2H5
+        Sn(C4H9)2Cl2 C4H9SnCl3 C32H64O4Sn Ce(OC3H7)4 {Zn,Cu}(OCH3)2
     """,
     "hydrides, nitrides and carbides": """
         {alkali}H {earth,Mg,Ti,Zr,Hf,rare}H2 {rare,Al,P,As}H3 {Si,Ge}H4 B2H6 NH3BH3
@@ -308,7 +328,9 @@ def listed_reagents() -> Mapping[_Dry, frozenset[int]]:
             # Tables of recipes often hold a salt reduced, as NaCO2 for Na2C2O4. NaO is a slip.
             is_salt = family in _SALT_FAMILIES and len(atoms) > 2
             divisor = gcd(*atoms.values()) if is_salt else 1
-            forms = [(atoms, most)]
+            forms: list[tuple[Mapping[str, Amount], int]] = [(atoms, most)]
+            if is_salt and (units := _units_in_hydrate(atoms)) > 1:
+                forms.append((scaled(atoms, 1 / units), ceil(most / units)))
             if divisor > 1:
                 forms.append((Counter({s: n // divisor for s, n in atoms.items()}), 0))
             for form, water in forms:
@@ -316,6 +338,14 @@ def listed_reagents() -> Mapping[_Dry, frozenset[int]]:
                 allowed = _hydrogen(int(least), water)
                 listed[dry] = listed[dry] | allowed if dry in listed else allowed
     return listed
+
+
+def _units_in_hydrate(atoms: Counter[str]) -> Fraction:
+    """How many formula units it is read as: three for Na3C6H5O7·2H2O."""
+    core = [symbol for symbol in atoms if symbol not in ("H", "O")]
+    if gcd(*(atoms[symbol] for symbol in core)) == 1:
+        return Fraction(1)
+    return Fraction(atoms[core[0]]) / unit_of(atoms + Counter(H=2, O=1))[core[0]]
 
 
 @cache

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from ..chemistry.formula import Formula
-from ..chemistry.hazards import cautions, danger_of, hazards
+from ..chemistry.hazards import cautions, danger_of, hazards, precautions
 from ..chemistry.oxidation_states import reported_states
 from ..chemistry.reagents import is_coprecipitate, listed_reagents
 from .base import Check, Synthesis, Verdict
@@ -14,6 +14,7 @@ class KnownReagents(Check):
     """Every precursor is sold, or is made as a step of a synthesis (BaC7 is neither)."""
 
     name = "known_reagents"
+    revision = 2
     in_verify = True
     needs_target = True
 
@@ -52,6 +53,7 @@ class Hazards(Check):
     """The set holds no explosive or explosive mixture, and gives off no HCN."""
 
     name = "hazards"
+    revision = 2
     in_verify = True
     withholds_masses = True
 
@@ -69,7 +71,8 @@ class Hazards(Check):
 
     def notes(self, synthesis: Synthesis) -> Iterable[str]:
         target = synthesis.target
-        return cautions([*synthesis.precursors, *[target.formula] * target.has_amounts])
+        yield from cautions([*synthesis.precursors, *[target.formula] * target.has_amounts])
+        yield from precautions(synthesis.precursors)
 
 
 def _verdict_on(found: list[str]) -> Verdict:

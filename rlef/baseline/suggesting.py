@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from ...chemistry.atmosphere import needed_atmosphere
+from ...chemistry.atmosphere import must_stay_oxidised, needed_atmosphere
 from ...chemistry.by_products import OXYGEN
 from ...chemistry.conditions import ATMOSPHERES, Conditions
 from ...chemistry.elements import NAMES
@@ -18,6 +18,7 @@ from ...chemistry.formula import Formula, FormulaError, host_of
 from ...chemistry.redox import atoms_of, holds_ammonia, is_organic
 from ...chemistry.sources import for_the_host
 from ...errors import InputError
+from ...parsers.formulas.targets import TargetReading
 from ...rewards.trials import UNSTATED, Trial, atmospheres, best_yield, temperatures
 from ...scoring.matching import ReadReferences
 from ...scoring.scorer import Scorer
@@ -179,7 +180,7 @@ class Baseline:
         tried = self._tried.get(formula)
         formulas = frozenset(map(self._reader.read, precursors))
         trials = tried.trials.get(formulas, ()) if tried else ()
-        return self._conditions.guess(formula, formulas, nearness, trials)
+        return self._conditions.guess(self._reader.read_target(target), formulas, nearness, trials)
 
     @cached_property
     def _conditions(self) -> "_ConditionsModel":
@@ -276,7 +277,7 @@ class _ConditionsModel:
 
     def guess(
         self,
-        target: Formula,
+        reading: TargetReading,
         precursors: Collection[Formula],
         nearness: Floats,
         trials: Sequence[Trial],
@@ -285,19 +286,22 @@ class _ConditionsModel:
         successes = (each for each in trials if each.succeeded and each.conditions != UNSTATED)
         best = max(successes, key=lambda each: each.yield_fraction or 0, default=None)
         own = best.conditions if best else UNSTATED
-        near = nearness[self._recipes]
+        target, near = reading.material, nearness[self._recipes]
         temperature = own.temperature_c
         if temperature is None and self._is_familiar(target, near[self._is_stated]):
             temperature = self._temperature(target, near[self._is_stated] * _SHARPNESS)
-        return Conditions(temperature, self._atmosphere(target, precursors, near, own))
+        return Conditions(temperature, self._atmosphere(reading, precursors, near, own))
 
     def _atmosphere(
-        self, target: Formula, precursors: Collection[Formula], near: Floats, own: Conditions
+        self, reading: TargetReading, precursors: Collection[Formula], near: Floats, own: Conditions
     ) -> str | None:
-        if needed := needed_atmosphere(precursors, target):
+        target = reading.material
+        if needed := needed_atmosphere(precursors, target, reading.dopants):
             return own.atmosphere if own.atmosphere_kind == needed.kind else needed.kind
         votes = np.exp((near - near.max()) * _SHARPNESS) @ self._votes
         kinds = [ATMOSPHERES[n] for n in (-votes).argsort(kind="stable") if votes[n]]
+        if must_stay_oxidised(reading.dopants):
+            kinds = [each for each in kinds if each != "reducing"] or ["air"]
         kind = own.atmosphere_kind or next(iter(kinds), None)
         if kind in ("inert", "reducing") and precursors and _takes_up_oxygen(precursors, target):
             return next((each for each in kinds if each in _OXIDISING), "air")

@@ -7,6 +7,7 @@ from synreason import FormulaError, normalize
 from synreason.chemistry.charge import can_be_neutral
 from synreason.chemistry.elements import SYMBOLS
 from synreason.chemistry.reagents import is_coprecipitate, is_reagent, listed_reagents
+from synreason.lab.hydrates import _hydrates
 from synreason.tables.recipes import read_recipes
 
 REAL = """
@@ -15,7 +16,8 @@ Al2(SO4)3·18H2O CaSO4·0.5H2O (NH4)6Mo7O24·4H2O PH6NO4 NaCO2 Lu(NO3)3·5H2O H3
 C6H8O7·H2O NH4OH CO(NH2)2 SrTiO3 MgNb2O6 Li3PO4 SiO RuO4 UO2(NO3)2·6H2O Pu
 AgGaSe2 CuInS2 LiGaS2 Sb2O4 ZnNb2O6 Ni4Nb2O9 BaBiO3 LiAl5O8 CaCu3Ti4O12 SrBi2Ta2O9 KCa2Nb3O10
 CsPbBr3 NaYF4 LiMgPO4 Cr2AlC SmCo5 La(NO3)3·5.7H2O Sb2O5·2.74H2O (CH3)4NOH C18H36 Fe2(CO)9
-Na3AlH6 BaGeO3
+Na3AlH6 BaGeO3 Na3C6H5O7·2H2O K3C6H5O7·H2O (NH4)6H2W12O40·xH2O K2Sb2(C4H2O6)2·3H2O
+K(SbO)C4H4O6·0.5H2O Na2C10H14N2O8·2H2O Nd2(C2O4)3·10H2O KHC4H4O6 Pt(NH3)2Cl2 Na2Fe(CN)5NO·2H2O
 """.split()
 INVENTED = """
 BaC7 TiC9 BaUPuTi BaTi TiO2.001 Ti1.01O2 Ti7O13 Ba2O3 Ba3Ti5O13 Ba0.98TiO2.98 Ti2 TiH9 TiN3 BaH2O
@@ -75,3 +77,7 @@ def test_nearly_all_that_papers_use_and_models_suggest_is_known(data_dir):
     for path in (data_dir / "prein2025").glob("results_*.json"):
         rows = json.loads(path.read_bytes())
         assert known_share(text for row in rows for one in row["response"] for text in one) > 0.98
+
+
+def test_every_usual_bottle_is_a_reagent():
+    assert [text for text in _hydrates().values() if not is_reagent(normalize(text))] == []

@@ -83,6 +83,9 @@ def test_a_dangerous_set_says_so_and_never_leads(baseline):
         ("LiCoO2 LiOH Co2O3", "inert"),
         ("LiCoO2 Li2CO3 CoO", "air"),
         ("SrTiO3 SrCO3 TiO2", "air"),
+        ("SrAl2O4:2%Eu2+ SrCO3 Al2O3 Eu2O3", "reducing"),
+        ("SrTiO3:Eu3+ SrCO3 TiO2 Eu2O3", "air"),
+        ("Li3OCl Li2O LiCl", "inert"),
     ],
 )
 def test_the_atmosphere_agrees_with_the_reaction(baseline, recipe, gas):
