@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any, cast
 
 from ..chemistry.atmosphere import needed_atmosphere
+from ..chemistry.by_products import OXYGEN
 from ..chemistry.charge import can_be_neutral, charge_fault
 from ..chemistry.elements import SYMBOLS
 from ..chemistry.energetics import ReactionEnergy
@@ -24,7 +25,7 @@ from ..rewards.base import Check, Synthesis, Verdict
 from ..rewards.thermodynamics import Thermodynamics
 from ..scoring.scorer import Scorer
 from .bench import Bench
-from .dopants import solve_doped, without_open_sources
+from .dopants import change_note, solve_doped, without_open_sources
 from .reagent_labels import read_reagent
 from .remedies import remedy
 
@@ -144,7 +145,7 @@ class Verifier:
         equation = synthesis.equation
         doubts = _target_notes(reading) + _weighing_notes(equation, reagents)
         if equation and equation.target != reading.formula:
-            doubts.append(rounding_note(equation))
+            doubts.append(change_note(equation, reading.formula))
         doubts += _atmosphere_notes(synthesis)
         doubts += [note for check in self._checks for note in _notes_of(check, synthesis)]
         unsafe = [
@@ -271,14 +272,13 @@ def _target_notes(reading: TargetReading) -> list[str]:
     return doubts
 
 
-def rounding_note(equation: Equation) -> str:
-    return f"the target's amounts are taken as rounded, and it is weighed as {equation.target}"
-
-
 def _atmosphere_notes(synthesis: Synthesis) -> list[str]:
     target = synthesis.target
     sources = synthesis.sources.union(synthesis.route.reductants)
-    needed = needed_atmosphere(sources, target.formula) if target.has_amounts else None
+    if not (target.has_amounts or target.doped):
+        return []
+    takes_up_oxygen = synthesis.equation is not None and OXYGEN in synthesis.equation.reactants
+    needed = needed_atmosphere(sources, target.material, target.dopants, takes_up_oxygen)
     if needed is None or (needed.kind == "inert" and synthesis.route.inert):
         return []
     return [needed.note] if needed.note else []
