@@ -23,7 +23,7 @@ _ROW_OPTIONS = (
         metavar="NAME",
         callback=lambda _context, _option, name: name and checked_encoding(name),
         help="A text file's encoding, such as cp1253."
-        "  [default: UTF-8, UTF-16 or, except for JSON, Windows-1252]",
+        "  [default: Unicode or Windows-1252]",
     ),
     click.option("--skip-bad-rows", is_flag=True, help="Name and count bad rows, and go on."),
 )

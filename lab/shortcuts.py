@@ -13,13 +13,12 @@ from ..files.cells import read_set
 from ..notices import logger
 from ..parsers.formula_reader import DEFAULT_READER
 from ..parsers.formulas.nominal import to_weigh
-from ..parsers.formulas.targets import TargetReading
 from ..scoring.scorer import Scorer
 from ..scoring.shortcuts import default_scorer
 from .bench import Figures, read_bench
 from .dopants import change_note, solve_doped
 from .reagent_labels import read_reagent
-from .verification import READABLE, Verification, Verifier, checks_of
+from .verification import READABLE, Verification, Verifier, checks_of, reading_of
 
 # A set as a list, or as text such as "BaCO3 + TiO2".
 Precursors = str | Iterable[str | Formula]
@@ -79,9 +78,7 @@ def balance(
     inert: bool = False,
 ) -> Equation | None:
     """The equation for one mole of the target, or None if there is none. See `verify`."""
-    reading = (
-        TargetReading(target) if isinstance(target, Formula) else DEFAULT_READER.read_target(target)
-    )
+    reading = reading_of(target, DEFAULT_READER, quiet=False)
     bench = read_bench(DEFAULT_READER, None, None, ratio, _entries(flux), inert=inert)
     labelled = [read_reagent(entry, DEFAULT_READER) for entry in _entries(precursors)]
     reagents = bench.reagents([*labelled, *((each, Reagent()) for each in bench.fluxes)])

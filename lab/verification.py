@@ -12,7 +12,7 @@ from ..chemistry.charge import can_be_neutral, charge_fault
 from ..chemistry.elements import SYMBOLS
 from ..chemistry.energetics import ReactionEnergy
 from ..chemistry.equation import Equation, UnbalancedError
-from ..chemistry.formula import Formula, FormulaError
+from ..chemistry.formula import Doped, Formula, FormulaError
 from ..chemistry.sources import VOLATILE_ELEMENTS, supplies
 from ..chemistry.weighing import Batch, Portion, Reagent, Reagents, weigh
 from ..errors import InputError, PluginError
@@ -192,10 +192,7 @@ class Verifier:
         """The target if all was read, the precursors that were, and what stood in the way."""
         reading, labelled, faults = None, [], []
         try:
-            if isinstance(target, Formula):
-                reading = TargetReading(target)
-            else:
-                reading = self._reader.read_target(target, quiet=True)
+            reading = reading_of(target, self._reader, quiet=True)
         except FormulaError as error:
             faults.append(f"target: {error}")
         for precursor in precursors[: 4 * MAX_SET_SIZE]:
@@ -208,6 +205,15 @@ class Verifier:
         if len(dict(labelled)) > MAX_SET_SIZE or len(precursors) > 4 * MAX_SET_SIZE:
             faults.append(f"more than {MAX_SET_SIZE} precursors")
         return None if faults else reading, labelled, faults
+
+
+def reading_of(target: str | Formula, reader: FormulaReader, *, quiet: bool) -> TargetReading:
+    """A doped formula is read from its text, which says how its dopants' amounts are meant."""
+    if isinstance(target, Doped):
+        target = str(target)
+    if isinstance(target, Formula):
+        return TargetReading(target)
+    return reader.read_target(target, quiet=quiet)
 
 
 def _percent(share: float | None) -> float | None:

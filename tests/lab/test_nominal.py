@@ -6,6 +6,7 @@ from fractions import Fraction
 
 import pytest
 
+import synreason
 from synreason import FormulaError, FormulaReader, balance, normalize, verify
 
 READER = FormulaReader()
@@ -223,3 +224,14 @@ def test_a_doubt_about_water_is_no_label(caplog):
 )
 def test_a_role_is_read(label, role):
     assert verify("ZnO", ["ZnCO3", f"NaOH ({label})"]).reagents[normalize("NaOH")].role == role
+
+
+@pytest.mark.parametrize("target", ["Y3Al5O12:2%Ce", "Y3Al5O12:0.06Ce", "Y3Al5O12:Ce"])
+def test_a_doped_formula_is_weighed_as_its_text_is(target):
+    material, precursors = (
+        synreason.FormulaReader().read_target(target).material,
+        "Y2O3, Al2O3, CeO2",
+    )
+    equation = synreason.balance(precursors, target)
+    assert equation and synreason.balance(precursors, material) == equation
+    assert synreason.verify(material, precursors).equation == equation
