@@ -22,8 +22,7 @@ _ROW_OPTIONS = (
         "--encoding",
         metavar="NAME",
         callback=lambda _context, _option, name: name and checked_encoding(name),
-        help="A text file's encoding, such as cp1253."
-        "  [default: Unicode or Windows-1252]",
+        help="A text file's encoding, such as cp1253.  [default: Unicode or Windows-1252]",
     ),
     click.option("--skip-bad-rows", is_flag=True, help="Name and count bad rows, and go on."),
 )
@@ -42,6 +41,8 @@ _EXPERIMENT_OPTIONS = (
     click.option(
         "--temperature-column", "firing", metavar="NAME", help="In place of `temperature`."
     ),
+    click.option("--atmosphere-column", "atmosphere", metavar="NAME", help="For `atmosphere`."),
+    click.option("--time-column", "time", metavar="NAME", help="In place of `time`."),
     click.option(
         "--temperature-unit",
         type=click.Choice(["C", "K"], case_sensitive=False),
@@ -56,13 +57,8 @@ _EXPERIMENT_OPTIONS = (
     ),
 )
 # `TableReader`'s field for each of those options. `temperature` is a model's option already.
-_FIELDS = {
-    "firing": "temperature",
-    **{
-        name: name
-        for name in "outcome yield_fraction temperature_unit fixed_target ignored_columns".split()
-    },
-}
+_SAME_NAMES = "outcome yield_fraction atmosphere time temperature_unit fixed_target ignored_columns"
+_FIELDS = {"firing": "temperature"} | {name: name for name in _SAME_NAMES.split()}
 
 
 def table_options(

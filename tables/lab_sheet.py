@@ -38,8 +38,8 @@ _HOW_TO_WRITE: dict[Role | None, str] = {
 _HOW_TO_NAME: dict[Role | None, str] = {
     "outcome": "name it with --outcome-column",
     "yield": "name it with --yield-column",
-    "time": "call it dwell time (h)",
-    "atmosphere": "call it atmosphere",
+    "time": "name it with --time-column",
+    "atmosphere": "name it with --atmosphere-column",
 }
 # Beside a dwell, a time with only these words may include the ramps.
 _WHOLE_FIRING = re.compile(r"\b(?:heat|furna|react|synth|exper|firin|soak|holdi|dwell|at|temp)\w*")
@@ -205,10 +205,12 @@ class LabSheet:
     def _pass_over(self, cell: _Cell, clear: Mapping[Role | None, list[_Cell]]) -> None:
         """A column whose header is understood only in part. Asks if no other gives its role."""
         key, role = cell.column.key, cell.column.role
+        if role in ("time", "atmosphere") and _is_blank(cell):
+            return
         if role == "time":
             is_needed = bool(read_time(cell.plain, cell.column.unit or "h"))
         elif role == "atmosphere":
-            is_needed = not _is_blank(cell) and bool(read_atmosphere(cell.shown))
+            is_needed = bool(read_atmosphere(cell.shown))
         elif role == "outcome":
             is_needed = "yield" not in clear and not _BLANK.fullmatch(cell.plain)
         else:

@@ -89,6 +89,8 @@ class TableReader:
     fixed_target: str | None = None
     # Columns that hold no outcome, yield or condition, whatever they look like.
     ignored_columns: Sequence[str] = ()
+    atmosphere: str | None = None
+    time: str | None = None
     _notices: Notices = field(
         default_factory=lambda: Notices("doubts about columns"),
         init=False,
@@ -116,6 +118,8 @@ class TableReader:
             "outcome": self.outcome,
             "yield": self.yield_fraction,
             "temperature": self.temperature,
+            "atmosphere": self.atmosphere,
+            "time": self.time,
         }
         return {role: name for role, name in names.items() if name}
 

@@ -20,8 +20,8 @@ SHEET = """target,precursors,result,yield (%),temperature (K),atmosphere,split
 BaTiO3,BaCO3 + TiO2,FAILED,0,873.15,air,test
 BaTiO3,BaCO3 + TiO2,ok,80,1173.15,O2,test
 BaTiO3,Ba(NO3)2 + TiO2,FAILED,,,,test
-BaZrO3,BaO + ZrO2,ok,,,,train
-SrTiO3,SrCO3 + TiO2,ok,,,,train
+BaZrO3,BaO + ZrO2,ok,100,,,train
+SrTiO3,SrCO3 + TiO2,ok,100,,,train
 """
 CARBONATE, NITRATE, OXIDE = (["BaCO3", "TiO2"], ["Ba(NO3)2", "TiO2"], ["BaO", "TiO2"])
 FIRST_PLACE = 1 / sum(1 / place for place in range(1, 11))

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from synreason import Formula, normalize, verify
+from synreason import Formula, FormulaReader, normalize, verify
 from synreason.chemistry.charge import can_be_neutral
 from synreason.chemistry.elements import NONMETALS, SYMBOLS
 from synreason.rewards.checks import Charge
@@ -65,7 +65,8 @@ def test_real_substances_pass(text):
 
 @pytest.mark.parametrize("text", each(WRONG))
 def test_wrongly_charged_formulas_fail(text):
-    assert not can_be_neutral(normalize(text))
+    # As it is spelt, even where an answer would be refused as shorthand.
+    assert not can_be_neutral(FormulaReader().stored.read(text))
 
 
 def test_labelled_recipes(cases_dir):

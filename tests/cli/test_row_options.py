@@ -95,9 +95,19 @@ def test_a_real_curated_table(command, data_dir):
         made = [f"solid_state_synthesized_{each}" for each in ("composition", "structure")]
         for name in (*made, "single_crystal", "google_translate"):
             options += f" --ignore-column {name}"
+        assert "--atmosphere-column" in cli(f"{command} {table} {options}").stderr
+        options += " --atmosphere-column sss_atmosphere"
     results = json.loads(cli(f"{command} {table} {options}").stdout)
     assert results.get("passed", results.get("rows_kept")) > 2000
     assert 0 < results.get("skipped", results.get("rows_skipped")) < 100
+
+
+def test_a_time_and_an_atmosphere_may_be_named():
+    Path("rows.csv").write_text("target,precursors,box gas,total time (h)\nBaO,BaCO3,Ar,2:30\n")
+    named = "--atmosphere-column box_gas --time-column total_time_(h)"
+    cli(f"data prepare --source rows.csv --out new {named}")
+    [experiment] = json.loads(json.loads(Path("new/train.jsonl").read_text())["experiments"])
+    assert experiment["conditions"] == {"atmosphere": "Ar", "time_h": 2.5}
 
 
 SHEET_COMMANDS = [each for each in COMMANDS if each.split()[0] not in ("verify", "preflight")]
