@@ -106,7 +106,7 @@ def test_a_time_and_an_atmosphere_may_be_named():
     Path("rows.csv").write_text("target,precursors,box gas,total time (h)\nBaO,BaCO3,Ar,2:30\n")
     named = "--atmosphere-column box_gas --time-column total_time_(h)"
     cli(f"data prepare --source rows.csv --out new {named}")
-    [experiment] = json.loads(json.loads(Path("new/train.jsonl").read_text())["experiments"])
+    [experiment] = json.loads(json.loads(Path("new/validation.jsonl").read_text())["experiments"])
     assert experiment["conditions"] == {"atmosphere": "Ar", "time_h": 2.5}
 
 
