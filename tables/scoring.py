@@ -138,11 +138,17 @@ def _chunks(
     table.start_table()
     for row in rows_or_errors(source, required, table.encoding):
         chunk.append(job := read_in_place(row, read))
-        size += len(str(job))
+        size += 0 if isinstance(job, InputError) else _size(job)
         if len(chunk) >= _CHUNK_ROWS or size >= _CHUNK_CHARACTERS:
             yield chunk
             chunk, size = [], 0
     yield chunk
+
+
+def _size(job: _Job) -> int:
+    """In characters. A completion may have millions, which `str` of its row would spell out."""
+    item = job.item
+    return len(item.completion) + len(str((item.truth, item.predictions, job.kept)))
 
 
 def _read_job(scorer: Scorer, table: TableReader, keep: Sequence[str], row: Row) -> _Job:
