@@ -17,14 +17,17 @@ def main(folder, dataset):
     replies = Path(folder) / "synthgpt-gpt4-fold1.jsonl"
     slowest = 0
     with tempfile.TemporaryDirectory() as scratch:
-        outputs = ["--out", f"{scratch}/sets.jsonl", "--html", f"{scratch}/sets.html", "--json"]
+        outputs = ["--out", f"{scratch}/sets.jsonl", "--html", f"{scratch}/sets.html"]
         for name, options in [("checks alone", []), ("with the baseline", ["--data", dataset])]:
             began = sum(os.times()[2:4])
             command = [sys.executable, "-m", "synreason", "verify", replies, *outputs, *options]
-            found = json.loads(subprocess.run(command, stdout=subprocess.PIPE).stdout)
+            subprocess.run(command, stdout=subprocess.DEVNULL)
             seconds = sum(os.times()[2:4]) - began
-            print(f"{name}: {found['sets']:,} sets in {seconds:.1f} CPU-seconds")
-            slowest = max(slowest, seconds / found["sets"])
+            rows = Path(scratch, "sets.jsonl")
+            sets = sum(bool(json.loads(line)["place"]) for line in rows.read_bytes().splitlines())
+            rows.unlink()
+            print(f"{name}: {sets:,} sets in {seconds:.1f} CPU-seconds")
+            slowest = max(slowest, seconds / sets)
     return slowest > BUDGET
 
 

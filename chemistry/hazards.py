@@ -173,7 +173,11 @@ def hazards(precursors: Iterable[Formula]) -> list[str]:
 def _mixed(held: Collection[tuple[Formula, _Role]], mixtures: _Mixtures) -> dict[str, str]:
     """For each danger, a sentence on the first of the mixtures that has it."""
     found: dict[str, str] = {}
+    # As plain numbers, since testing flags would take most of the screen's time.
+    absent = ~reduce(or_, (roles.value for _, roles in held), 0)
     for mixture, danger in mixtures.items():
+        if _bits(mixture) & absent:
+            continue
         parts = []
         for role in mixture:
             if not (part := sorted(str(each) for each, roles in held if role in roles)):
@@ -184,6 +188,11 @@ def _mixed(held: Collection[tuple[Formula, _Role]], mixtures: _Mixtures) -> dict
             if len(names) > 1:
                 found.setdefault(danger, f"{' + '.join(names)} {danger}")
     return found
+
+
+@cache  # bounded by the tables of mixtures
+def _bits(mixture: tuple[_Role, ...]) -> int:
+    return reduce(or_, (role.value for role in mixture), 0)
 
 
 def precautions(precursors: Collection[Formula]) -> list[str]:
