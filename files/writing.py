@@ -32,6 +32,20 @@ def write_text(path: PathLike, text: str) -> None:
         file.write(text)
 
 
+def write_page(path: PathLike, template: Path, /, **values: object) -> None:
+    """An HTML page from a Jinja template, in which every value is escaped."""
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(template.parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    write_text(path, environment.get_template(template.name).render(values))
+
+
 def write_json(path: PathLike, value: object) -> None:
     write_text(path, to_json(value, indent=2) + "\n")
 

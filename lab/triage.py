@@ -14,7 +14,7 @@ from ..files.row import Row, column_key
 from ..files.row_writing import write_rows
 from ..files.source import STANDARD_STREAM, PathLike, source_name
 from ..files.versions import VERIFICATION_VERSION
-from ..files.writing import to_json, write_text
+from ..files.writing import to_json, write_page
 from ..parsers.answers.answer import Status
 from ..rewards.base import Verdict
 from ..scoring.references import BESIDE_REFERENCES, GroundTruth
@@ -120,22 +120,14 @@ class Triage:
 
     def write_page(self, path: PathLike) -> None:
         """One HTML page that needs no other file, no network and no script."""
-        import jinja2
-
-        environment = jinja2.Environment(
-            loader=jinja2.PackageLoader(__package__, ""),
-            autoescape=True,
-            undefined=jinja2.StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-        )
-        page = environment.get_template("triage.html").render(
+        write_page(
+            path,
+            Path(__file__).with_name("triage.html"),
             summary=self.summary(),
             targets=self.best_first(),
             has_evidence=self.has_evidence,
             cells=partial(result_cells, with_energy=False),
         )
-        write_text(path, page)
 
 
 class _Suggested(NamedTuple):

@@ -2,13 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
-
-import jinja2
 
 from ... import __version__
 from ...files.source import PathLike
-from ...files.writing import write_text
+from ...files.writing import write_page
 from ..dataset.examples import Example
 from ..dataset.splits import draw
 from . import charts, tables
@@ -29,15 +28,10 @@ def write_report(results: tables.Results, runs: Mapping[str, Judged], path: Path
             name: [a.trace.words for a in found if a.trace] for name, found in answers.items()
         },
     }
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "templates"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
     with charts.chart_style():
-        page = environment.get_template("report.html").render(
+        write_page(
+            path,
+            Path(__file__).parent / "templates" / "report.html",
             version=__version__,
             results=results,
             headline=tables.headline(results),
@@ -61,7 +55,6 @@ def write_report(results: tables.Results, runs: Mapping[str, Judged], path: Path
             groups=list(_showcases(runs, results["reference"])),
             miss_labels=tables.MISS_LABELS,
         )
-    write_text(path, page)
 
 
 class _Showcase(NamedTuple):
