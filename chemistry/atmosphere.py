@@ -11,7 +11,7 @@ from .redox import (
     atoms_of,
     elements_of,
     holds_ammonia,
-    is_organic,
+    holds_burnable_carbon,
     metals_of,
     oxide_charge,
     spare_electrons,
@@ -82,7 +82,7 @@ def needed_atmosphere(
             return NeededAtmosphere("reducing", f"{cause}, so it needs a reducing atmosphere")
     air = "hot" if charges or oxidises else "moist"
     note = f"{air} air would attack the target, so use an inert atmosphere"
-    if takes_up_oxygen and any(map(is_organic, sources)):
+    if takes_up_oxygen and any(map(holds_burnable_carbon, sources)):
         note += ", where carbon will not burn off as it does in the equation"
     elif takes_up_oxygen:
         note += " with only as much O2 as the equation takes up, or a precursor richer in oxygen"
@@ -131,7 +131,7 @@ def _oxidises_in_air(target: Formula) -> bool:
     if not atoms["O"]:
         is_rock_salt = len(elements) == 2 and elements - HALOGENS <= ALKALI_METALS | _NOBLE
         return bool(metals) and not elements <= _NOBLE and not (is_rock_salt and elements - metals)
-    if is_organic(atoms) or holds_ammonia(atoms):
+    if holds_burnable_carbon(atoms) or holds_ammonia(atoms):
         return False  # It isn't fired.
     if elements == {"Mn", "O"}:
         return atoms["O"] < 1.2 * atoms["Mn"]
@@ -167,7 +167,7 @@ def _reducible_atoms(atoms: Atoms) -> float:
 def _is_reductant(atoms: Atoms) -> bool:
     """Such as carbon, a fuel, an oxalate, a metal or sulfur, but no ammonium salt or solvent."""
     elements = elements_of(atoms)
-    if is_organic(atoms) and atoms["O"]:
+    if holds_burnable_carbon(atoms) and atoms["O"]:
         if metals_of(atoms):
             return oxide_charge(atoms) >= 4 * atoms["C"]
         return not (atoms["C"] <= 3 and atoms["O"] == 1 and not atoms["N"])
@@ -203,6 +203,6 @@ def _state_in(source: Atoms, symbol: str) -> float:
     if symbol == "Ce":  # Its salts decompose to CeO2.
         return 3 if elements_of(source) == {"Ce", "O"} and source["O"] < 2 * source["Ce"] else 4
     in_air = state_in_air(symbol)
-    if is_organic(source):
+    if holds_burnable_carbon(source):
         return 2 if symbol in ("Fe", "Sn") else in_air
     return in_air - max(spare_electrons(source), 0) / (_reducible_atoms(source) or source[symbol])

@@ -16,7 +16,7 @@ from .redox import (
     atoms_of,
     elements_of,
     holds_ammonia,
-    is_organic,
+    holds_burnable_carbon,
     metals_of,
     oxide_charge,
     spare_electrons,
@@ -235,7 +235,7 @@ def _screened(formula: Formula) -> tuple[str | None, _Role]:
     is_oxide = bool(metals and atoms["O"]) and not is_salt
     is_reactive = bool(atoms["O"] or elements & HALOGENS)
     is_nitrate = _is_nitrate(atoms)
-    is_molecular = not metals and is_organic(atoms) and bool(atoms["H"])
+    is_molecular = not metals and holds_burnable_carbon(atoms) and bool(atoms["H"])
     is_unsubstituted = is_molecular and elements <= {"C", "H", "O"}
     tests = {
         _Role.OXIDISER: _is_chlorate(atoms) or _is_peroxide(atoms) or _is_permanganate(atoms),
@@ -244,7 +244,7 @@ def _screened(formula: Formula) -> tuple[str | None, _Role]:
         _Role.AZIDE: _is_azide(atoms),
         _Role.HEAVY_SALT: is_salt and bool(metals & _HEAVY),
         _Role.COINAGE_SALT: is_salt and bool(metals & _COINAGE),
-        _Role.AMMONIUM: holds_ammonia(atoms) and not is_organic(atoms),
+        _Role.AMMONIUM: holds_ammonia(atoms) and not holds_burnable_carbon(atoms),
         _Role.STRONG_BASE: is_oxide and bool(atoms["H"]) and metals <= _S_BLOCK - {"Mg"},
         _Role.GOLD: "Au" in metals and is_reactive,
         _Role.SILVER: "Ag" in metals and is_reactive,
@@ -261,7 +261,7 @@ def _screened(formula: Formula) -> tuple[str | None, _Role]:
         _Role.CHLORATE: _is_chlorate(atoms) and oxide_charge(atoms) < 7 * atoms["Cl"],
         _Role.BISMUTH_OR_ANTIMONY: is_metallic and "Bi" in metals,
         _Role.HOLDS_METAL: bool(metals),
-        _Role.ORGANIC: is_organic(atoms),
+        _Role.ORGANIC: holds_burnable_carbon(atoms),
         _Role.ORGANIC_LIQUID: is_molecular and _is_saturated_liquid(atoms),
         _Role.WATER: elements == {"H", "O"} and not oxide_charge(atoms),
     }
@@ -346,7 +346,7 @@ def _is_fuelled_chlorate(atoms: Atoms) -> bool:
     halogen, oxygen = atoms["Cl"] + atoms["Br"], atoms["O"]
     if not halogen or oxygen < 3 * halogen:
         return False
-    if is_organic(atoms):
+    if holds_burnable_carbon(atoms):
         is_onium = oxygen == 4 * atoms["Cl"] and bool(atoms["N"] + atoms["P"])
         return is_onium or (bool(metals_of(atoms)) and oxygen >= 4 * atoms["Cl"] >= 8)
     # Per halogen: 5 for NH4ClO3, 8 for an ammine's perchlorate, and at most 0 for a chloride.
@@ -376,7 +376,7 @@ def _is_chromate(atoms: Atoms) -> bool:
 
 
 def _is_fuel(atoms: Atoms) -> bool:
-    if is_organic(atoms) or holds_ammonia(atoms):
+    if holds_burnable_carbon(atoms) or holds_ammonia(atoms):
         return True
     if (burning := atoms["S"] + atoms["P"]) and oxide_charge(atoms) <= 3 * burning:
         return True  # the elements, sulfides, phosphides, thiosulfates and hypophosphites

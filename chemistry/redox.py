@@ -54,7 +54,7 @@ def holds_ammonia(atoms: Atoms) -> bool:
     return sum(n * state_in_air(symbol) for symbol, n in atoms.items()) >= 6
 
 
-def is_organic(atoms: Atoms) -> bool:
+def holds_burnable_carbon(atoms: Atoms) -> bool:
     """Whether it holds carbon that can burn, as in an acetate, an oxalate or carbon itself."""
     is_carbon_dioxide = (
         elements_of(atoms) <= {"C", "H", "O"} and oxide_charge(atoms) == 4 * atoms["C"]

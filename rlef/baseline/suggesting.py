@@ -15,7 +15,7 @@ from ...chemistry.conditions import ATMOSPHERES, Conditions
 from ...chemistry.elements import NAMES
 from ...chemistry.equation import Route, UnbalancedError, solve
 from ...chemistry.formula import Formula, FormulaError, host_of
-from ...chemistry.redox import atoms_of, holds_ammonia, is_organic
+from ...chemistry.redox import atoms_of, holds_ammonia, holds_burnable_carbon
 from ...chemistry.sources import for_the_host
 from ...errors import InputError
 from ...parsers.formulas.targets import TargetReading
@@ -313,7 +313,7 @@ class _ConditionsModel:
         nearest = near.max(initial=-np.inf)
         atoms = atoms_of(host)
         is_carbide = not atoms["H"] and atoms["O"] < 2 * atoms["C"]
-        if (is_organic(atoms) and not is_carbide) or holds_ammonia(atoms):
+        if (holds_burnable_carbon(atoms) and not is_carbide) or holds_ammonia(atoms):
             # Unless it was itself fired: nearness sees an organic ion only as so much C and H.
             return bool(nearest > -1e-3)
         return bool(nearest >= LEAST_NEARNESS) and all(count_support(self._library, host).values())
