@@ -1,0 +1,57 @@
+"""A dataset's training split, loaded once and searched by any number of episodes."""
+
+import functools
+import threading
+from collections import defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ...files.source import PathLike
+from ...rlef.baseline.suggesting import Baseline
+from ...rlef.dataset.examples import Example, read_manifest, read_split, split_path
+from ...rlef.dataset.splits import systems_of
+from ...scoring.scorer import Scorer
+
+_loading = threading.Lock()
+
+
+class Literature:
+    """It never opens another split, so it has nothing held out to show."""
+
+    def __init__(self, folder: PathLike, scorer: Scorer) -> None:
+        train = read_split(folder, "train", scorer)
+        self._baseline = Baseline(train, scorer)
+        self._reader = scorer.reader.stored
+        self._by_system: defaultdict[str, list[str]] = defaultdict(list)
+        for example in train:
+            for system in systems_of(self._reader.read_target(example.target)):
+                self._by_system[system].append(example.target)
+
+    def nearest(self, query: str, count: int, own_target: str) -> list[Example]:
+        """What is hidden depends on the episode's target alone, so no query can bring it back."""
+        own = systems_of(self._reader.read_target(own_target))
+        hidden = [target for system in own for target in self._by_system.get(system, ())]
+        found = self._baseline.nearest(query, count + len(hidden))
+        return [each for each in found if each.target not in hidden][:count]
+
+
+@dataclass(frozen=True)
+class _Edition:
+    folder: Path
+    written_at: int
+    fingerprint: str
+    scorer: Scorer = field(compare=False)
+
+
+def shared_literature(data: PathLike, scorer: Scorer) -> Literature:
+    """The same object for all who name one folder, until its training split is written again."""
+    read_manifest(data)
+    folder = Path(data).resolve()
+    written_at = split_path(folder, "train").stat().st_mtime_ns
+    with _loading:
+        return _load(_Edition(folder, written_at, scorer.fingerprint, scorer))
+
+
+@functools.lru_cache(maxsize=8)
+def _load(edition: _Edition) -> Literature:
+    return Literature(edition.folder, edition.scorer)
