@@ -9,7 +9,7 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -25,6 +25,9 @@ MAX_WAIT = 2
 MILLION = 1_000_000
 SAMPLE = {"completion": "", "references": [["BaO"]]}
 HALF_A_REQUEST = b"POST /score HTTP/1.1\r\nHost: x\r\nContent-Length: 100\r\n\r\n{"
+HALF_A_HEADER = HALF_A_REQUEST[:30]
+# The usual limit on open files, here as a hard one, and a few more clients than that.
+OPEN_FILES, CROWD = 1024, 1060
 
 
 def requests():
@@ -57,11 +60,29 @@ class Service:
         options = {"timeout": 60, "trust_env": False, "verify": False}  # no TLS to set up
         return httpx.request(method, url, content=content, headers=headers, **options).status_code
 
-    def stall(self):
+    def send_at_once(self, count, route, content):
+        with ThreadPoolExecutor(count) as pool:
+            return set(pool.map(partial(self.send, "POST", route), [content] * count))
+
+    def connect(self, start):
         connection = socket.create_connection(("127.0.0.1", self.port), timeout=2 * MAX_PAUSE)
-        connection.sendall(HALF_A_REQUEST)
+        connection.sendall(start)
+        return connection
+
+    def stall(self):
+        connection = self.connect(HALF_A_REQUEST)
         self.send("GET", "/health")
         return connection
+
+    def crowd(self, start):
+        """How many of a crowd of stalled clients the service hangs up on."""
+        with ExitStack() as stack:
+            clients = [stack.enter_context(self.connect(start)) for _ in range(CROWD)]
+            for client in clients:
+                with suppress(ConnectionError):
+                    while client.recv(1000):
+                        pass
+        return len(clients)
 
     def cpu(self):
         return sum(sum(each.cpu_times()[:2]) for each in self.family)
@@ -82,6 +103,7 @@ class Service:
                 time.sleep(0.1)
         log = self.log.read_text()
         is_clean = log.replace("\n", "").isprintable() and "\nforged" not in log
+        is_clean = is_clean and "Traceback" not in log
         is_right = status.result() == expected and slowest < MAX_WAIT and is_clean
         outcome = f"{status.result()}, /health within {slowest:.2f} s"
         return name, self.cpu() - start, self.peak(), outcome, is_right
@@ -114,6 +136,7 @@ def running(workers=1):
         psutil.Popen(command, stdout=log, stderr=subprocess.STDOUT) as process,
     ):
         process.rlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
+        process.rlimit(resource.RLIMIT_NOFILE, (OPEN_FILES, OPEN_FILES))
         service = Service(process, Path(log.name))
         try:
             service.send("POST", "/score", json.dumps(SAMPLE))
@@ -121,6 +144,23 @@ def running(workers=1):
         finally:
             for each in service.living():
                 each.kill()
+
+
+def large_bodies():
+    """Each is just under the cap of 32 MiB."""
+    batch = {"samples": [SAMPLE | {"completion": "So. " * 2000}] * 4096}
+    with running() as service:
+        for name, value, status in [("batches", batch, 200), ("bad batches", batch | {"": 0}, 422)]:
+            send = partial(service.send_at_once, 16, "/score/batch", json.dumps(value).encode())
+            name, spent, *rest = service.watched(f"each of 16 {name} at once", send, {status})
+            yield name, spent / 16, *rest
+
+
+def crowds():
+    resource.setrlimit(resource.RLIMIT_NOFILE, resource.getrlimit(resource.RLIMIT_NOFILE)[1:] * 2)
+    with running() as service:
+        for name, start in [("headers", HALF_A_HEADER), ("bodies", HALF_A_REQUEST)]:
+            yield service.watched(f"{CROWD:,} stalled {name}", partial(service.crowd, start), CROWD)
 
 
 def measure():
@@ -134,3 +174,5 @@ def measure():
         yield service.stopped("SIGTERM while a client stalls", service.process.terminate)
     with running(workers=2) as service:
         yield service.stopped("kill -9 with two workers", service.process.kill)
+    yield from large_bodies()
+    yield from crowds()

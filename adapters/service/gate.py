@@ -3,22 +3,31 @@
 import asyncio
 import base64
 import hmac
+import time
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
+from starlette.status import WS_1009_MESSAGE_TOO_BIG
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from .settings import ServiceSettings
 
-# Seconds for which a client may pause within a body, and may take over all of it.
+# Seconds for which a client may take over its headers or pause in a body, and take over a body.
 MAX_PAUSE = 30.0
 MAX_UPLOAD = 300.0
 # A parsed value takes up to 30 times the memory of its JSON, and parsing blocks other requests.
 BYTES_PER_VALUE = 32
 _ALWAYS_ALLOWED_VALUES = 10_000
 _BLOCK = 1 << 16
+# The server buffers this much for a connection anyway.
+_SMALL_BODY = 1 << 18
 _ADVICE = "send smaller batches or raise --max-body-mb"
+
+# Is told the size of a body so far, and returns when there is memory for more.
+_Hold = Callable[[int], Awaitable[None]]
 
 
 def refusal(status: int, detail: str, headers: dict[str, str] | None = None) -> JSONResponse:
@@ -27,39 +36,85 @@ def refusal(status: int, detail: str, headers: dict[str, str] | None = None) -> 
     return JSONResponse({"detail": printable}, status, headers)
 
 
+class _BodyMemory:
+    """Once bodies hold `limit` bytes in all, one large body goes on and the others wait unread.
+
+    Only bytes that have arrived count, so a client can't take the room by announcing a length.
+    """
+
+    def __init__(self, limit: int) -> None:
+        self._free = limit
+        self._overdrawn_by: object = None
+        self._released = asyncio.Event()
+
+    @contextmanager
+    def share(self) -> Iterator[_Hold]:
+        held = 0
+
+        async def hold(size: int) -> None:
+            nonlocal held
+            self._free -= size - held
+            held = size
+            while size > _SMALL_BODY and self._free < 0 and self._overdrawn_by is not hold:
+                if self._overdrawn_by is None:
+                    self._overdrawn_by = hold
+                else:
+                    await self._released.wait()
+
+        try:
+            yield hold
+        finally:
+            self._free += held
+            if self._overdrawn_by is hold:
+                self._overdrawn_by = None
+            self._released.set()
+            self._released.clear()
+
+
 class Gate:
     def __init__(self, app: ASGIApp, settings: ServiceSettings) -> None:
         self._app = app
         self._token = settings.token
         self._limit = settings.max_body_bytes
         self._max_values = max(_ALWAYS_ALLOWED_VALUES, self._limit // BYTES_PER_VALUE)
+        self._memory = _BodyMemory(self._limit)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         answer = self._app
-        if scope["type"] == "http" and scope["path"] != "/health":
+        with self._memory.share() as hold:
             try:
-                receive = _replaying(await self._body(Headers(scope=scope), receive), receive)
+                if scope["type"] != "lifespan" and scope["path"] != "/health":
+                    receive = await self._admit(scope, receive, send, hold)
             except HTTPException as error:
                 answer = refusal(error.status_code, error.detail, dict(error.headers or {}))
-        await answer(scope, receive, send)
+            await answer(scope, receive, send)
 
-    async def _body(self, headers: Headers, receive: Receive) -> bytes:
+    async def _admit(self, scope: Scope, receive: Receive, send: Send, hold: _Hold) -> Receive:
+        headers = Headers(scope=scope)
         if not self._admits(headers.get("authorization", "")):
             detail = "send the header Authorization: Bearer TOKEN"
             raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
+        if scope["type"] == "websocket":
+            return _counting_values(receive, send)
         self._check_size(int(headers.get("content-length", 0)))
-        chunks, size, more = [], 0, True
+        return _replaying(await self._body(receive, hold), receive)
+
+    async def _body(self, receive: Receive, hold: _Hold) -> bytes:
+        chunks, size, more, seconds_left = [], 0, True, MAX_UPLOAD
         try:
-            async with asyncio.timeout(MAX_UPLOAD):
-                while more:
-                    async with asyncio.timeout(MAX_PAUSE):
-                        message = await receive()
-                    if message["type"] == "http.disconnect":
-                        raise TimeoutError
-                    chunks.append(message.get("body", b""))
-                    size += len(chunks[-1])
-                    more = message.get("more_body", False)
-                    self._check_size(size)
+            while more:
+                asked = time.monotonic()
+                async with asyncio.timeout(min(MAX_PAUSE, seconds_left)):
+                    message = await receive()
+                # The wait for memory is not the client's time.
+                seconds_left -= time.monotonic() - asked
+                if message["type"] == "http.disconnect":
+                    raise TimeoutError
+                chunks.append(message.get("body", b""))
+                size += len(chunks[-1])
+                more = message.get("more_body", False)
+                self._check_size(size)
+                await hold(size)
         except (TimeoutError, asyncio.CancelledError):  # uvicorn cancels as it shuts down
             raise HTTPException(408, "the body came too slowly", {"Connection": "close"}) from None
         body = b"".join(chunks)
@@ -100,6 +155,20 @@ def _count_values(body: bytes) -> int:
         count += sum(map(outside.count, (b",", b":", b"[", b"{")))
         in_string ^= len(parts) % 2 == 0
     return count
+
+
+def _counting_values(receive: Receive, send: Send) -> Receive:
+    """For a WebSocket. The server itself limits the bytes of a message."""
+
+    async def checked() -> Message:
+        message = await receive()
+        if _count_values((message.get("text") or "").encode()) <= _ALWAYS_ALLOWED_VALUES:
+            return message
+        reason = f"the message has over {_ALWAYS_ALLOWED_VALUES:,} JSON values"
+        await send({"type": "websocket.close", "code": WS_1009_MESSAGE_TOO_BIG, "reason": reason})
+        return {"type": "websocket.disconnect", "code": WS_1009_MESSAGE_TOO_BIG}
+
+    return checked
 
 
 def _replaying(body: bytes, receive: Receive) -> Receive:

@@ -13,7 +13,8 @@ from fastapi import FastAPI
 
 from ...scoring.scorer import Scorer
 from .app import create_app
-from .settings import ServiceSettings
+from .connections import BACKLOGS_IN_FILE_LIMIT, ImpatientProtocol, raise_file_limit
+from .settings import MEGABYTE, ServiceSettings
 
 # uvicorn starts workers from an import path alone. They get the parent's scorer this way, and so
 # score alike even if one is restarted after the config file has changed.
@@ -31,6 +32,12 @@ def serve(scorer: Scorer, settings: ServiceSettings) -> None:
         port=settings.port,
         workers=settings.workers,
         access_log=False,
+        http=ImpatientProtocol,
+        backlog=raise_file_limit() // BACKLOGS_IN_FILE_LIMIT,
+        ws_max_size=MEGABYTE,
+        # Compressed, one packet could hold hundreds of messages of that size.
+        ws_per_message_deflate=False,
+        ws_ping_timeout=120,
         # Longer than clients keep an idle connection, which could else close under a request.
         timeout_keep_alive=120,
         # On a node busy with training, the default of 5 s gets healthy workers killed.

@@ -1,11 +1,15 @@
 import asyncio
 import json
+import resource
 import socket
+import threading
 import time
+from contextlib import ExitStack, suppress
 
 import httpx
 import psutil
 import pytest
+import uvicorn
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.testclient import TestClient
@@ -13,6 +17,7 @@ from fastapi.testclient import TestClient
 from synreason import Scorer
 from synreason.adapters.service import gate
 from synreason.adapters.service.app import create_app
+from synreason.adapters.service.connections import ImpatientProtocol
 from synreason.adapters.service.settings import ServiceSettings
 
 from .kit import HIT, REFERENCES, running_service
@@ -95,6 +100,121 @@ def test_a_body_that_stalls_or_trickles_is_timed_out(monkeypatch, limit, pause):
     monkeypatch.setattr(gate, limit, 0.1)
     reply = asyncio.run(post())
     assert (reply.status_code, reply.headers["connection"]) == (408, "close")
+
+
+def test_large_bodies_wait_unread_for_memory_and_small_ones_do_not(monkeypatch):
+    limit, chunk = 2_000_000, 100_000
+    held, peaks, sizes = {}, [], []
+
+    async def request(guard, name, chunks):
+        held[name] = 0
+
+        async def receive():
+            await asyncio.sleep(0)
+            held[name] += chunk
+            peaks.append(sum(held.values()))
+            more = held[name] < chunks * chunk
+            return {"type": "http.request", "body": b" " * chunk, "more_body": more}
+
+        await guard({"type": "http", "path": name, "headers": []}, receive, None)
+        del held[name]
+
+    async def requests():
+        is_free = asyncio.Event()
+
+        async def app(scope, receive, send):
+            sizes.append(len((await receive())["body"]))
+            if scope["path"] != "small":
+                await is_free.wait()
+
+        guard = gate.Gate(app, ServiceSettings(max_body_bytes=limit))
+        large = asyncio.gather(*(request(guard, f"large {n}", 20) for n in range(16)))
+        # Longer than a client may take: waiting for its turn is not its fault.
+        await asyncio.sleep(0.6)
+        await asyncio.wait_for(request(guard, "small", 2), 20)
+        is_free.set()
+        await asyncio.wait_for(large, 20)
+
+    monkeypatch.setattr(gate, "MAX_UPLOAD", 0.5)
+    asyncio.run(requests())
+    assert sorted(sizes) == [2 * chunk] + [limit] * 16
+    assert max(peaks) <= 2 * limit + 17 * 3 * chunk < 16 * limit / 3
+
+
+def is_hung_up_on(connection, trickle=b""):
+    """Within five seconds, while it goes on sending."""
+    connection.settimeout(0.05)
+    for _ in range(100):
+        try:
+            connection.sendall(trickle)
+            with suppress(TimeoutError):
+                if not connection.recv(10_000):
+                    return True
+        except ConnectionError:
+            return True
+    return False
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    """The address of a service that waits 0.3 s for headers."""
+    monkeypatch.setattr(gate, "MAX_PAUSE", 0.3)
+    app = create_app(Scorer(), ServiceSettings())
+    app.get("/slow")(lambda: time.sleep(0.6))
+    options = {"http": ImpatientProtocol, "timeout_keep_alive": 120, "log_config": None}
+    server = uvicorn.Server(uvicorn.Config(app, **options))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        thread = threading.Thread(target=server.run, args=[[listener]])
+        thread.start()
+        yield listener.getsockname()
+        server.should_exit = True
+        thread.join()
+
+
+@pytest.mark.parametrize(
+    ("start", "trickle"),
+    [
+        (b"", b""),
+        (HALF_A_REQUEST[:30], b""),
+        (HALF_A_REQUEST[:30], b"x"),
+        # The next request on a connection, and the rest of a body that was refused.
+        (b"GET /health HTTP/1.1\r\nHost: x\r\n\r\n", b"G"),
+        (HALF_A_REQUEST.replace(b"100", b"99999999"), b" "),
+    ],
+    ids=range(5),
+)
+def test_headers_that_stall_or_trickle_are_timed_out(impatient, start, trickle):
+    with socket.create_connection(impatient) as connection:
+        connection.sendall(start)
+        assert is_hung_up_on(connection, trickle)
+
+
+def test_a_slow_answer_and_an_idle_connection_are_not_timed_out(impatient):
+    with socket.create_connection(impatient, timeout=20) as connection:
+        connection.sendall(b"HEAD /health HTTP/1.1\r\nHost: x\r\n\r\n")
+        assert connection.recv(10_000).endswith(b"\r\n\r\n")
+        time.sleep(0.6)
+        connection.sendall(b"GET /slow HTTP/1.1\r\nHost: x\r\n\r\n")
+        assert connection.recv(12) == b"HTTP/1.1 200"
+
+
+def test_more_stalled_clients_than_open_files_stop_nobody(tmp_path):
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_NOFILE, (512, 512))"
+    (tmp_path / "sitecustomize.py").write_text(limit)
+    with running_service(tmp_path, PYTHONPATH=str(tmp_path)) as live, ExitStack() as stack:
+        assert live.get("/health").is_success
+        assert command_of(live).rlimit(resource.RLIMIT_NOFILE) == (512, 512)
+        address = ("127.0.0.1", live.base_url.port)
+        clients = []
+        for start in [HALF_A_REQUEST[:30], HALF_A_REQUEST] * 280:
+            clients.append(stack.enter_context(socket.create_connection(address)))
+            clients[-1].sendall(start)
+            time.sleep(0.001)
+        # Sooner than any of them is timed out.
+        assert live.get("/health", timeout=20).is_success
+        assert live.post("/score", json=SAMPLE, timeout=20).json()["reward"] == 1
+        assert is_hung_up_on(clients[0]) and is_hung_up_on(clients[1])
+    assert "Traceback" not in (tmp_path / "service.log").read_text()
 
 
 def test_workers_end_with_a_killed_command_though_a_client_stalls(tmp_path):
