@@ -1,8 +1,10 @@
 """Printing. Users' text is never read as markup or as terminal control codes."""
 
 import json
+import os
 import re
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -15,6 +17,7 @@ from rich.text import Text
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _PIPED_WIDTH = 200
+_SECONDS_BETWEEN_NOTES = 60
 
 
 def printable(value: object) -> str:
@@ -67,3 +70,24 @@ def progress(description: str, total: float | None = None) -> Iterator[Callable[
     ) as bar:
         task = bar.add_task("", total=total)
         yield lambda n=1: bar.advance(task, n)
+
+
+@contextmanager
+def stage(name: str, total: int | None) -> Iterator[Callable[[int], None]]:
+    """A bar on a terminal, and a line a minute in a log."""
+    note(name)
+    if total is None:
+        yield lambda _: None
+        return
+    done, noted = 0, time.monotonic()
+    with progress(name, total) as move_bar:
+
+        def advance(n: int) -> None:
+            nonlocal done, noted
+            done += n
+            move_bar(n)
+            if time.monotonic() - noted > _SECONDS_BETWEEN_NOTES and not os.isatty(2):
+                note(f"  {done:,} of {total:,}")
+                noted = time.monotonic()
+
+        yield advance

@@ -2,9 +2,6 @@
 
 import os
 import shlex
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,15 +9,13 @@ import click
 
 from ..files.settings import read_assignment
 from .options import plugin_option
-from .output import note, print_json, print_table, printable, progress
+from .output import note, print_json, print_table, printable, stage
 
 if TYPE_CHECKING:
-    from ..rlef.stages import Advance
     from ..rlef.training.recipe import TrainingRecipe
     from ..rlef.training.run_folder import RunFolder
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
-_SECONDS_BETWEEN_NOTES = 60
 
 
 @click.command()
@@ -94,10 +89,11 @@ def command(
         # With nothing to download, the libraries' bars would only break up ours.
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     results = train(
-        recipe, run, data, overwrite=overwrite, rehearse=rehearse, stage=_stage, download=download
+        recipe, run, data, overwrite=overwrite, rehearse=rehearse, stage=stage, download=download
     )
     _print_results(results)
-    note(f"The report is {out / run.report.name}, and the model {out / run.model.name}.")
+    model = out / run.final_model(recipe).name
+    note(f"The report is {out / run.report.name}, and the model {model}.")
 
 
 def _print_plan(recipe: "TrainingRecipe", run: "RunFolder", data: Path) -> None:
@@ -110,32 +106,11 @@ def _print_plan(recipe: "TrainingRecipe", run: "RunFolder", data: Path) -> None:
         return
     targets = len(read_split(data, "train")) if data != run.data or data.exists() else 0
     arguments = grpo_arguments(recipe, run, targets)
-    if not arguments["max_steps"]:
+    if recipe.grpo.steps is None and not targets:
         arguments["max_steps"] = None
         note("max_steps follows from the number of training targets: give --data to see it.")
     model = run.base_model(recipe)
     print_json({"model": model, "GRPOConfig": arguments, "LoraConfig": lora_arguments(recipe)})
-
-
-@contextmanager
-def _stage(name: str, total: int | None) -> Iterator["Advance"]:
-    """A bar on a terminal, and a line a minute in a log."""
-    note(name)
-    if total is None:
-        yield lambda _: None
-        return
-    done, noted = 0, time.monotonic()
-    with progress(name, total) as move_bar:
-
-        def advance(n: int) -> None:
-            nonlocal done, noted
-            done += n
-            move_bar(n)
-            if time.monotonic() - noted > _SECONDS_BETWEEN_NOTES and not os.isatty(2):
-                note(f"  {done:,} of {total:,}")
-                noted = time.monotonic()
-
-        yield advance
 
 
 def _print_results(results: dict[str, Any]) -> None:
@@ -145,7 +120,9 @@ def _print_results(results: dict[str, Any]) -> None:
     for convention in tables.CONVENTION_TITLES:
         table = tables.accuracy_table(results, convention)
         print_table(table.headers, table.rows, f"\n{table.title}")
-        gain = results["grpo_gain"][convention]["mrr"]
-        click.echo("GRPO's gain in MRR: {value:+.3f} ({low:+.3f} to {high:+.3f})".format(**gain))
+        if results["grpo_gain"]:
+            gain = results["grpo_gain"][convention]["mrr"]
+            text = "GRPO's gain in MRR: {value:+.3f} ({low:+.3f} to {high:+.3f})"
+            click.echo(text.format(**gain))
     distinct = (f"{run['name']} {tables.number(run['distinct_sets'])}" for run in results["runs"])
     click.echo(f"\nDistinct sets of {results['k']}: {', '.join(distinct)}")

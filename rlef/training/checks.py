@@ -27,8 +27,6 @@ from .rehearsal.settings import KNOWN_VLLM, can_rehearse_vllm
 _TRAINER_VERSIONS = {"trl": ">=1.20,<1.22", "verl": "==0.9.1"}
 _LAST_PYTHON_FOR_VERL = (3, 12)
 _VERL_ALSO_IMPORTS = ("ray", "transfer_queue")
-# Options with which a trainer holds its weights in less memory than we reckon.
-_SAVINGS = ("offload", "dtype", "quantiz", "load_in")
 
 
 def warn_of_idle_settings(recipe: TrainingRecipe, rehearse: bool) -> None:
@@ -46,9 +44,8 @@ def warn_of_idle_settings(recipe: TrainingRecipe, rehearse: bool) -> None:
         )
     scorer = recipe.scorer()
     # SFT data shows the format that the reward reads, whatever the prompt says.
-    has_sft = recipe.supervised or not recipe.model
     is_asked = recipe.template().asked.answer_format == "conditions"
-    if scorer.needs_conditions and not (has_sft or is_asked):
+    if scorer.needs_conditions and not (recipe.has_sft or is_asked):
         logger.warning(
             "Warning: the reward scores conditions, and the prompt doesn't ask for them in the "
             "format that is read. Add --set prompt=conditions."
@@ -69,9 +66,12 @@ def check_machine(recipe: TrainingRecipe) -> None:
     """Whether the recipe can run here, known before anything is written or downloaded."""
     _check_gpus(recipe)
     _check_libraries(recipe)
+    if recipe.grpo.steps == 0:
+        return
     problems = [*_version_problems(recipe)]
     if recipe.trainer == "verl":
-        problems += [*_attention_problems(recipe), *_ray_problems(recipe)]
+        problems += [*_strategy_problems(recipe), *_attention_problems(recipe)]
+        problems += _ray_problems(recipe)
     if problems:
         raise ConfigError("\n".join(problems))
     if recipe.trainer == "trl":
@@ -81,21 +81,19 @@ def check_machine(recipe: TrainingRecipe) -> None:
 
 
 def check_card(recipe: TrainingRecipe) -> int | None:
-    """Refuse a model that can't fit. On a GPU, return how many completions' logits fit too."""
+    """Warn of a model that may not fit. On a GPU, return how many completions' logits fit too."""
     if not (recipe.model and has_gpu(recipe) and (card := card_bytes())):
         return None
-    size = _read_size(recipe.model)
+    size = read_size(recipe.model)
     check_memory(recipe, size, card)
     return room_for_logits(recipe, size, card)
 
 
 def check_memory(recipe: TrainingRecipe, size: ModelSize, card: int) -> None:
-    """Refuse weights that can't fit. The rest depends on the replies' lengths, and only warns."""
+    """Only warn, because the need is an estimate that was never measured."""
     need = memory_need(recipe, size)
     has = f"A GPU here has {card / GIB:.0f} GiB, and by estimate"
     if problems := _weight_problem(recipe, need, card):
-        if not any(word in str(recipe.trainer_options) for word in _SAVINGS):
-            raise ConfigError(f"{has} {problems}")
         logger.warning("Warning: %s %s", has, problems)
     elif need.update > card:
         fix = (
@@ -138,7 +136,7 @@ def check_real_run(recipe: TrainingRecipe, splits: Splits) -> None:
     if not recipe.model:
         return
     try:
-        size = _read_size(recipe.model)
+        size = read_size(recipe.model)
     except ConfigError as error:
         logger.warning("Warning: the real run's prompts and memory are not checked: %s", error)
         return
@@ -169,7 +167,8 @@ def _check_gpus(recipe: TrainingRecipe) -> None:
 
 def _check_libraries(recipe: TrainingRecipe) -> None:
     trainer: str = recipe.trainer
-    extras = dict.fromkeys((trainer, "peft", *_VERL_ALSO_IMPORTS * (trainer == "verl")), trainer)
+    for_grpo = (trainer, *_VERL_ALSO_IMPORTS * (trainer == "verl")) * (recipe.grpo.steps != 0)
+    extras = dict.fromkeys((*for_grpo, "peft"), trainer)
     if recipe.hardware.vllm:
         extras["vllm"] = "verl" if trainer == "verl" else "vllm"
     for package, extra in extras.items():
@@ -195,6 +194,15 @@ def _version_problems(recipe: TrainingRecipe) -> Iterator[str]:
                 logger.warning("Warning: only verl 0.9.1 has been tried, not %s. %s", found, fix)
             else:
                 yield f"{problem}. {fix}"
+
+
+def _strategy_problems(recipe: TrainingRecipe) -> Iterator[str]:
+    strategy = recipe.option(verl_grpo.STRATEGY, "fsdp2")
+    if recipe.hardware.rehearsal and strategy != "fsdp2":
+        yield (
+            f"the strategy {strategy} can't be rehearsed, since only fsdp2 runs on a CPU. Take "
+            f"{verl_grpo.STRATEGY} out of trainer_options, for the real run too"
+        )
 
 
 def _attention_problems(recipe: TrainingRecipe) -> Iterator[str]:
@@ -257,7 +265,7 @@ def _weight_problem(recipe: TrainingRecipe, need: MemoryNeed, card: int) -> str 
     return None
 
 
-def _read_size(model: str) -> ModelSize:
+def read_size(model: str) -> ModelSize:
     return ModelSize.of(_load("AutoConfig", model))
 
 

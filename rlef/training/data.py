@@ -28,7 +28,8 @@ def read_splits(recipe: TrainingRecipe, data: Path) -> Splits:
             f"grpo.batch_size is {recipe.grpo.batch_size}, and {data} has only "
             f"{len(train)} training targets. Lower it"
         )
-    if scorer.needs_precedents or (recipe.warm_start and recipe.warm_start.lessons != "format"):
+    sft = recipe.supervised or recipe.warm_start
+    if scorer.needs_precedents or (sft and sft.lessons != "format"):
         train = list(with_precedents(train, train, scorer))
     for example in train:
         try:

@@ -10,15 +10,19 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
+import psutil
 from packaging.specifiers import SpecifierSet
 
 from ...errors import SynreasonError
 from ...extras import require
 from .recipe import TrainingRecipe
 
+_T = TypeVar("_T")
 _SET_PARENT_DEATH_SIGNAL = 1
+# The trainer's own processes need the rest.
+_GPU_SHARE_OF_THE_HOST = 0.75
 _WAY_ON = "its messages are above. The same command resumes from the last checkpoint"
 
 
@@ -34,11 +38,12 @@ def has_gpu(recipe: TrainingRecipe) -> bool:
 
 
 def card_bytes() -> int | None:
-    """The memory of the smallest GPU here."""
+    """The memory of the smallest GPU here. An integrated one, as in a DGX Spark, has the host's."""
     import torch
 
+    shared = int(_GPU_SHARE_OF_THE_HOST * psutil.virtual_memory().available)
     cards = map(torch.cuda.get_device_properties, range(torch.cuda.device_count()))
-    return min((card.total_memory for card in cards), default=None)
+    return min((shared if c.is_integrated else c.total_memory for c in cards), default=None)
 
 
 def uses_cpu_bfloat16(recipe: TrainingRecipe) -> bool:
@@ -77,11 +82,11 @@ def run_process(
         raise SynreasonError(f"{name} stopped with status {status}; {_WAY_ON}")
 
 
-def call_in_process(name: str, function: Callable[..., Any], *arguments: Any) -> None:
+def call_in_process(name: str, function: Callable[..., _T], *arguments: Any) -> _T:
     tie = _end_with_parent if sys.platform == "linux" else None
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), tie) as pool:
         try:
-            pool.submit(function, *arguments).result()
+            return pool.submit(function, *arguments).result()
         except BrokenProcessPool as error:
             raise SynreasonError(f"{name} was killed or crashed; {_WAY_ON}") from error
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 from .recipe import TrainingRecipe
-from .verl_grpo import packs_sequences
+from .verl_grpo import STRATEGY, packs_sequences
 
 GIB = 2**30
 # CUDA's context, the adapter with its optimizer, and one layer's working memory.
@@ -12,7 +12,9 @@ _OVERHEAD = 3 * GIB
 _ENGINE_OVERHEAD = GIB
 # A 16-bit logit and its copies. verl's padded path also takes a 32-bit softmax of all of them.
 _LOGIT_BYTES = 4
-_PADDED_LOGIT_BYTES = 12
+_PADDED_LOGIT_BYTES = 16
+# The driver and the allocator's gaps take the rest of a card.
+_USABLE_SHARE = 0.9
 
 
 @dataclass(frozen=True)
@@ -59,13 +61,17 @@ class MemoryNeed(NamedTuple):
 def memory_need(recipe: TrainingRecipe, size: ModelSize) -> MemoryNeed:
     hardware, tokens = recipe.hardware, _tokens(recipe)
     # verl shards 32-bit weights over the GPUs. TRL keeps a 16-bit copy on each.
-    each = 4 / (hardware.gpus * hardware.nodes) if recipe.trainer == "verl" else 2
+    gpus = hardware.gpus * hardware.nodes
+    each = 4 / gpus if recipe.trainer == "verl" else 2
+    if gpus > 1 and recipe.option(STRATEGY) == "fsdp":
+        # The first FSDP also gathers them all on each.
+        each += 4
     weights = each * size.parameters
     engine: float = tokens * size.cache_bytes
     if hardware.vllm:
         engine = (engine + 2 * size.parameters) / hardware.tensor_parallel + _ENGINE_OVERHEAD
     completion = _logit_bytes(recipe, size) + tokens * size.activation_bytes
-    update = weights + _OVERHEAD + recipe.grpo.micro_batch_size * completion
+    update = (weights + _OVERHEAD + recipe.grpo.micro_batch_size * completion) / _USABLE_SHARE
     # verl's engine sleeps through an update, and TRL's keeps its share.
     if recipe.trainer == "trl" and hardware.vllm:
         update /= _rest(hardware.gpu_memory_share)
@@ -74,7 +80,7 @@ def memory_need(recipe: TrainingRecipe, size: ModelSize) -> MemoryNeed:
 
 def room_for_logits(recipe: TrainingRecipe, size: ModelSize, card: int) -> int:
     """How many completions a pass without gradients can take."""
-    free = card - memory_need(recipe, size).trainer_weights - _OVERHEAD
+    free = _USABLE_SHARE * card - memory_need(recipe, size).trainer_weights - _OVERHEAD
     return int(free // _logit_bytes(recipe, size))
 
 

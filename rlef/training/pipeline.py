@@ -89,10 +89,11 @@ def train(
             before = _engine(recipe, run.base_model(recipe))
             _generate("baseline", baseline, recipe, splits.reported, run, stage)
             _generate("before", before, recipe, splits.reported, run, stage)
-            if not run.model.exists():
-                _reinforce(recipe, splits, run, stage, room)
-            after = _engine(recipe, str(run.model))
-            _generate("after", after, recipe, splits.reported, run, stage)
+            if recipe.grpo.steps != 0:
+                if not run.model.exists():
+                    _reinforce(recipe, splits, run, stage, room)
+                after = _engine(recipe, str(run.model))
+                _generate("after", after, recipe, splits.reported, run, stage)
             with stage("Comparing", None):
                 return _compare(recipe, run)
 
@@ -135,6 +136,7 @@ def _engine(recipe: TrainingRecipe, model: str) -> Backend:
         batch_size=batch_size,
         prompt_tokens=recipe.grpo.prompt_tokens,
         batch_tokens=SAFE_BATCH_TOKENS,
+        gpu_memory_utilization=recipe.hardware.gpu_memory_share,
         engine=engine | CPU_ENGINE if recipe.hardware.rehearsal else engine,
     )
 
@@ -160,8 +162,10 @@ def _generate(
 
 
 def _compare(recipe: TrainingRecipe, run: RunFolder) -> dict[str, Any]:
-    evaluation = evaluate(run.generations, recipe.scorer().for_evaluation())
-    results = evaluation.results() | {"grpo_gain": evaluation.difference_results("after", "before")}
+    written = {name: path for name, path in run.generations.items() if path.exists()}
+    evaluation = evaluate(written, recipe.scorer().for_evaluation())
+    gain = evaluation.difference_results("after", "before") if "after" in written else None
+    results = evaluation.results() | {"grpo_gain": gain}
     evaluation.write_report(run.report)
     write_json(run.results, results)
     return results

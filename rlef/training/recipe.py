@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from ...component import Settings
 from ...errors import ConfigError, InputError
@@ -24,6 +24,12 @@ _AS_RELEASED: dict[str, dict[str, Any]] = {
         "reward": "shaped",
         "warm_start": {"hidden_size": 64, "learning_rate": 6e-3},
         "grpo": {"steps": 750, "credit_each_set": False},
+    },
+    "cpu-lm": {
+        "thinking": True,
+        "supervised": {"steps": 250, "batch_size": 8},
+        "grpo": {"steps": 100, "learning_rate": 5e-4},
+        "evaluation": {"targets": 400},
     },
     "cpu-best": {
         "recipe": "cpu-tiny",
@@ -61,13 +67,14 @@ _FILE_KEYS = ("model", "prompt", "reward")
 
 Count = Annotated[int, Field(ge=1, strict=True)]
 Positive = Annotated[float, Field(gt=0)]
+# The kind of SFT data.
+Lessons = Literal["format", "ranked", "baseline"]
 
 
 class WarmStart(Settings):
     """A tiny Qwen3-architecture model, built from scratch and trained by SFT."""
 
-    # The kind of SFT data.
-    lessons: Literal["format", "ranked", "baseline"] = "format"
+    lessons: Lessons = "format"
     invented_targets: int = Field(default=0, ge=0)
     hidden_size: int = Field(default=64, ge=8, multiple_of=8)
     layers: Count = 3
@@ -77,9 +84,13 @@ class WarmStart(Settings):
 
 
 class Supervised(Settings):
-    """A pretrained model's SFT, on the format and one line of reasoning."""
+    """A pretrained model's SFT."""
 
-    steps: Count = 100
+    lessons: Lessons = "baseline"
+    # With thinking on, each example reasons in from one to so many sentences.
+    reasoning_sentences: Count = 1
+    # Zero skips it, in a recipe that inherits this table.
+    steps: int = Field(default=100, ge=0, strict=True)
     batch_size: Count = 8
     learning_rate: Positive = 1e-3
     lora_rank: Count = 32
@@ -89,7 +100,8 @@ class Grpo(Settings):
     """The defaults are the paper's. Batches count prompts, and micro-batches completions."""
 
     epochs: Count = 10
-    steps: Count | None = None
+    # Zero ends the run after its SFT.
+    steps: int | None = Field(default=None, ge=0, strict=True)
     batch_size: Count = 128
     mini_batch_size: Count = 32
     micro_batch_size: Count = 4
@@ -110,7 +122,7 @@ class Grpo(Settings):
 
     def rollouts(self, targets: int) -> int:
         """How many batches are sampled and learnt from. `steps` outranks `epochs`."""
-        return self.steps or self.epochs * (targets // self.batch_size)
+        return self.epochs * (targets // self.batch_size) if self.steps is None else self.steps
 
 
 class Hardware(Settings):
@@ -148,6 +160,11 @@ class TrainingRecipe(Settings):
     evaluation: EvaluationSettings = EvaluationSettings()
     trainer_options: dict[str, Any] = Field(default_factory=dict)
 
+    @field_validator("supervised")
+    @classmethod
+    def _none_without_steps(cls, settings: Supervised | None) -> Supervised | None:
+        return settings if settings and settings.steps else None
+
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
         if problems := [*self._size_problems(), *self._choice_problems()]:
@@ -172,6 +189,8 @@ class TrainingRecipe(Settings):
             yield "name a model, or give a warm_start table to build one"
         if self.supervised and self.model is None:
             yield "the table supervised is for a pretrained model: name one"
+        if self.grpo.steps == 0 and not self.has_sft:
+            yield "with grpo.steps = 0 there is nothing to train: add a supervised table"
         for table in (self.reward, self.prompt):
             if isinstance(table, dict) and table.get("k", self.k) != self.k:
                 yield "set k at the top of the recipe, not in its reward or prompt"
@@ -192,6 +211,10 @@ class TrainingRecipe(Settings):
             "grpo.random_reward": self.grpo.random_reward,
         }
         yield from (f"{what} needs trainer = 'trl'" for what, used in trl_only.items() if used)
+
+    @property
+    def has_sft(self) -> bool:
+        return bool(self.supervised or not self.model)
 
     def scorer(self) -> Scorer:
         return Scorer(self.reward, plugins=self.plugins, k=self.k)
@@ -265,10 +288,13 @@ def load_recipe(
     plugins: Sequence[str] = (),
     *,
     as_released: bool = False,
+    folder: Path | None = None,
+    model: str | None = None,
 ) -> TrainingRecipe:
     """Read a shipped recipe or a file. `overrides` has dotted keys, such as `grpo.steps`.
 
-    With `as_released`, shipped recipes are those of release 0.1.0.
+    Their paths are relative to `folder`, by default the working directory. `model` is taken as it
+    is written. With `as_released`, shipped recipes are those of release 0.1.0.
     """
     settings = _read(source, as_released)
     for key, value in (overrides or {}).items():
@@ -277,7 +303,9 @@ def load_recipe(
         path = [table, rest] if table == "trainer_options" and rest else key.split(".")
         for step in reversed(path):
             value = {step: value}
-        settings = _merged(settings, _anchored(value, Path.cwd()))
+        settings = _merged(settings, with_absolute_paths(value, folder or Path.cwd()))
+    if model:
+        settings["model"] = model
     if plugins:
         settings["plugins"] = [*settings.get("plugins", ()), *anchored(plugins, Path.cwd())]
     try:
@@ -295,7 +323,7 @@ def _read(source: str | Path, as_released: bool) -> dict[str, Any]:
     settings: dict[str, Any] = {}
     if not (as_released and _is_withdrawn(source)):
         path = recipe_file(source)
-        settings = _anchored(read_settings(path), path.parent)
+        settings = with_absolute_paths(read_settings(path), path.parent)
     if as_released:
         settings = _merged(settings, _AS_RELEASED.get(str(source), {}))
     parent = settings.pop("recipe", None)
@@ -317,12 +345,12 @@ def _is_config_file(reward: str) -> bool:
     return Path(reward).suffix.lower() in SUFFIXES
 
 
-def _anchored(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
+def with_absolute_paths(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
     """Make the paths that exist under `folder` absolute: workers start in other places."""
     if "plugins" in settings:
         settings = settings | {"plugins": anchored(settings["plugins"], folder)}
     if isinstance(settings.get("reward"), dict):
-        settings = settings | {"reward": _anchored(settings["reward"], folder)}
+        settings = settings | {"reward": with_absolute_paths(settings["reward"], folder)}
     return settings | {
         key: str((folder / value).resolve())
         for key in _FILE_KEYS

@@ -34,7 +34,7 @@ from .recipe import TrainingRecipe
 _GENERATIONS = ("baseline", "before", "after")
 _SPLITS = ("train", "validation", "test")
 # These decide only how the work is done. Running out of memory must not cost a whole run.
-_FREE_ON_RESUME = (
+FREE_ON_RESUME = (
     "grpo.checkpoint_every",
     "grpo.micro_batch_size",
     "hardware.gpu_memory_share",
@@ -84,7 +84,7 @@ class TrainingRecord(BaseModel):
         )
         options = self.recipe.trainer_options | earlier.recipe.trainer_options
         free = [f"trainer_options.{key}" for key in options if key.endswith(_FREE_TRAINER_OPTIONS)]
-        changes = changed_settings(before, now, [*_FREE_ON_RESUME, *free])
+        changes = changed_settings(before, now, [*FREE_ON_RESUME, *free])
         if not changes and not self._has_the_reward_of(earlier):
             return [f"the file {self.recipe.reward} was changed"]
         return changes
@@ -128,9 +128,20 @@ class RunFolder:
             return False
         return not record.model_copy(update={"recipe": recipe}).changes_since(record)
 
+    def is_finished(self) -> bool:
+        return self.record.exists() and self.read_record().finished
+
+    def refuse_other_settings(self, recipe: TrainingRecipe, data: Path, way_out: str) -> None:
+        changes = _new_record(recipe, data).changes_since(self.read_record())
+        refuse_changes(self.path, changes, way_out)
+
     def base_model(self, recipe: TrainingRecipe) -> str:
         """The model that GRPO starts from."""
-        return recipe.model if recipe.model and not recipe.supervised else str(self.start)
+        return str(self.start if recipe.has_sft else recipe.model)
+
+    def final_model(self, recipe: TrainingRecipe) -> Path:
+        """The adapter, or the SFT checkpoint of a run without GRPO."""
+        return self.start if recipe.grpo.steps == 0 else self.model
 
     @contextmanager
     def claimed(self, overwrite: bool) -> Iterator[None]:
@@ -143,7 +154,7 @@ class RunFolder:
                 f"{self.path} holds other files ({foreign[0].name}). Name a new folder"
             )
         with only_writer(self.path, self._lock):
-            if self.record.exists() and self.read_record().finished and not overwrite:
+            if self.is_finished() and not overwrite:
                 raise InputError(
                     f"{self.path} holds a finished run. Name a new folder, or pass --overwrite"
                 )

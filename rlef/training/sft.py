@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -35,6 +35,7 @@ _HEADS = 4
 _EMBEDDING_RATE = 1e-2
 _SETS_IN_A_REHEARSAL = 3
 _PRETRAINED_CHECKPOINT_EVERY = 20
+_ONE_WITHOUT_THINKING_IN = 4
 _WARM_UP_STEPS = 20
 _DECAY_SHARE = 0.6
 _NO_LABEL = -100
@@ -105,26 +106,16 @@ def train_tiny_model(
 def fine_tune(
     recipe: TrainingRecipe, train: Sequence[Example], run: RunFolder, stage: Stage = unreported
 ) -> None:
-    """Teach a pretrained model the format and a line of reasoning. Leave it in `run.start`."""
+    """Train a pretrained model with LoRA, and leave it merged in `run.start`."""
     settings = recipe.supervised or Supervised()
-    writer = SftWriter(train, WarmStart(), recipe.k, recipe.seed, recipe.scorer())
     on_gpu = torch.cuda.is_available()
     dtype = "bfloat16" if on_gpu or uses_cpu_bfloat16(recipe) else "float32"
     tokenizer = transformers.AutoTokenizer.from_pretrained(recipe.model)
-    chat, prompt = ChatFormat(tokenizer, recipe.template_options()), recipe.template()
-
-    def encoded(example: SftExample) -> _Tokens:
-        question = chat.render(prompt.messages(example.target))
-        answer = _reasoning(recipe, question, writer.elements(example.target)) + _answer(example)
-        texts = [question, answer + tokenizer.eos_token]
-        asked, answered = tokenizer(texts, add_special_tokens=False)["input_ids"]
-        return asked, answered
-
-    drawn = endless_batches(train, 1, recipe.seed)
-    targets = (each.target for [each] in islice(drawn, settings.steps * settings.batch_size))
-    if not (examples := [encoded(e) for e in map(writer.weighted_example, targets) if e.sets]):
+    with no_notices():
+        examples = list(pretrained_examples(recipe, settings, train, tokenizer))
+    if not examples:
         raise InputError("the training split is too small for SFT data: no precursor recurs")
-    batches = endless_batches(examples, settings.batch_size, recipe.seed, lambda t: len(t[1]) // 16)
+    batches = endless_batches(examples, settings.batch_size, recipe.seed, _whole_length)
 
     transformers.set_seed(recipe.seed)
     base: Any = transformers.AutoModelForCausalLM.from_pretrained(
@@ -149,7 +140,35 @@ def fine_tune(
     with atomic_folder(run.start) as draft:
         model.merge_and_unload().save_pretrained(draft)
         tokenizer.save_pretrained(draft)
-        save_defaults(draft, prompt, recipe.sampling())
+        save_defaults(draft, recipe.template(), recipe.sampling())
+
+
+def pretrained_examples(
+    recipe: TrainingRecipe, settings: Supervised, train: Sequence[Example], tokenizer: Any
+) -> Iterator[_Tokens]:
+    """Where the prompt or the template can switch thinking off, some examples keep that mode."""
+    data = WarmStart(**settings.model_dump(include={"lessons", "steps", "batch_size"}))
+    writer = SftWriter(train, data, recipe.k, recipe.seed, recipe.scorer())
+
+    def asking(recipe: TrainingRecipe) -> Callable[[str], str]:
+        chat, prompt = ChatFormat(tokenizer, recipe.template_options()), recipe.template()
+        return lambda target: chat.render(prompt.messages(target))
+
+    ask, ask_plainly = asking(recipe), asking(recipe.model_copy(update={"thinking": False}))
+    for number, example in enumerate(writer.examples(), start=1):
+        question, thinks = ask(example.target), recipe.thinking
+        if not number % _ONE_WITHOUT_THINKING_IN and ask_plainly(example.target) != question:
+            question, thinks = ask_plainly(example.target), False
+        answer = _answer(example) + tokenizer.eos_token
+        if (opened := open_marker(question)) not in ("", OPENING_TAG):
+            raise ConfigError(
+                f"SFT data reasons in {OPENING_TAG} tags, and the template opens {opened}"
+            )
+        if thinks or opened:
+            reasoning = writer.reasoning(example, settings.reasoning_sentences)
+            answer = f"{'' if opened else OPENING_TAG}{reasoning}{CLOSING_TAG}\n{answer}"
+        asked, answered = tokenizer([question, answer], add_special_tokens=False)["input_ids"]
+        yield asked, answered
 
 
 def fit(
@@ -165,7 +184,8 @@ def fit(
     """Next-token prediction on the answers. It resumes from `checkpoint`."""
     model.train()
     peak_rates = [optimizer.defaults["lr"] for optimizer in optimizers]
-    frozen = {name for name, weights in model.named_parameters() if not weights.requires_grad}
+    named = model.named_parameters(remove_duplicate=False)
+    frozen = {name for name, weights in named if not weights.requires_grad}
     done = _restore(model, optimizers, checkpoint, not frozen) if checkpoint.exists() else 0
     advance(done)
     for step, batch in islice(enumerate(batches, start=1), done, steps):
@@ -286,15 +306,8 @@ def _length(tokens: _Tokens) -> int:
     return len(tokens[1]) // 4
 
 
-def _reasoning(recipe: TrainingRecipe, question: str, elements: Sequence[str]) -> str:
-    opened = open_marker(question)
-    if opened not in ("", OPENING_TAG):
-        raise ConfigError(
-            f"SFT data reasons in {OPENING_TAG} tags, and the template opens {opened}"
-        )
-    if not (recipe.thinking or opened):
-        return ""
-    return f"{'' if opened else OPENING_TAG}Need {' '.join(elements)}{CLOSING_TAG}\n"
+def _whole_length(tokens: _Tokens) -> int:
+    return sum(map(len, tokens)) // 8
 
 
 def _answer(example: SftExample) -> str:

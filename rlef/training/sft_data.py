@@ -1,4 +1,4 @@
-"""SFT data, all of which comes from the training split. `warm_start.lessons` names its kind.
+"""SFT data, all of which comes from the training split. The key `lessons` names its kind.
 
 - `format`: each element's precursor is drawn evenly from its four commonest, and each further set
   swaps one. It holds the target's recipe only by chance.
@@ -15,7 +15,7 @@ import random
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import permutations
+from itertools import cycle, islice, permutations
 from typing import NamedTuple
 
 from ...chemistry.conditions import ATMOSPHERES, Conditions
@@ -29,8 +29,6 @@ from .recipe import WarmStart
 
 _FEWEST_USES = 3
 _POOL_SIZE = 4
-# `weighted_example` draws a precursor by this power of its uses.
-_LEANING = 0.47
 _TEMPERATURES = range(500, 1700, 100)
 
 
@@ -62,7 +60,6 @@ class SftWriter:
                 uses[name] += 1
                 for element in self.elements(name):
                     self._sources[element, oxide][name] += 1
-        self._uses = uses
         self._known = {name for name, count in uses.items() if count >= _FEWEST_USES}
 
     def __len__(self) -> int:
@@ -83,12 +80,16 @@ class SftWriter:
             examples = (SftExample(target, self._variations(pools[target])) for target in drawn)
         return (self._with_conditions(each) for each in examples if each.sets)
 
-    def weighted_example(self, target: str) -> SftExample:
-        """As in `format`, but commoner precursors come up more often."""
-        pools = self._pools(target)
-        odds = [[self._uses[name] ** _LEANING for name in pool] for pool in pools]
-        first = [self._rng.choices(*each)[0] for each in zip(pools, odds, strict=True)]
-        return self._with_conditions(SftExample(target, self._variations(pools, first)))
+    def reasoning(self, example: SftExample, most_sentences: int) -> str:
+        """Model-written sentences on the first set, so many as a draw says. Long ones go round."""
+        sentences = [f"Need {' '.join(self.elements(example.target))}."]
+        sentences += [
+            f"The source of {' and '.join(supplied)} is {name}."
+            for name in example.sets[0]
+            if (supplied := self.elements(name))
+        ]
+        sentences.append("Grind, then calcine.")
+        return " ".join(islice(cycle(sentences), self._rng.randint(1, most_sentences)))
 
     def _with_conditions(self, written: SftExample) -> SftExample:
         """Drawn evenly, so that they teach the format and nothing else."""
@@ -122,16 +123,14 @@ class SftWriter:
         )
         return [list(dict.fromkeys(pool))[:_POOL_SIZE] for pool in pools if pool]
 
-    def _variations(
-        self, pools: Sequence[Sequence[str]], first: Sequence[str] = ()
-    ) -> list[list[str]]:
+    def _variations(self, pools: Sequence[Sequence[str]]) -> list[list[str]]:
         """A set drawn evenly from the pools, then copies of it with one source swapped at random.
 
         Independent draws would all decode greedily to one set. Variations stay apart.
         """
         if not pools:
             return []
-        first = list(first) or [self._rng.choice(pool) for pool in pools]
+        first = [self._rng.choice(pool) for pool in pools]
         variations = [
             [*first[:place], name, *first[place + 1 :]]
             for place, pool in enumerate(pools)

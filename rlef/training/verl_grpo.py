@@ -22,6 +22,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
+from ...files.text import read_json
 from ...files.writing import atomic_folder, write_json
 from ..dataset.examples import Example
 from ..dataset.writing import write_trainer_files
@@ -39,6 +40,7 @@ _CURVES = {
 _LOG = "log-latest.jsonl"
 ATTENTION = "actor_rollout_ref.model.override_config.attn_implementation"
 PACKING = "actor_rollout_ref.model.use_remove_padding"
+STRATEGY = "actor_rollout_ref.actor.strategy"
 RAY_CPUS = "ray_kwargs.ray_init.num_cpus"
 _REWARD_OPTIONS = "reward.custom_reward_function.reward_kwargs"
 _STORAGE_UNITS = "transfer_queue.backend.SimpleStorage.num_data_storage_units"
@@ -179,6 +181,7 @@ def _settings(recipe: TrainingRecipe, run: RunFolder, room: int | None) -> dict[
             "attn_implementation": attention_kernel(recipe)
         },
         "actor_rollout_ref.actor": {
+            "strategy": _strategy(run),
             "optim.lr": grpo.learning_rate,
             "optim.lr_scheduler_type": grpo.schedule,
             "ppo_mini_batch_size": grpo.mini_batch_size,
@@ -196,6 +199,9 @@ def _settings(recipe: TrainingRecipe, run: RunFolder, room: int | None) -> dict[
             "name": "vllm",
             "n": grpo.group_size,
             "temperature": grpo.temperature,
+            # TRL validates as it samples in training, and the curves should compare.
+            "val_kwargs.temperature": grpo.temperature,
+            "val_kwargs.do_sample": True,
             "seed": recipe.seed,
             "load_format": "safetensors",
             "tensor_model_parallel_size": hardware.tensor_parallel,
@@ -235,6 +241,15 @@ def _settings(recipe: TrainingRecipe, run: RunFolder, room: int | None) -> dict[
         # Ray's CPUs are only a count, which may be more than the machine has.
         settings |= {"+ray_kwargs.ray_init.address": "local", RAY_CPUS: ray_cpus_needed(recipe)}
     return settings
+
+
+def _strategy(run: RunFolder) -> str:
+    """FSDP2, since the first FSDP gathers the whole model on each GPU after every update.
+
+    A checkpoint that the first one wrote is resumed by it.
+    """
+    stored = _last_checkpoint(run) / "actor" / "fsdp_config.json"
+    return "fsdp" if stored.is_file() and read_json(stored)["FSDP_version"] == 1 else "fsdp2"
 
 
 def _overridden(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -11,9 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from ..hardware import has_version
-from ..recipe import TrainingRecipe, WarmStart
+from ..recipe import Grpo, TrainingRecipe, WarmStart
 
 _TINY_MODEL = WarmStart(hidden_size=64, layers=2, steps=900, learning_rate=0.01)
+# Its rehearsal makes the tiny model that answers in place of an untrained one.
+STAND_IN = TrainingRecipe(
+    warm_start=_TINY_MODEL, grpo=Grpo(steps=0, batch_size=2, mini_batch_size=2)
+)
 _STEPS = 20
 _PROMPTS = 64
 _TARGETS = 64
@@ -26,8 +30,6 @@ _PLATFORM = f"{__package__}.verl_platform"
 VERL_ON_A_CPU = {
     "trainer.device": "cpu",
     "actor_rollout_ref.rollout.name": ROLLOUT_NAME,
-    # The first FSDP refuses a CPU.
-    "actor_rollout_ref.actor.strategy": "fsdp2",
     "+actor_rollout_ref.model.override_config.attn_implementation": "sdpa",
     "actor_rollout_ref.model.use_remove_padding": False,
     # Each worker spends seconds on its imports.
@@ -59,7 +61,7 @@ CPU_ENGINE = {"enforce_eager": True, "kv_cache_memory_bytes": 2**26, "dtype": "f
 def rehearsal_of(recipe: TrainingRecipe) -> TrainingRecipe:
     """The same trainer, objective and reward, at a size that takes minutes."""
     grpo, evaluation = recipe.grpo, recipe.evaluation
-    steps = min(grpo.steps or _STEPS, _STEPS)
+    steps = _STEPS if grpo.steps is None else min(grpo.steps, _STEPS)
     prompts = min(grpo.batch_size, _PROMPTS)
     mini_batch = prompts // math.gcd(prompts, grpo.batch_size // grpo.mini_batch_size)
     every = max(1, steps // 4)

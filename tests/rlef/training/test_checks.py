@@ -1,15 +1,29 @@
 """What `train` refuses or warns of before it starts."""
 
+from types import SimpleNamespace
+
+import psutil
 import pytest
+import torch
 import transformers
 
 from synreason import ConfigError
-from synreason.rlef.training import checks
+from synreason.rlef.training import checks, pipeline
 from synreason.rlef.training.checks import check_memory, check_prompts, warn_of_idle_settings
 from synreason.rlef.training.data import read_splits
-from synreason.rlef.training.memory import GIB, ModelSize
+from synreason.rlef.training.hardware import card_bytes
+from synreason.rlef.training.memory import GIB, ModelSize, memory_need, room_for_logits
 from synreason.rlef.training.recipe import load_recipe
-from synreason.rlef.training.verl_grpo import ATTENTION, PACKING, RAY_CPUS, log_prob_batch
+from synreason.rlef.training.rehearsal.settings import rehearsal_of
+from synreason.rlef.training.run_folder import RunFolder
+from synreason.rlef.training.verl_grpo import (
+    ATTENTION,
+    PACKING,
+    RAY_CPUS,
+    STRATEGY,
+    log_prob_batch,
+    verl_command,
+)
 
 QWEN3_4B = transformers.Qwen3Config(
     hidden_size=2560,
@@ -41,13 +55,63 @@ def test_a_setting_that_would_crash_or_hang_verl_names_its_fix(key, value, fix, 
         checks.check_machine(recipe)
 
 
-def test_a_model_that_cannot_fit_is_refused(caplog):
+def test_memory_that_is_only_estimated_warns(caplog):
     size, recipe = ModelSize.of(QWEN3_4B), load_recipe("paper")
     assert size.parameters == pytest.approx(4.02e9, rel=0.01)
     check_memory(recipe, size, 80 * GIB)
     assert not caplog.text
-    with pytest.raises(ConfigError, match="smaller model or a larger GPU"):
-        check_memory(recipe, size, 16 * GIB)
+    check_memory(recipe, size, 16 * GIB)
+    assert "smaller model or a larger GPU" in caplog.text
+
+
+def test_the_first_fsdp_needs_the_whole_model_on_each_gpu():
+    size, eight = ModelSize.of(QWEN3_4B), {"hardware.gpus": 8}
+    first = load_recipe("paper", eight | {f"trainer_options.{STRATEGY}": "fsdp"})
+    ours, theirs = (
+        memory_need(r, size).trainer_weights for r in (load_recipe("paper", eight), first)
+    )
+    assert (ours, theirs - ours) == (size.parameters / 2, 4 * size.parameters)
+
+
+def test_a_pass_without_gradients_leaves_room_for_verls_peak():
+    size, recipe = ModelSize.of(QWEN3_4B), load_recipe("paper")
+    peak = 16 * 3072 * size.vocabulary * room_for_logits(recipe, size, 80 * GIB)
+    assert 40 * GIB < peak < 72 * GIB - 4 * size.parameters
+
+
+def test_a_gpu_that_shares_the_hosts_memory_has_only_part_of_it(monkeypatch):
+    host = psutil.virtual_memory().total
+    card = SimpleNamespace(total_memory=host, is_integrated=1)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch.cuda, "get_device_properties", lambda _: card)
+    assert 0 < card_bytes() <= 0.75 * host
+    card.is_integrated = 0
+    assert card_bytes() == host
+
+
+def test_the_rehearsal_has_the_real_runs_strategy_and_validation(tmp_path):
+    recipe = load_recipe("paper", {"hardware.gpus": 8})
+    for each in (recipe, rehearsal_of(recipe)):
+        command = verl_command(each, RunFolder(tmp_path))
+        assert f"{STRATEGY}=fsdp2" in command
+        assert "actor_rollout_ref.rollout.val_kwargs.temperature=0.7" in command
+    other = rehearsal_of(load_recipe("paper", {f"trainer_options.{STRATEGY}": "fsdp"}))
+    with pytest.raises(ConfigError, match="fsdp can't be rehearsed"):
+        checks.check_machine(other)
+
+
+def test_a_checkpoint_of_the_first_fsdp_is_resumed_by_it(tmp_path):
+    run = RunFolder(tmp_path)
+    (actor := run.checkpoints / "global_step_10/actor").mkdir(parents=True)
+    (actor / "fsdp_config.json").write_text('{"FSDP_version": 1, "world_size": 1}')
+    (run.checkpoints / "latest_checkpointed_iteration.txt").write_text("10")
+    assert f"{STRATEGY}=fsdp" in verl_command(load_recipe("paper"), run)
+
+
+def test_the_report_is_generated_within_the_recipes_share_of_the_gpu():
+    recipe = load_recipe("paper", {"hardware.gpu_memory_share": 0.3})
+    arguments = pipeline._engine(recipe, "some/model").engine_arguments(recipe.sampling())
+    assert arguments["gpu_memory_utilization"] == 0.3
 
 
 @pytest.mark.parametrize(("gpus", "room", "size"), [(1, None, 32), (16, None, 16), (1, 13, 8)])
