@@ -30,6 +30,8 @@ _COMMANDS = (
     "preflight",
     "serve",
     "train",
+    "export",
+    "study",
     "plugins",
 )
 

@@ -17,8 +17,11 @@ from synreason.extras import require
 ROOT = Path(__file__).parents[1]
 # Each imports only from those before it. The root's own modules come first.
 ROOMS = "files chemistry parsers rewards scoring tables lab testing adapters rlef cli".split()
-RLEF = "prompts dataset baseline generation evaluation benchmarks preparing audit training".split()
+RLEF = "prompts dataset baseline generation evaluation benchmarks preparing audit".split()
+RLEF += ["training", "study"]
 ORDER = [*ROOMS[:-1], *(f"rlef/{room}" for room in RLEF), ROOMS[-1]]
+# The environment searches a dataset, and the audit plays in it.
+ORDER.insert(ORDER.index("rlef/audit"), "adapters/environment")
 SOURCES = [path for room in ROOMS for path in (ROOT / room).rglob("*.py")]
 MODULES = [*ROOT.glob("[a-z]*.py"), *SOURCES]
 

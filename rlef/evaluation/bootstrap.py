@@ -83,6 +83,19 @@ def estimate_pass_at(
     return _bootstrap(list(map(str, ks)), totals, resamples, seed)
 
 
+def estimate_means(
+    targets: Iterable[tuple[str, Sequence[Sequence[float]]]],
+    names: Sequence[str],
+    resamples: int,
+    seed: int,
+) -> Estimate:
+    """The mean of each measure, from each target's system and its samples' measures."""
+    totals: defaultdict[str, Floats] = defaultdict(lambda: np.zeros(len(names) + 1))
+    for system, samples in targets:
+        totals[system] += [*np.mean(samples, axis=0), 1]
+    return _bootstrap(names, totals, resamples, seed)
+
+
 def _bootstrap(
     names: Sequence[str], by_system: Mapping[str, Floats], resamples: int, seed: int
 ) -> Estimate:

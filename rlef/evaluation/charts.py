@@ -17,7 +17,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormat
 from .tables import COSTS, TRACE_LABELS, Results, number
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
-_COLOURS = ("#555555", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
+COLOURS = ("#555555", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 _MARKERS = "os^Dv"
 _LONGEST_LABEL = 28
 _STYLE: dict[Any, Any] = {
@@ -71,7 +71,7 @@ def top_k_chart(results: Results, convention: str) -> str:
     axes.xaxis.set_major_locator(MaxNLocator(10, integer=True, min_n_ticks=1))
     axes.grid(axis="y")
     figure.legend(lines, _labels(results), loc="outside lower center", ncols=2)
-    return _address(figure)
+    return address(figure)
 
 
 def cost_chart(results: Results, key: str) -> str | None:
@@ -84,26 +84,33 @@ def cost_chart(results: Results, key: str) -> str | None:
     accuracies = [run["accuracy"]["any_recipe"]["top_1"] for run, _ in runs]
     costs = [run[key] / unit for run, _ in runs]
     points = [(cost, found["value"]) for cost, found in zip(costs, accuracies, strict=True)]
-    more_is_better = key != "peak_memory_bytes"
+    draw_front(axes, points, key != "peak_memory_bytes", label)
+    marks = []
+    for (_, style), found, (x, y) in zip(runs, accuracies, points, strict=True):
+        axes.vlines(x, found["low"], found["high"], color=style["color"], linewidth=1)
+        marks += axes.plot(x, y, linestyle="", clip_on=False, zorder=3, **style)
+    axes.set(ylim=(0, 1), ylabel="Top-1")
+    axes.grid(axis="y")
+    figure.legend(marks, [short_label(run["name"]) for run, _ in runs], loc="outside lower center")
+    return address(figure)
+
+
+def draw_front(
+    axes: Axes, points: Sequence[tuple[float, float]], more_is_better: bool, label: str
+) -> None:
+    """Ring the (cost, accuracy) points of the Pareto front, on a logarithmic axis of cost."""
     front = np.array([points[index] for index in pareto_front(points, more_is_better)])
-    left, right = min(costs) / 2, max(costs) * 2
+    left, right = min(points)[0] / 2, max(points)[0] * 2
     # The dashed steps run on to the costly edge, so that they bound every run that is beaten.
     steps = np.vstack([front, [left if more_is_better else right, front[-1, 1]]])
     axes.step(*steps.T, where="post", color="#999999", linestyle="--", linewidth=1)
     axes.scatter(
         front[:, 0], front[:, 1], s=170, facecolors="none", edgecolors="#999999", clip_on=False
     )
-    marks = []
-    for (_, style), found, (x, y) in zip(runs, accuracies, points, strict=True):
-        axes.vlines(x, found["low"], found["high"], color=style["color"], linewidth=1)
-        marks += axes.plot(x, y, linestyle="", clip_on=False, zorder=3, **style)
-    axes.set(xscale="log", xlim=(left, right), ylim=(0, 1), xlabel=label, ylabel="Top-1")
+    axes.set(xscale="log", xlim=(left, right), xlabel=label)
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if right < 100 * left else (1,)))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
     axes.xaxis.set_minor_formatter(NullFormatter())
-    axes.grid(axis="y")
-    figure.legend(marks, [_label(run["name"]) for run, _ in runs], loc="outside lower center")
-    return _address(figure)
 
 
 def length_chart(results: Results, lengths: Mapping[str, Sequence[int]], label: str) -> str | None:
@@ -122,8 +129,8 @@ def length_chart(results: Results, lengths: Mapping[str, Sequence[int]], label: 
         outlines.append(axes.stairs(shares, edges, color=style["color"], linewidth=1.4))
     axes.set(xlabel=label, ylabel="share of answers")
     axes.grid(axis="y")
-    figure.legend(outlines, [_label(n) for n, _ in runs], loc="outside lower center", ncols=2)
-    return _address(figure)
+    figure.legend(outlines, [short_label(n) for n, _ in runs], loc="outside lower center", ncols=2)
+    return address(figure)
 
 
 def trace_chart(results: Results) -> str | None:
@@ -137,12 +144,12 @@ def trace_chart(results: Results) -> str | None:
         values = [run["traces"][key] for run, _ in runs]
         bars = axes.barh(range(len(runs)), values, color=[style["color"] for _, style in runs])
         axes.bar_label(bars, [number(value) for value in values], padding=3, fontsize=9)
-        axes.set_yticks(range(len(runs)), [_label(run["name"]) for run, _ in runs])
+        axes.set_yticks(range(len(runs)), [short_label(run["name"]) for run, _ in runs])
         axes.set(xlim=(0, 1.3 * max(values) or 1), ylim=(len(runs) - 0.4, -0.6), xticks=[])
         axes.set_title(label, loc="left", fontsize=10)
         axes.spines["bottom"].set_visible(False)
     panels[-1].set_visible(False)
-    return _address(figure)
+    return address(figure)
 
 
 def _figure(width: float, height: float) -> tuple[Figure, Axes]:
@@ -151,21 +158,21 @@ def _figure(width: float, height: float) -> tuple[Figure, Axes]:
 
 
 def _styled(results: Results) -> Iterator[tuple[Mapping[str, Any], dict[str, Any]]]:
-    for run, colour, marker in zip(results["runs"], cycle(_COLOURS), cycle(_MARKERS)):
+    for run, colour, marker in zip(results["runs"], cycle(COLOURS), cycle(_MARKERS)):
         yield run, {"color": colour, "marker": marker}
 
 
 def _labels(results: Results) -> list[str]:
-    return [_label(run["name"]) for run in results["runs"]]
+    return [short_label(run["name"]) for run in results["runs"]]
 
 
-def _label(name: str) -> str:
+def short_label(name: str) -> str:
     shown = "".join(letter if letter.isprintable() else "?" for letter in name)
     half = _LONGEST_LABEL // 2
     return shown if len(shown) <= _LONGEST_LABEL else f"{shown[: half - 1]}…{shown[-half:]}"
 
 
-def _address(figure: Figure) -> str:
+def address(figure: Figure) -> str:
     image = io.BytesIO()
     figure.savefig(image, format="svg", metadata={"Date": None})
     return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()

@@ -28,6 +28,7 @@ from .bootstrap import (
     Intervals,
     TargetHits,
     estimate_accuracy,
+    estimate_means,
     estimate_pass_at,
 )
 from .experiments import atmosphere_figures, failure_figures, temperature_figures
@@ -142,9 +143,35 @@ class Evaluation:
         ours, theirs = (self._estimates[self._known(name)] for name in (run, other))
         return {each: (ours[each] - theirs[each]).intervals() for each in _CONVENTIONS}
 
+    def trace_difference(self, run: str, other: str | None = None) -> Intervals:
+        """The paired mean of each trace measure, less that of `other`, where both have replies."""
+        ours, theirs = (
+            [
+                (example.system, [each.trace for each in samples if each.trace])
+                for example, samples in judged
+            ]
+            for judged in (self.judged(run), self.judged(other))
+        )
+        pairs = [
+            (one, another)
+            for one, another in zip(ours, theirs, strict=True)
+            if one[1] and another[1]
+        ]
+        if not pairs:
+            return {}
+        first, second = (
+            estimate_means(side, Trace._fields, self._resamples, self._seed)
+            for side in zip(*pairs, strict=True)
+        )
+        return (first - second).intervals()
+
+    def judged(self, run: str | None = None) -> Judged:
+        """Each target, with what became of each of the run's answers for it."""
+        return self._judged[self._known(run)]
+
     def pass_at_k(self, k: int, run: str | None = None, top: int | None = None) -> Interval:
         """The chance that one of `k` samples hits, within its first `top` sets or else its K."""
-        judged = self._judged[self._known(run)]
+        judged = self.judged(run)
         if not 1 <= k <= (fewest := min(_sample_counts(judged), default=0)):
             raise ConfigError(f"k must be from 1 to {fewest}, the fewest samples a target has")
         if top is not None and not 1 <= top <= self._k:
@@ -153,7 +180,7 @@ class Evaluation:
 
     def pass_rates(self, run: str | None = None) -> list[PassRate]:
         """How often each target's samples hit."""
-        return [self._pass_rate(*each) for each in self._judged[self._known(run)]]
+        return [self._pass_rate(*each) for each in self.judged(run)]
 
     def write_pass_rates(self, path: PathLike) -> None:
         """Write a table with a row for each run and target, in the format that its name asks."""

@@ -13,6 +13,7 @@ from ..dataset.splits import draw
 from . import charts, tables
 from .judging import Judged, Judgement
 
+TEMPLATES = Path(__file__).parent / "templates"
 _SHOWN = 3
 _KINDS = ("gained", "lost", "moved up", "moved down", "matched", "missed")
 
@@ -24,14 +25,12 @@ def write_report(results: tables.Results, runs: Mapping[str, Judged], path: Path
             name: [a.tokens for a in found if a.tokens is not None]
             for name, found in answers.items()
         },
-        "words in the trace": {
-            name: [a.trace.words for a in found if a.trace] for name, found in answers.items()
-        },
+        "words in the trace": trace_lengths(runs),
     }
     with charts.chart_style():
         write_page(
             path,
-            Path(__file__).parent / "templates" / "report.html",
+            TEMPLATES / "report.html",
             version=__version__,
             results=results,
             headline=tables.headline(results),
@@ -52,9 +51,16 @@ def write_report(results: tables.Results, runs: Mapping[str, Judged], path: Path
                 for label, found in lengths.items()
             },
             trace_chart=charts.trace_chart(results),
-            groups=list(_showcases(runs, results["reference"])),
+            groups=list(showcases(runs, results["reference"])),
             miss_labels=tables.MISS_LABELS,
         )
+
+
+def trace_lengths(runs: Mapping[str, Judged]) -> dict[str, list[int]]:
+    return {
+        name: [each.trace.words for _, samples in judged for each in samples if each.trace]
+        for name, judged in runs.items()
+    }
 
 
 class _Showcase(NamedTuple):
@@ -62,7 +68,7 @@ class _Showcase(NamedTuple):
     answers: dict[str, Judgement]
 
 
-def _showcases(runs: Mapping[str, Judged], reference: str) -> Iterator[dict[str, Any]]:
+def showcases(runs: Mapping[str, Judged], reference: str) -> Iterator[dict[str, Any]]:
     """Each run beside the reference, by first samples; a run on its own shows hits and misses."""
 
     def drawn(each: _Showcase) -> tuple[bool, float]:

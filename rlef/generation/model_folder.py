@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from ...errors import ConfigError, SynreasonError
+from ...extras import require
 from ...files.pinned import file_checksum
 from ...files.settings import read_settings, validate
 from ...files.source import PathLike
@@ -20,6 +21,7 @@ from ..dataset.examples import MANIFEST, split_path
 from ..prompts.prompt import Prompt
 from .backend import Backend, Sampling
 
+MODEL_CONFIG = "config.json"
 _DEFAULTS = "synreason.json"
 _ADAPTER_CONFIG = "adapter_config.json"
 _WEIGHT_SUFFIXES = (".safetensors", ".bin")
@@ -36,6 +38,8 @@ class ModelDefaults(BaseModel):
     format_version: int = MODEL_DEFAULTS_VERSION
     prompt: Prompt
     sampling: Sampling = Sampling()
+    # Of its training split, for a model that has left its run's folder.
+    train_checksum: str | None = None
 
 
 @dataclass(frozen=True)
@@ -74,6 +78,27 @@ class Weights:
             return self.adapter
         return self.base
 
+    def is_compressed(self) -> bool:
+        """Whether the base is a folder in the format that llmcompressor writes."""
+        config = Path(self.base) / MODEL_CONFIG
+        quantization = config.is_file() and read_json(config).get("quantization_config")
+        return bool(quantization and quantization.get("quant_method") == "compressed-tensors")
+
+    def stored_bytes(self) -> int:
+        """The size of the weights' files. A model from the hub must have been downloaded."""
+        cached = require("transformers.utils", "transformers").cached_file
+        folders = [Path(cached(self.base, MODEL_CONFIG, local_files_only=True)).parent]
+        folders += [Path(self.adapter)] if self.adapter else []
+        # A folder may hold the same weights in both formats.
+        sizes = (
+            [
+                sum(path.stat().st_size for path in folder.glob(f"*{end}"))
+                for end in _WEIGHT_SUFFIXES
+            ]
+            for folder in folders
+        )
+        return sum(next(filter(None, each), 0) for each in sizes)
+
     def checksum(self) -> str | None:
         """A digest of slices of the local weight files: enough to notice a retrained model."""
         folders = [Path(name) for name in (self.base, self.adapter) if name and Path(name).is_dir()]
@@ -102,8 +127,10 @@ class LocalBackend(Backend):
         return {"weights_checksum": self.weights().checksum()}
 
 
-def save_defaults(folder: str | Path, prompt: Prompt, sampling: Sampling) -> None:
-    defaults = ModelDefaults(prompt=prompt, sampling=sampling)
+def save_defaults(
+    folder: str | Path, prompt: Prompt, sampling: Sampling, train_checksum: str | None = None
+) -> None:
+    defaults = ModelDefaults(prompt=prompt, sampling=sampling, train_checksum=train_checksum)
     write_json(Path(folder) / _DEFAULTS, defaults.model_dump())
 
 
@@ -137,9 +164,14 @@ def _claims(
     if options.get("data"):
         yield Path(options["data"]), settings.get("train_checksum")
     for model in filter(None, [options.get("adapter"), options.get("model")]):
+        if not (defaults := read_defaults(model)):
+            continue
+        if defaults.train_checksum:
+            yield from [(Path(hint), defaults.train_checksum)] if hint else ()
+            continue
         # `synreason train` leaves its models in the run's folder, beside the run's record.
         run = Path(model).resolve().parent
-        if not (run / "run.json").is_file() or not read_defaults(model):
+        if not (run / "run.json").is_file():
             continue
         if answered := settings.get("weights_checksum"):
             weights = Weights.locate(options["model"], options.get("adapter"))

@@ -13,7 +13,7 @@ from ....extras import require
 from ....parsers.answers.reasoning import open_marker
 from ...prompts.prompt import Prompt
 from ..backend import Reply, Sampling
-from ..model_folder import LocalBackend
+from ..model_folder import LocalBackend, Weights
 
 
 class TransformersBackend(LocalBackend):
@@ -60,29 +60,8 @@ class TransformersBackend(LocalBackend):
 
     def _load(self) -> tuple[Any, Any]:
         device = self._device()
-        transformers = require("transformers", "transformers")
-        if not sys.stderr.isatty():
-            transformers.logging.disable_progress_bar()
-        weights = self.weights()
         dtype = "float32" if self.dtype == "auto" and device.type == "cpu" else self.dtype
-        peft: Any = weights.adapter and require("peft", "transformers")
-        try:
-            model = transformers.AutoModelForCausalLM.from_pretrained(weights.base, dtype=dtype)
-            tokenizer = transformers.AutoTokenizer.from_pretrained(weights.tokenizer)
-            if weights.adapter:
-                model = peft.PeftModel.from_pretrained(model, weights.adapter).merge_and_unload()
-        except Exception as error:  # The hub, safetensors and PEFT each have their own types.
-            raise ConfigError(f"could not load {self.adapter or self.model}: {error}") from error
-        # Only the end tokens are kept: a checkpoint's own top-k or repetition penalty would make
-        # one temperature mean different things for different models.
-        ends = model.generation_config.eos_token_id
-        ends = [*(ends if isinstance(ends, list) else [ends]), tokenizer.eos_token_id]
-        ends = [token for token in ends if token is not None]
-        padding = tokenizer.pad_token_id if tokenizer.pad_token_id is not None else ends[0]
-        model.generation_config = transformers.GenerationConfig(
-            eos_token_id=ends, pad_token_id=padding
-        )
-        tokenizer.pad_token_id = padding
+        tokenizer, model = load_merged(self.weights(), dtype)
         share_output_layer(model)
         return tokenizer, model.to(device).eval()
 
@@ -134,6 +113,32 @@ class TransformersBackend(LocalBackend):
                     len(tokens) if end is None else end + 1,
                 )
                 yield index, reply
+
+
+def load_merged(weights: Weights, dtype: str) -> tuple[Any, Any]:
+    """The tokenizer, and the model with any adapter merged into it."""
+    transformers = require("transformers", "transformers")
+    if not sys.stderr.isatty():
+        transformers.logging.disable_progress_bar()
+    peft: Any = weights.adapter and require("peft", "transformers")
+    if weights.is_compressed():
+        require("compressed_tensors", "quantize")
+    try:
+        model = transformers.AutoModelForCausalLM.from_pretrained(weights.base, dtype=dtype)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(weights.tokenizer)
+        if weights.adapter:
+            model = peft.PeftModel.from_pretrained(model, weights.adapter).merge_and_unload()
+    except Exception as error:  # The hub, safetensors and PEFT each have their own types.
+        raise ConfigError(f"could not load {weights.adapter or weights.base}: {error}") from error
+    # Only the end tokens are kept: a checkpoint's own top-k or repetition penalty would make one
+    # temperature mean different things for different models.
+    ends = model.generation_config.eos_token_id
+    ends = [*(ends if isinstance(ends, list) else [ends]), tokenizer.eos_token_id]
+    ends = [token for token in dict.fromkeys(ends) if token is not None]
+    padding = tokenizer.pad_token_id if tokenizer.pad_token_id is not None else ends[0]
+    model.generation_config = transformers.GenerationConfig(eos_token_id=ends, pad_token_id=padding)
+    tokenizer.pad_token_id = padding
+    return tokenizer, model
 
 
 def share_output_layer(model: Any) -> None:

@@ -1,0 +1,1 @@
+"""Studies: many models and training runs, compared in one report."""
