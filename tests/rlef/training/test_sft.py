@@ -3,7 +3,10 @@ import itertools
 import pytest
 import torch
 
-from synreason.rlef.training.sft import Muon, fit
+from synreason import ConfigError, score
+from synreason.rlef.training.data import read_splits
+from synreason.rlef.training.recipe import load_recipe
+from synreason.rlef.training.sft import Muon, fit, pretrained_examples
 
 from ...adapters.kit import make_tokenizer, tiny_model
 
@@ -55,3 +58,41 @@ def test_a_checkpoint_for_another_vocabulary_is_not_resumed(tmp_path, caplog):
 
     assert [begun_at([]), begun_at([]), begun_at(["BaO"])] == [0, 2, 0]
     assert "SFT restarts" in caplog.text
+
+
+def written(lab_data, changes):
+    """Each training target's example, as its question and its answer."""
+    recipe, tokenizer = load_recipe("cpu-lm", changes), make_tokenizer([])
+    train = read_splits(recipe, lab_data).train
+    examples = pretrained_examples(recipe, recipe.supervised, train, tokenizer)
+    return [
+        (each, *map(tokenizer.decode, pair)) for each, pair in zip(train, examples, strict=True)
+    ]
+
+
+def test_a_pretrained_model_is_taught_the_likeliest_set_first(lab_data):
+    for example, _, answer in written(lab_data, {}):
+        assert answer.startswith("```python")
+        assert score(answer, list(map(list, example.references))).rank == 1
+
+
+@pytest.mark.parametrize(("user", "share"), [("{target} {think}", 0.25), ("{target}", 0)])
+def test_reasoning_varies_in_length_and_keeps_its_switch(user, share, lab_data):
+    changes = {"thinking": True, "prompt.user": user, "supervised.reasoning_sentences": 6}
+    examples = written(lab_data, changes)
+    plain = ["/no_think" in question for _, question, _ in examples]
+    assert plain == ["<think>" not in answer for *_, answer in examples]
+    assert sum(plain) / len(plain) == pytest.approx(share, abs=0.02)
+    sentences = {answer.partition("</think>")[0].count(".") for *_, answer in examples}
+    assert sentences - {0} == {1, 2, 3, 4, 5, 6}
+
+
+def test_a_run_may_end_after_its_sft(cli, seconds, lab_data, tmp_path):
+    steps = ["--set", "grpo.steps=0", "--set", "warm_start.steps=2"]
+    result = cli("train", seconds, "--data", lab_data, "--out", tmp_path / "run", *steps)
+    assert f"the model {tmp_path / 'run/start'}." in result.stderr
+    assert "GRPO's gain" not in result.stdout
+    assert cli("export", tmp_path / "run", "--out", tmp_path / "out").exit_code == 0
+    assert "trained by SFT, and" in (tmp_path / "out/README.md").read_text()
+    with pytest.raises(ConfigError, match="nothing to train"):
+        load_recipe("cpu-lm", {"grpo.steps": 0, "supervised.steps": 0})
