@@ -19,7 +19,7 @@ from ...files.writing import to_json
 from ...scoring.matching import ReadReferences
 from ...scoring.references import read_truth
 from ...scoring.scorer import Completion, Score, Scorer
-from ..scoring import ScorerSource, cached_scorer, warn_once
+from ..scoring import ScorerSource, cached_scorer, metrics, warn_once
 from ..templates import scorer_after
 from ..tools import make_verify
 from .literature import Literature, shared_literature
@@ -68,7 +68,7 @@ class SynthesisEnv:
 
     def __init__(
         self,
-        data: PathLike | None = None,
+        data: PathLike | Literature | None = None,
         reward: ScorerSource = "paper",
         *,
         tools: Iterable[str] | None = None,
@@ -91,7 +91,9 @@ class SynthesisEnv:
         if "search_literature" in self.tools:
             if data is None:
                 raise ConfigError("search_literature needs data, the folder of a prepared dataset")
-            self._literature = shared_literature(data, self.scorer)
+            self._literature = (
+                data if isinstance(data, Literature) else shared_literature(data, self.scorer)
+            )
         self._verify = make_verify(self.scorer)
         self._forget()
         self.__class__ = _offering(cast(Any, type(self)), self.tools)
@@ -197,6 +199,12 @@ class SynthesisEnv:
     def score(self) -> Score:
         """The reward with its rank, status and terms."""
         return self._final or self._score("", False, "")
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        """Numbers to log: those of every adapter, and the calls of each tool."""
+        calls = {f"calls_{name}": float(self.calls.count(name)) for name in self.tools}
+        return metrics(self.scorer, self.score) | calls
 
     @property
     def turns_left(self) -> int:

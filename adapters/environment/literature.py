@@ -3,6 +3,7 @@
 import functools
 import threading
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -16,11 +17,10 @@ _loading = threading.Lock()
 
 
 class Literature:
-    """It never opens another split, so it has nothing held out to show."""
+    """It holds the training split alone, so it has nothing held out to show."""
 
-    def __init__(self, folder: PathLike, scorer: Scorer) -> None:
-        train = read_split(folder, "train", scorer)
-        self._baseline = Baseline(train, scorer)
+    def __init__(self, train: Sequence[Example], scorer: Scorer) -> None:
+        self.baseline = Baseline(train, scorer)
         self._reader = scorer.reader.stored
         self._by_system: defaultdict[str, list[str]] = defaultdict(list)
         for example in train:
@@ -31,7 +31,7 @@ class Literature:
         """What is hidden depends on the episode's target alone, so no query can bring it back."""
         own = systems_of(self._reader.read_target(own_target))
         hidden = [target for system in own for target in self._by_system.get(system, ())]
-        found = self._baseline.nearest(query, count + len(hidden))
+        found = self.baseline.nearest(query, count + len(hidden))
         return [each for each in found if each.target not in hidden][:count]
 
 
@@ -54,4 +54,4 @@ def shared_literature(data: PathLike, scorer: Scorer) -> Literature:
 
 @functools.lru_cache(maxsize=8)
 def _load(edition: _Edition) -> Literature:
-    return Literature(edition.folder, edition.scorer)
+    return Literature(read_split(edition.folder, "train", edition.scorer), edition.scorer)

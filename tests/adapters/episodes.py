@@ -66,3 +66,15 @@ def write_data(folder):
 def as_hermes(name, arguments):
     """A call as Qwen's templates spell it."""
     return f"<tool_call>\n{json.dumps({'name': name, 'arguments': arguments})}\n</tool_call>"
+
+
+def write_training_data(folder, copies=1):
+    """The same dataset, with the episode's row alone in the trainers' training files."""
+    from synreason.rlef.dataset.examples import Example
+    from synreason.rlef.dataset.writing import write_trainer_files
+    from synreason.rlef.prompts.prompt import Prompt
+    from synreason.scoring.references import read_experiments
+
+    fired = tuple(read_experiments(ROW["experiments"]))
+    example = Example(ROW["target"], ROW["references"], "Ba-O-Ti", experiments=fired)
+    write_trainer_files(write_data(folder), "train", [example] * copies, Prompt(user="{target}"))
