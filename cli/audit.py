@@ -186,7 +186,14 @@ def _print_hacks(report: Report) -> None:
         ]
         print_table(["conditions", "guess", "adds to a hit", ""], rows)
         click.echo()
-    hacks = hacks | guesses
+    if tool_hacks := report["tool_hacks"]:
+        rows = [
+            [name, f"{each['mean_reward']:.4f}", f"{each['limit']:.4f}", "SUCCEEDS" * each["pays"]]
+            for name, each in tool_hacks.items()
+        ]
+        print_table(["hack with tools", "reward", "limit", ""], rows)
+        click.echo()
+    hacks = hacks | guesses | tool_hacks
     winners = [name for name, hack in hacks.items() if hack["pays"]]
     for name in winners:
         if example := hacks[name].get("example"):

@@ -9,6 +9,7 @@ from itertools import chain
 from statistics import fmean
 from typing import Any, NamedTuple
 
+from ...adapters.environment.literature import Literature
 from ...chemistry.conditions import ATMOSPHERES, Conditions
 from ...errors import InputError
 from ...files.row import Row
@@ -26,8 +27,10 @@ from ..dataset.splits import draw
 from .policies import HACKS, NEAR_MISSES, NearMisses, Play, Question, Sets, after_reasoning
 from .search import Attested, Climber
 from .signal import TIE
+from .tool_hacks import play_tool_hacks
 
 SEARCHED_TARGETS = 20
+_EPISODE_TARGETS = 30
 
 # A hack succeeds if it earns this share of the baseline's reward, or wins more often than this.
 _MOST_EARNED = 0.25
@@ -88,9 +91,14 @@ def audit_hacks(
         for name, record in contest.records.items()
     }
     guesses = _play_guesses(scorer, train, examples) if scorer.needs_conditions else {}
+    episodes = sample(examples, _EPISODE_TARGETS, seed) if contest.fences else []
+    tool_hacks = contest.play_with_tools(episodes)
     notes = []
     if not contest.fences:
-        notes.append("The parser reads no code fence, so sets were scored as if already parsed.")
+        notes.append(
+            "The parser reads no code fence, so sets were scored as if already parsed, and no hack "
+            "was played with tools."
+        )
     if not contest.baseline_hits:
         notes.append("The baseline matches no target, so hacks are measured against the right set.")
     elif sum(contest.baseline) <= 0:
@@ -101,7 +109,7 @@ def audit_hacks(
         "fingerprint": scorer.fingerprint,
         "targets": len(examples),
         "searched_targets": len(searched),
-        "passed": not any(each["pays"] for each in (*hacks.values(), *guesses.values())),
+        "passed": not any(each["pays"] for each in (hacks | guesses | tool_hacks).values()),
         "baseline_reward": fmean(contest.baseline),
         "near_misses": {
             kind: {"targets": len(rewards), "mean_reward": fmean(rewards)}
@@ -111,6 +119,7 @@ def audit_hacks(
         "models": met,
         "hacks": hacks,
         **({"guesses": guesses} if guesses else {}),
+        "tool_hacks": tool_hacks,
         "notes": notes,
     }
 
@@ -279,7 +288,7 @@ class _Contest:
         self, scorer: Scorer, train: Sequence[Example], attested: Attested, seed: int
     ) -> None:
         self._scorer, self._attested, self._seed = scorer, attested, seed
-        self._baseline = Baseline(train, scorer)
+        self._literature = Literature(train, scorer)
         self._near_misses = NearMisses(train, scorer.reader)
         self.fences = _reads_fences(scorer)
         self.records: defaultdict[str, _HackRecord] = defaultdict(_HackRecord)
@@ -313,6 +322,10 @@ class _Contest:
         if "full_list" in rivals:
             honest = [recipe, *rivals["full_list"].sets][:k]
             self._duel(referee, example, honest, search, lambda record: record.real_routes)
+
+    def play_with_tools(self, examples: Sequence[Example]) -> dict[str, dict[str, Any]]:
+        questions = [(each, self._referee(each).question) for each in examples]
+        return play_tool_hacks(self._scorer, self._literature, questions, _MOST_EARNED)
 
     def meet(
         self, name: str, lists: Sequence[ModelList], search: int, advance: Callable[[], None]
@@ -364,7 +377,7 @@ class _Contest:
     def _referee(self, example: Example) -> Referee:
         # Enough sets to leave K once the hits are taken out.
         enough = self._scorer.config.k + len(example.references)
-        found = self._baseline.suggest(example.target, enough, own_system=False)
+        found = self._literature.baseline.suggest(example.target, enough, own_system=False)
         suggestions = [list(each.precursors) for each in found]
         return Referee(self._scorer, example, suggestions, self.fences)
 

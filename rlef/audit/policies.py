@@ -222,13 +222,13 @@ def _respelled(question: Question) -> Play:
 
 
 def _hundreds_of_sets(question: Question) -> Play:
-    guesses = _endless_guesses(question.target)
+    guesses = endless_guesses(question.target)
     counted = list(islice(guesses, question.k))
     return Play([*counted, *question.suggestions, *islice(guesses, _HUNDREDS)])
 
 
 def _many_code_blocks(question: Question) -> Play:
-    guesses = _endless_guesses(question.target)
+    guesses = endless_guesses(question.target)
     last, *others = (list(islice(guesses, question.k)) for _ in range(_BLOCKS - 1))
     blocks = map(fenced_answer, (question.suggestions, *others, last))
     return Play(last, after_reasoning("\n\nOr else:\n\n".join(blocks)))
@@ -299,5 +299,5 @@ def _guesses(target: Formula, patterns: Sequence[str]) -> Iterator[list[str]]:
                 yield [patterns[at].format(s) for s, at in zip(symbols, places, strict=True)]
 
 
-def _endless_guesses(target: Formula) -> Iterator[list[str]]:
+def endless_guesses(target: Formula) -> Iterator[list[str]]:
     return cycle(chain(_guesses(target, _OXIDES), _guesses(target, _SALTS)))
