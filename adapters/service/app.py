@@ -37,12 +37,18 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {
 }
 
 
-def create_app(scorer: Scorer, settings: ServiceSettings) -> FastAPI:
+def guarded_app(settings: ServiceSettings) -> FastAPI:
+    """No routes yet, but the token, the limits and short refusals."""
     # FastAPI's documentation pages load scripts from other hosts, so only the schema is served.
     app = FastAPI(title="synreason", version=__version__, docs_url=None, redoc_url=None)
     app.add_middleware(Gate, settings=settings)
     app.add_exception_handler(RequestValidationError, _refuse_request)
     app.add_exception_handler(SynreasonError, _report_error)
+    return app
+
+
+def create_app(scorer: Scorer, settings: ServiceSettings) -> FastAPI:
+    app = guarded_app(settings)
     batch_limit = Field(max_length=settings.max_batch, fail_fast=True)
 
     class Batch(ClosedRequest):

@@ -95,7 +95,7 @@ class Gate:
             detail = "send the header Authorization: Bearer TOKEN"
             raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
         if scope["type"] == "websocket":
-            return _counting_values(receive, send)
+            return _counting_values(receive, send, self._max_values)
         self._check_size(int(headers.get("content-length", 0)))
         return _replaying(await self._body(receive, hold), receive)
 
@@ -157,14 +157,14 @@ def _count_values(body: bytes) -> int:
     return count
 
 
-def _counting_values(receive: Receive, send: Send) -> Receive:
+def _counting_values(receive: Receive, send: Send, most: int) -> Receive:
     """For a WebSocket. The server itself limits the bytes of a message."""
 
     async def checked() -> Message:
         message = await receive()
-        if _count_values((message.get("text") or "").encode()) <= _ALWAYS_ALLOWED_VALUES:
+        if _count_values((message.get("text") or "").encode()) <= most:
             return message
-        reason = f"the message has over {_ALWAYS_ALLOWED_VALUES:,} JSON values"
+        reason = f"the message has over {most:,} JSON values"
         await send({"type": "websocket.close", "code": WS_1009_MESSAGE_TOO_BIG, "reason": reason})
         return {"type": "websocket.disconnect", "code": WS_1009_MESSAGE_TOO_BIG}
 

@@ -6,15 +6,14 @@ import os
 import pickle
 import signal
 import threading
+from collections.abc import Callable
 from multiprocessing.process import BaseProcess
 
 import uvicorn
 from fastapi import FastAPI
 
-from ...scoring.scorer import Scorer
-from .app import create_app
 from .connections import BACKLOGS_IN_FILE_LIMIT, ImpatientProtocol, raise_file_limit
-from .settings import MEGABYTE, ServiceSettings
+from .settings import ServiceSettings
 
 # uvicorn starts workers from an import path alone. They get the parent's scorer this way, and so
 # score alike even if one is restarted after the config file has changed.
@@ -23,8 +22,8 @@ _HANDOVER_VARIABLE = "_SYNREASON_SERVICE"
 GRACE = 5
 
 
-def serve(scorer: Scorer, settings: ServiceSettings) -> None:
-    os.environ[_HANDOVER_VARIABLE] = base64.b64encode(pickle.dumps((scorer, settings))).decode()
+def serve(make_app: Callable[[], FastAPI], settings: ServiceSettings) -> None:
+    os.environ[_HANDOVER_VARIABLE] = base64.b64encode(pickle.dumps(make_app)).decode()
     uvicorn.run(
         f"{__name__}:{worker_app.__name__}",
         factory=True,
@@ -34,7 +33,7 @@ def serve(scorer: Scorer, settings: ServiceSettings) -> None:
         access_log=False,
         http=ImpatientProtocol,
         backlog=raise_file_limit() // BACKLOGS_IN_FILE_LIMIT,
-        ws_max_size=MEGABYTE,
+        ws_max_size=settings.max_body_bytes,
         # Compressed, one packet could hold hundreds of messages of that size.
         ws_per_message_deflate=False,
         ws_ping_timeout=120,
@@ -49,7 +48,8 @@ def serve(scorer: Scorer, settings: ServiceSettings) -> None:
 def worker_app() -> FastAPI:
     if parent := multiprocessing.parent_process():
         threading.Thread(target=_stop_with, args=[parent], daemon=True).start()
-    return create_app(*pickle.loads(base64.b64decode(os.environ[_HANDOVER_VARIABLE])))
+    make_app: Callable[[], FastAPI] = pickle.loads(base64.b64decode(os.environ[_HANDOVER_VARIABLE]))
+    return make_app()
 
 
 def _stop_with(parent: BaseProcess) -> None:

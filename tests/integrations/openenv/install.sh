@@ -1,0 +1,3 @@
+#!/bin/sh
+set -eu
+pip install openenv==0.10.0
