@@ -43,9 +43,15 @@ class SynthesisTaskConfig(vf.TaskConfig):
     chat_template_kwargs: dict[str, Any] | None = None
 
 
-def _scorer(config: SynthesisTaskConfig) -> Scorer:
+def task_scorer(config: SynthesisTaskConfig) -> Scorer:
     chat = cached_chat(config.tokenizer, config.chat_template_kwargs)
     return cached_scorer(config.reward, chat=chat)
+
+
+def final_turn(trace: Any) -> Any:
+    # Not `last_reply`, which leaves out the separated reasoning that some configs require.
+    turns = [message.model_dump() for message in trace.assistant_messages[-1:]]
+    return turns if trace.root_reply is None else trace.root_reply
 
 
 class SynthesisTasksetConfig(vf.TasksetConfig):
@@ -62,17 +68,15 @@ class SynthesisTask(vf.Task[SynthesisData, vf.State, SynthesisTaskConfig]):
     # Apart from the reward, because every key that a reward returns is added to it.
     @vf.metric
     async def synreason_metrics(self, trace: Any) -> dict[str, float]:
-        scorer = _scorer(self.config)
+        scorer = task_scorer(self.config)
         trace.info["synreason_fingerprint"] = scorer.fingerprint
         return metrics(scorer, self._score(trace))
 
     def _score(self, trace: Any) -> Score:
-        # Not `last_reply`, which leaves out the separated reasoning that some configs require.
-        turns = [message.model_dump() for message in trace.assistant_messages[-1:]]
         return read_sample(
-            _scorer(self.config),
+            task_scorer(self.config),
             f"task {self.data.idx}",
-            turns if trace.root_reply is None else trace.root_reply,
+            final_turn(trace),
             self.data.references,
             self.data.target,
             truncated=trace.is_truncated,
@@ -84,7 +88,7 @@ class SynthesisTask(vf.Task[SynthesisData, vf.State, SynthesisTaskConfig]):
 class SynthesisTaskset(vf.Taskset[SynthesisTask, SynthesisTasksetConfig]):
     def load(self) -> list[SynthesisTask]:
         """Read the whole file, so that a bad row stops the run at its start."""
-        scorer = _scorer(self.config.task)
+        scorer = task_scorer(self.config.task)
         tasks = []
         for row in read_rows(self.config.file, ["prompt", "references"]):
             prompt, references, target = map(row.get, ("prompt", "references", "target"))

@@ -20,6 +20,7 @@ from verifiers.v1.utils.loaders import (
 
 from synreason import ConfigError, InputError, Scorer
 
+from ...adapters.episodes import write_data
 from ...adapters.kit import (
     CHAT_TEMPLATE,
     HIT,
@@ -34,13 +35,17 @@ from ...adapters.kit import (
     write_training_files,
 )
 
-MODULE, COMMAND = snippets("trainers.md", "verifiers")
+COMMAND, TOOL_OPTIONS = snippets("trainers.md", "verifiers")
+# Earlier releases had their users write this.
+OWN_MODULE = """
+from synreason.adapters.verifiers import ChatHarness, SynthesisTaskset
+
+__all__ = ["ChatHarness", "SynthesisTaskset"]
+"""
 
 
 @pytest.fixture
 def load(tmp_path, monkeypatch):
-    (tmp_path / "synreason_tasks.py").write_text(MODULE)
-    monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.chdir(tmp_path)
 
     def load(rows, reward="paper", **task):
@@ -122,12 +127,21 @@ def test_bad_rows_and_options_stop_the_load(load):
         load([ROW], "shape")
 
 
+def test_a_users_own_module_still_loads(load, tmp_path, monkeypatch):
+    (tmp_path / "own_tasks.py").write_text(OWN_MODULE)
+    monkeypatch.syspath_prepend(tmp_path)
+    load([ROW])
+    [task] = load_taskset(taskset_config_type("own-tasks")(id="own-tasks"))
+    assert score(task, {"content": HIT}).reward == 1
+
+
 def test_the_documented_command_resolves(load, tmp_path):
-    variables = environment(HOME=str(tmp_path), PYTHONPATH=str(tmp_path))
-    subprocess.run([*command_words(COMMAND), "--dry-run"], env=variables, check=True)
+    variables = environment(HOME=str(tmp_path))
+    subprocess.run([*command_words(COMMAND + TOOL_OPTIONS), "--dry-run"], env=variables, check=True)
     [path] = tmp_path.rglob("eval.json")
     config = EvalConfig.model_validate(json.loads(path.read_text()))
-    write_training_files(tmp_path / "data", [ROW])
+    assert len(config.env.taskset.task.tools) == 3
+    write_training_files(write_data(tmp_path / "data"), [ROW])
     (tmp_path / "data/trl/train.parquet").rename(config.env.taskset.file)
     env = load_environment(config.env)
     [task] = env.taskset
