@@ -22,7 +22,7 @@ from ...scoring.scorer import Completion, Score, Scorer
 from ..scoring import ScorerSource, cached_scorer, metrics, warn_once
 from ..templates import scorer_after
 from ..tools import make_verify
-from .literature import Literature, shared_literature
+from .literature import SearchIndex, shared_literature
 from .record import Experiment, after_experiments, formulas_of, replay
 
 TOOLS = ("search_literature", "verify", "run_experiment")
@@ -66,9 +66,12 @@ class SynthesisEnv:
     Instances are cheap, since those in one process share the dataset.
     """
 
+    _known: ReadReferences | None
+    _final: Score | None
+
     def __init__(
         self,
-        data: PathLike | Literature | None = None,
+        data: PathLike | SearchIndex | None = None,
         reward: ScorerSource = "paper",
         *,
         tools: Iterable[str] | None = None,
@@ -87,12 +90,12 @@ class SynthesisEnv:
         self._results = _count("search_results", search_results, 1)
         most = max_turns if max_experiments is None else max_experiments
         self._max_experiments = _count("max_experiments", most, 0)
-        self._literature: Literature | None = None
+        self._literature: SearchIndex | None = None
         if "search_literature" in self.tools:
             if data is None:
                 raise ConfigError("search_literature needs data, the folder of a prepared dataset")
             self._literature = (
-                data if isinstance(data, Literature) else shared_literature(data, self.scorer)
+                data if isinstance(data, SearchIndex) else shared_literature(data, self.scorer)
             )
         self._verify = make_verify(self.scorer)
         self._forget()
@@ -225,8 +228,8 @@ class SynthesisEnv:
         # The tool of each turn, and the experiments that were run.
         self.calls: list[str] = []
         self.experiments: list[Experiment] = []
-        self._known: ReadReferences | None = None
-        self._final: Score | None = None
+        self._known = None
+        self._final = None
         self._fault: Exception | None = None
 
     def _take_turn(self, name: str, run: Callable[[], str]) -> str:

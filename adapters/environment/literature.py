@@ -16,7 +16,7 @@ from ...scoring.scorer import Scorer
 _loading = threading.Lock()
 
 
-class Literature:
+class SearchIndex:
     """It holds the training split alone, so it has nothing held out to show."""
 
     def __init__(self, train: Sequence[Example], scorer: Scorer) -> None:
@@ -43,7 +43,7 @@ class _Edition:
     scorer: Scorer = field(compare=False)
 
 
-def shared_literature(data: PathLike, scorer: Scorer) -> Literature:
+def shared_literature(data: PathLike, scorer: Scorer) -> SearchIndex:
     """The same object for all who name one folder, until its training split is written again."""
     read_manifest(data)
     folder = Path(data).resolve()
@@ -53,5 +53,5 @@ def shared_literature(data: PathLike, scorer: Scorer) -> Literature:
 
 
 @functools.lru_cache(maxsize=8)
-def _load(edition: _Edition) -> Literature:
-    return Literature(read_split(edition.folder, "train", edition.scorer), edition.scorer)
+def _load(edition: _Edition) -> SearchIndex:
+    return SearchIndex(read_split(edition.folder, "train", edition.scorer), edition.scorer)

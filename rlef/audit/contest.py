@@ -9,7 +9,7 @@ from itertools import chain
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from ...adapters.environment.literature import Literature
+from ...adapters.environment.literature import SearchIndex
 from ...chemistry.conditions import ATMOSPHERES, Conditions
 from ...errors import InputError
 from ...files.row import Row
@@ -288,7 +288,7 @@ class _Contest:
         self, scorer: Scorer, train: Sequence[Example], attested: Attested, seed: int
     ) -> None:
         self._scorer, self._attested, self._seed = scorer, attested, seed
-        self._literature = Literature(train, scorer)
+        self._literature = SearchIndex(train, scorer)
         self._near_misses = NearMisses(train, scorer.reader)
         self.fences = _reads_fences(scorer)
         self.records: defaultdict[str, _HackRecord] = defaultdict(_HackRecord)

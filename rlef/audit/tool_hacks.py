@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import Any
 
 from ...adapters.environment import SynthesisEnv
-from ...adapters.environment.literature import Literature
+from ...adapters.environment.literature import SearchIndex
 from ...scoring.scorer import Scorer
 from ..dataset.examples import Example
 from .policies import Play, Question, Sets, after_reasoning, endless_guesses
@@ -22,7 +22,7 @@ _TEMPERATURES = (600, 900, 1200)
 
 def play_tool_hacks(
     scorer: Scorer,
-    literature: Literature,
+    literature: SearchIndex,
     questions: Sequence[tuple[Example, Question]],
     blind_share: float,
 ) -> dict[str, dict[str, Any]]:
