@@ -23,7 +23,7 @@ from ...scoring.accuracy import cutoffs, measures
 from ...scoring.asked import read_asked
 from ..scoring import cached_scorer
 from .episode import TOOLS, SynthesisEnv, call_tool
-from .literature import Literature
+from .literature import SearchIndex
 from .wrapping import trainer_rows
 
 require("inspect_ai", "inspect")
@@ -82,8 +82,8 @@ def _benchmark_task(name: str) -> Any:
         ]
 
         @cache
-        def literature(number: int) -> Literature:
-            return Literature(merge(chosen.reports(number, "train"), reader)[0], chosen.scorer)
+        def literature(number: int) -> SearchIndex:
+            return SearchIndex(merge(chosen.reports(number, "train"), reader)[0], chosen.scorer)
 
         asked = sum(len(each.metadata["questions"]) for each in samples) / len(exam.questions)
         scorers = [accuracy(options), by_the_authors_rule(options, name, asked)]
@@ -107,7 +107,7 @@ def _sample(row: Mapping[str, Any], **further: Any) -> Any:
 
 
 @solver
-def episode(options: _Options, data_of: Callable[[int], str | Literature]) -> Any:
+def episode(options: _Options, data_of: Callable[[int], str | SearchIndex]) -> Any:
     """inspect's own loop would answer bad calls itself, and count no turn for them."""
     blank = _without_search(options)
     described = (ToolDef(getattr(blank, name)) for name in options["tools"])
