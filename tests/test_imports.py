@@ -89,7 +89,7 @@ def test_every_folder_is_listed_as_a_package():
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
     files = [path for room in ROOMS for path in (ROOT / room).rglob("*.*")]
     found = {package_of(path) for path in files if path.suffix != ".pyc"}
-    assert found | {"synreason"} == set(listed)
+    assert found | {"synreason", "synreason_tasks"} == set(listed)
 
 
 @pytest.mark.parametrize("preset", ["paper", "lenient", "constrained"])

@@ -40,6 +40,7 @@ def test_every_file_reaches_the_wheel(wheel):
     files = [path for folder in FOLDERS for path in (ROOT / folder).rglob("*.*")]
     files += [*ROOT.glob("*.py"), ROOT / "py.typed"]
     expected = {f"synreason/{path.relative_to(ROOT)}" for path in files if path.suffix != ".pyc"}
+    expected.add("synreason_tasks/__init__.py")
     with zipfile.ZipFile(wheel) as archive:
         assert {name for name in archive.namelist() if ".dist-info/" not in name} == expected
     assert "synreason/py.typed" in expected
