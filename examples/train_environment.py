@@ -44,13 +44,14 @@ add("--results", type=int, default=2, help="recipes that a search returns")
 add("--sft-steps", type=int, default=400, help="of four episodes each")
 add("--grpo-steps", type=int, default=30, help="of one update each")
 add("--grpo-targets", type=int, default=8, help="in a step, with four episodes each")
+add("--grpo-learning-rate", type=float, default=2e-4, help="at the first step")
 add("--test-targets", type=int, default=300, help="to evaluate on")
 add("--until", choices=["sft", "grpo"], help="stop after this stage")
 options = parser.parse_args()
 
 SEARCH = "search_literature"
 TOKENS_IN_A_TURN = 96
-STEPS_OF_CALLS_ALONE = 20
+STEPS_ON_THE_CALL = 20
 EPISODES_AT_ONCE = 25
 ON_GPU = torch.cuda.is_available()
 IN_BFLOAT16 = ON_GPU or torch.cpu._is_avx512_bf16_supported()
@@ -136,9 +137,9 @@ def sft_batches(tokenizer, train):
     turns = partial(sft_turns, tokenizer)
     for step, (*searched, unused, bare) in enumerate(endless_batches(train, 4, 0, size_of)):
         calls, answers = zip(*map(turns, searched), strict=True)
-        # One token decides on a call, and among all the answers' tokens it would be learnt late.
-        if step < STEPS_OF_CALLS_ALONE:
-            yield [*calls]
+        # One token decides on a call. The first steps show little else, or it is learnt late.
+        if step < STEPS_ON_THE_CALL:
+            yield [*calls, *turns(bare, offered=False)]
         else:
             yield [*calls, *answers, *turns(unused, searches=False), *turns(bare, offered=False)]
 
@@ -182,7 +183,7 @@ def run_grpo(train):
         max_completion_length=(2 + options.results) * TOKENS_IN_A_TURN,
         generation_kwargs={"max_new_tokens": TOKENS_IN_A_TURN},
         pad_to_multiple_of=None,
-        learning_rate=2e-4,
+        learning_rate=options.grpo_learning_rate,
         use_cpu=not ON_GPU,
         bf16=IN_BFLOAT16,
         gradient_checkpointing=False,
@@ -207,27 +208,38 @@ def run_grpo(train):
 
 @torch.no_grad()
 def play(tokenizer, model, examples, tools):
-    """Greedy episodes, as rows for `evaluate`."""
+    """Greedy episodes, as rows for `evaluate`: one search and an answer, or an answer alone.
+
+    Whether a turn opens a call is fixed, so that the two accuracies show what a search is worth.
+    """
     rows, envs = [row_of(each) for each in examples], [make_env(tools) for _ in examples]
     for row, env in zip(rows, envs, strict=True):
         env.reset(**row)
     opening = tokenizer.encode("<tool_call>", add_special_tokens=False)[0]
     waiting, end = range(len(rows)), tokenizer.eos_token_id
-    for _ in range(2):  # a call, and the answer
+
+    def steer(is_call, width, ids, scores):
+        if ids.shape[1] > width:
+            return scores
+        return scores.index_fill(1, ids.new_tensor([opening]), 1e4 if is_call else -1e4)
+
+    for is_call in [True, False] if tools else [False]:
         prompts = {n: encode(tokenizer, rows[n]["prompt"], envs[n]) for n in waiting}
         order, waiting = sorted(prompts, key=lambda n: len(prompts[n])), []
         for start in range(0, len(order), EPISODES_AT_ONCE):
             batch = order[start : start + EPISODES_AT_ONCE]
             inputs = tokenizer.pad({"input_ids": [prompts[n] for n in batch]}, return_tensors="pt")
+            width = inputs["input_ids"].shape[1]
             output = model.generate(
                 **inputs.to(model.device),
                 max_new_tokens=TOKENS_IN_A_TURN,
                 do_sample=False,
+                logits_processor=[partial(steer, is_call, width)],
                 eos_token_id=end,
                 return_dict_in_generate=True,
                 output_logits=True,
             )
-            written = output.sequences[:, inputs["input_ids"].shape[1] :].tolist()
+            written = output.sequences[:, width:].tolist()
             chances = output.logits[0].softmax(-1)[:, opening].tolist()
             for n, ids, chance in zip(batch, written, chances, strict=True):
                 ids = ids[: ids.index(end) + 1] if end in ids else ids
@@ -262,7 +274,7 @@ def report():
         return {"top_1": accuracy.top_k[1], "mrr": accuracy.mrr}
 
     results = {name: figures(evaluation.accuracy(name)) for name in runs}
-    for name in ("sft_search", "grpo_search"):
+    for name in list(runs)[1:]:
         for key in ("searches", "chance_of_a_call"):
             results[name][key] = [fmean(row[key] for row in runs[name])]
     pairs = [("sft_search", "sft"), ("grpo_search", "grpo"), ("grpo_search", "sft_search")]
@@ -291,7 +303,7 @@ if not all(each.precedents for each in train):
 options.out.mkdir(parents=True, exist_ok=True)
 for stage, run, keys in [
     ("sft", run_sft, ("model", "data", "k", "results", "sft_steps")),
-    ("grpo", run_grpo, ("grpo_steps", "grpo_targets")),
+    ("grpo", run_grpo, ("grpo_steps", "grpo_targets", "grpo_learning_rate")),
 ]:
     keep_settings(stage, *keys)
     if not (options.out / stage).exists():

@@ -23,14 +23,16 @@ def test_it_trains_reports_and_resumes(tmp_path, monkeypatch):
     prepare_as_told(SCRIPT)
     test = read_split("data", "test")
     answer = f"```python\n{json.dumps(test[0].references)}\n```"
-    tokenizer = make_tokenizer([CALL, answer])
+    tokenizer = make_tokenizer([CALL[1:], answer])
     for part in (tokenizer, tiny_model(tokenizer)):
         part.save_pretrained("model")
 
     def allowed(rollout, ids):
         text, word = tokenizer.decode(ids), tokenizer.eos_token
         if text.endswith("assistant\n"):
-            word = answer if "tool\n[" in text else CALL if "search_literature" in text else "?"
+            word = answer if "tool\n[" in text else "<" if "search_literature" in text else "?"
+        elif text.endswith("assistant\n<"):
+            word = CALL[1:]
         return tokenizer.convert_tokens_to_ids([word])
 
     def run(*further):
