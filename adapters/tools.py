@@ -1,6 +1,7 @@
 """Tools that a model can call while it answers. The docstring of `verify` is its prompt."""
 
 import functools
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -16,6 +17,8 @@ __all__ = ["make_verify", "verify"]
 _MAX_ARGUMENT_LENGTH = 10_000
 # A reply comes out of the rollout's tokens.
 _MAX_REASON_LENGTH = 300
+# What starts a chat template's tokens, as in <|im_end|>, [/INST], [TOOL_RESULTS], [e~[ and ]~b].
+_MARKUP = re.compile(r"[<~◁]|\[(?=[/|]|[A-Za-z_]{3,}\])")
 _USAGE = 'Call verify with, for example, {"target": "BaTiO3", "precursors": ["BaCO3", "TiO2"]}'
 
 
@@ -43,6 +46,11 @@ def make_verify(config: ScorerSource) -> Callable[[str, list[str]], str]:
     return own_verify
 
 
+def without_tokens(reply: str) -> str:
+    """The same JSON. It may quote the model, which must not get a token into the tool's turn."""
+    return _MARKUP.sub(lambda found: f"\\u{ord(found[0]):04x}", reply)
+
+
 def _reply(scorer: Scorer | None, target: object, precursors: object) -> str:
     reply: dict[str, Any]
     try:
@@ -56,8 +64,7 @@ def _reply(scorer: Scorer | None, target: object, precursors: object) -> str:
             "note": _short(result.warning or ""),
         }
         reply = {"passed": result.passed} | {key: item for key, item in details.items() if item}
-    # The reply quotes the model, which must not get <|im_end|> or a tag into the tool's turn.
-    return to_json(reply).replace("<", r"\u003c")
+    return without_tokens(to_json(reply))
 
 
 def _arguments(target: object, precursors: object) -> tuple[str, str | list[str]]:

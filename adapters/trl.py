@@ -5,6 +5,7 @@ from copy import copy
 from dataclasses import replace
 from typing import Any
 
+from ..errors import ConfigError
 from ..scoring.credit import SetCredit
 from ..scoring.scorer import Score, Scorer
 from .columns import ColumnScorer, Fallback, as_sources, with_fallback
@@ -55,6 +56,13 @@ class RewardFunction:
         log_extra: Callable[[str, list[Any]], None] | None = None,
         **columns: Any,
     ) -> list[float | None]:
+        # By its attributes, since the environment loads what a reward doesn't need.
+        episodes = (e for e in columns.get("environments") or () if hasattr(e, "run_experiment"))
+        if any(getattr(episode, "experiments", None) for episode in episodes):
+            raise ConfigError(
+                "make_reward can't see SynthesisEnv's experiments, and would reward a model for "
+                "listing what it had probed. Use pass_answers in its place"
+            )
         scorers = self._scorers(prompts, len(completions))
         replies, chat = completions, self._columns.chat
         if chat and len(completion_ids) == len(completions):

@@ -252,7 +252,7 @@ class Scorer:
         """Score a model's reply. `truncated` says if it was cut off, and None that nobody knows."""
         row = self._read_row(references, target)
         scorer = self if row.asked is NOT_SAID else self.following(row.asked)
-        return scorer._reward(scorer._read(completion, row, truncated)[0])
+        return scorer.score_attempt(scorer._read(completion, row, truncated)[0])
 
     def credit(
         self,
@@ -267,10 +267,10 @@ class Scorer:
         row = self._read_row(references, target)
         scorer = self.following(row.asked)
         attempt, reply = scorer._read(completion, row, truncated)
-        score = scorer._reward(attempt)
+        score = scorer.score_attempt(attempt)
 
         def value_of(shorter: Attempt) -> float:
-            own = score if shorter is attempt else scorer._reward(shorter)
+            own = score if shorter is attempt else scorer.score_attempt(shorter)
             return own.reward if term is None else own.components[term]
 
         # Padding that was cut out of the middle would shift every place.
@@ -283,7 +283,7 @@ class Scorer:
         """Score ranked sets that are already parsed, as if they stood alone in a code fence."""
         row = self._read_row(references, target)
         scorer = self.following(row.asked)
-        return scorer._reward(scorer._match("", _as_answer(sets), row))
+        return scorer.score_attempt(scorer._match("", _as_answer(sets), row))
 
     def attempt_sets(
         self, sets: Sets, references: AnyReferences, target: str | None = None
@@ -418,7 +418,8 @@ class Scorer:
             target.doped if target else None,
         )
 
-    def _reward(self, attempt: Attempt) -> Score:
+    def score_attempt(self, attempt: Attempt) -> Score:
+        """Add up the terms, for sets that are already matched."""
         total = 0.0
         components = {}
         for label, reward, weight, is_tie_breaker in self._terms:

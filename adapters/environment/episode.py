@@ -3,7 +3,6 @@
 import functools
 import inspect
 import json
-import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import Any, TypeVar, cast
@@ -21,7 +20,7 @@ from ...scoring.references import read_truth
 from ...scoring.scorer import Completion, Score, Scorer
 from ..scoring import ScorerSource, cached_scorer, metrics, warn_once
 from ..templates import scorer_after
-from ..tools import make_verify
+from ..tools import make_verify, without_tokens
 from .literature import SearchIndex, shared_literature
 from .record import Experiment, after_experiments, formulas_of, replay
 
@@ -29,8 +28,6 @@ TOOLS = ("search_literature", "verify", "run_experiment")
 
 _LONGEST_ERROR = 300
 _LONGEST_SET = 10_000
-# What starts a chat template's tokens, as in <|im_end|>, [/INST], [TOOL_RESULTS], [e~[ and ]~b].
-_MARKUP = re.compile(r"[<~◁]|\[(?=[/|]|[A-Za-z_]{3,}\])")
 _NO_ANSWER = (
     "SynthesisEnv was asked for a reward without the final answer, so only experiments count. In "
     "TRL, set reward_funcs to pass_answers(tokenizer), from synreason.adapters.environment.trl"
@@ -248,8 +245,7 @@ class SynthesisEnv:
             # A trainer would show it to the model and train on, so the reward raises it again.
             self._fault = error
             raise
-        # A reply may quote the model, which must not get a token into the tool's turn.
-        return _MARKUP.sub(lambda found: f"\\u{ord(found[0]):04x}", reply)
+        return without_tokens(reply)
 
     def _score(self, answer: Completion, truncated: bool | None, prompt: str) -> Score:
         if self._fault:
@@ -258,7 +254,7 @@ class SynthesisEnv:
         attempt = scorer.attempt(answer, self._row, truncated=truncated)
         if self.experiments:
             attempt = after_experiments(attempt, self.experiments, self._row, scorer)
-        return scorer._reward(attempt)
+        return scorer.score_attempt(attempt)
 
 
 def call_tool(env: SynthesisEnv, name: str, arguments: object) -> str:

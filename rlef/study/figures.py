@@ -13,6 +13,7 @@ from ..evaluation.charts import COLOURS, draw_front, short_label
 # An arm's entry in the results, with its run's figures.
 Measured = Mapping[str, Any]
 
+_NAMES_IN_A_ROW = 5
 _GREY = COLOURS[0]
 _PRECISIONS = {
     None: ("as trained or published", COLOURS[1], "o"),
@@ -68,8 +69,10 @@ def pareto_figure(arms: Sequence[Measured], baseline: float) -> Figure | None:
     """Top-1 against speed, memory and size. Ringed arms are on the front; each has its number."""
     if not (keys := [key for key in _COSTS if any(arm[key] for arm in arms)]):
         return None
-    figure = Figure((11, 4.6 + 0.2 * (len(arms) // 5)), layout="constrained")
-    top, bottom = figure.subfigures(2, 1, height_ratios=[4.2, 0.3 + 0.2 * (len(arms) // 5)])
+    rows = -(-len(arms) // _NAMES_IN_A_ROW)
+    heights = [4.2, 0.1 + 0.2 * rows]
+    figure = Figure((11, sum(heights)), layout="constrained")
+    top, bottom = figure.subfigures(2, 1, squeeze=False, height_ratios=heights)[:, 0]
     panels = top.subplots(1, len(keys), sharey=True, squeeze=False)[0]
     for axes, key in zip(panels, keys, strict=True):
         label, unit, more_is_better = _COSTS[key]
@@ -84,7 +87,6 @@ def pareto_figure(arms: Sequence[Measured], baseline: float) -> Figure | None:
         _draw_numbers(axes, points, [arms.index(arm) + 1 for arm in known])
         axes.label_outer()
     top.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=5)
-    rows = -(-len(arms) // 5)
     for place, arm in enumerate(arms):
         column, row = divmod(place, rows)
         text = f"{place + 1}  {short_label(arm['name'])}"

@@ -34,7 +34,7 @@ def export(
     """
     if precision not in PRECISIONS:
         raise ConfigError(f"unknown precision {precision!r}.{nearest(precision, PRECISIONS)}")
-    folder = RunFolder(run)
+    folder = RunFolder(Path(run))
     record = _finished_record(folder)
     recipe, results = record.recipe, read_json(folder.results)
     if Path(out).is_dir() and any(each.suffix != ".part" for each in Path(out).iterdir()):

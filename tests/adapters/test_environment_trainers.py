@@ -14,9 +14,10 @@ from verl.experimental.agent_loop.agent_loop import AgentLoopWorker
 from verl.utils.dataset.rl_dataset import RLHFDataset, collate_fn
 from verl.workers.rollout.replica import TokenOutput
 
-from synreason import PluginError
+from synreason import ConfigError, PluginError
 from synreason.adapters.environment import TOOLS, SynthesisEnv, episode
 from synreason.adapters.environment.trl import pass_answers
+from synreason.adapters.trl import make_reward
 
 from . import episodes
 from .episodes import ANSWER, CALLS, REWARD, as_hermes
@@ -130,6 +131,11 @@ def test_trl_shows_only_the_tools_that_are_on_and_keeps_other_rewards(seen, tool
     assert [name for name in TOOLS if name in seen[0]] == tools
     # Only the script that answers at once is rewarded.
     assert trainer.state.log_history[0]["reward"] == pytest.approx(2 + 1 / 4)
+
+
+def test_a_reward_that_is_blind_to_experiments_is_refused(seen):
+    with pytest.raises(ConfigError, match="Use pass_answers"):
+        trainer_with(["run_experiment"], make_reward()).train()
 
 
 def test_trl_never_trains_on_a_fault_of_ours(seen, broken_replay):

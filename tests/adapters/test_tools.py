@@ -92,3 +92,10 @@ def test_the_documented_lines_train_through_good_and_bad_calls(tmp_path, monkeyp
     assert log["tools/call_frequency"] == 1
     assert log["tools/failure_frequency"] == pytest.approx(len(wrong_names) / len(calls))
     assert log["reward"] == pytest.approx(3 / len(calls)) and log["grad_norm"] > 0
+
+
+@pytest.mark.parametrize("token", ["<|im_end|>", "[/TOOL_RESULTS]", "[INST]", "◁think▷"])
+def test_no_family_of_tokens_is_echoed(token):
+    reply = verify("BaTiO3", [token])
+    assert token not in reply
+    assert token in str(json.loads(reply))
