@@ -49,7 +49,7 @@ class Asking(Settings):
 
 class ArmSettings(Asking):
     model: str | None = Field(default=None, min_length=1)
-    # An earlier arm, whose model this one takes.
+    # An earlier arm, whose model this one takes, and whose way of asking is its default.
     from_arm: str | None = None
     recipe: str | None = None
     set: dict[str, Any] = Field(default_factory=dict)
@@ -214,8 +214,9 @@ def load_study(source: str | Path) -> Study:
     arms: dict[str, Arm] = {}
     for name, own in settings.arms.items():
         try:
-            complete = _with_defaults(own, settings.defaults, path.parent)
-            arms[name] = _arm(name, complete, arms.get(own.from_arm or ""), path.parent)
+            parent = arms.get(own.from_arm or "")
+            defaults = parent.settings if parent else settings.defaults
+            arms[name] = _arm(name, _with_defaults(own, defaults, path.parent), parent, path.parent)
         except ConfigError as error:
             raise ConfigError(f"{where}, arm {name}: {error}") from error
     study = Study(path.stem, settings, arms)
@@ -224,7 +225,8 @@ def load_study(source: str | Path) -> Study:
 
 
 def _with_defaults(own: ArmSettings, defaults: Asking, folder: Path) -> ArmSettings:
-    values = defaults.model_dump(exclude_unset=True) | own.model_dump(exclude_unset=True)
+    values = defaults.model_dump(include=set(Asking.model_fields), exclude_unset=True)
+    values |= own.model_dump(exclude_unset=True)
     values["options"] = defaults.options | own.options
     if own.recipe and Path(own.recipe).suffix:
         values["recipe"] = str(folder / own.recipe)

@@ -217,6 +217,14 @@ def test_a_faulty_arm_is_refused_before_any_runs(arms, cause, tmp_path):
         load_study(write_study(tmp_path, arms=arms, comparisons=[]))
 
 
+def test_an_arm_is_asked_like_the_one_that_it_comes_from(tmp_path):
+    first = {"recipe": "cpu-tiny", "k": 4, "temperature": 0.7, "options": {"dtype": "float16"}}
+    arms = {"a": first, "b": {"from_arm": "a", "precision": "fp8", "options": {"batch_size": 2}}}
+    a, b = load_study(write_study(tmp_path, arms=arms, comparisons=[])).arms.values()
+    assert (b.prompt, b.prompt.k, b.settings.temperature, b.recipe) == (a.prompt, 4, 0.7, None)
+    assert b.settings.options == {"dtype": "float16", "batch_size": 2}
+
+
 def test_the_shipped_studies_have_the_papers_arms(cli, tmp_path):
     paper, cpu = load_study("paper"), load_study("cpu")
     trained = [arm.recipe for arm in paper.arms.values() if arm.recipe]
