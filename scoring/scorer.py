@@ -14,7 +14,7 @@ from ..component import Choice, ScoringComponent
 from ..errors import ConfigError, InputError, PluginError
 from ..files.cells import is_empty
 from ..parsers import limits
-from ..parsers.answers.answer import Answer, Status, goes_on
+from ..parsers.answers.answer import Answer, Status, finished_part, goes_on
 from ..parsers.answers.reasoning import split_reasoning, usual_reply
 from ..parsers.answers.tags import until_end
 from ..parsers.base import Parser
@@ -323,8 +323,10 @@ class Scorer:
             completion, truncated = turn.text, turn.truncated or truncated
         reply = None if self._config.reasoning_markers else usual_reply(completion)
         if reply is not None and len(completion) <= limits.MAX_COMPLETION_LENGTH:
-            return completion, reply, self._parse(reply, target), truncated
-        return *self._read_marked(completion, target, truncated), truncated
+            text, answer = completion, self._parse(reply, target)
+        else:
+            text, reply, answer = self._read_marked(completion, target, truncated)
+        return text, reply, finished_part(answer, reply) if truncated else answer, truncated
 
     def _read_marked(
         self, completion: str, target: str | None, truncated: bool | None

@@ -15,6 +15,7 @@ Span = tuple[int, int]
 END_OF_TURN = re.compile(r"<[|｜][^|｜<\s]{1,30}[|｜]>|</s>|<(?:eos|pad|end_of_turn)>")
 _NEW_PARAGRAPH = re.compile(r"\n[ \t\r]*+\n(?=[^\W\d_])")
 _PROSE = re.compile(r"[a-z]{2} [a-z]{2}")
+_REMARK = re.compile(r"[*`$ ]{0,6}+(?::|→|-+>|[-–—] )")
 
 # A bracket inside a string, as in "K3[Fe(CN)6]", closes no set.
 _SET = re.compile(r"""\[(?>[^"'\]]++|"[^"]*+"|'[^']*+')*+\]""")
@@ -119,6 +120,28 @@ def goes_on(answer: Answer, text: str) -> bool:
         return bool(answer.trailing.strip())
     start = text.rfind(last := answer.sets[-1][-1])
     return start >= 0 and bool(_PROSE.search(text, start + len(last)))
+
+
+def finished_part(answer: Answer, text: str) -> Answer:
+    """The answer in a text that was cut off, less a last set of which the cut may have taken part.
+
+    A set is finished by its bracket, by a remark or an arrow, or by the end of its line. One that
+    has a line for each precursor needs a blank line.
+    """
+    spans = () if answer.fenced or answer.problem else spans_for(answer, text)
+    if not (spans and len(spans) == len(answer.sets) and answer.sets[-1]):
+        return answer
+    start, end = spans[-1]
+    written, rest = text[start:end], text[end:]
+    has_lines = "\n" in written
+    if any(map(str.isalnum, rest)) or rest.count("\n") > has_lines or written.endswith(("]", "}")):
+        return answer
+    _, last, tail = written.rpartition(answer.sets[-1][-1])
+    if last and not has_lines and _REMARK.match(tail):
+        return answer
+    kept = answer.sets[:-1]
+    places = Spans(text, kept, list(spans[:-1]))
+    return Answer(kept, Status.TRUNCATED, conditions=answer.conditions[: len(kept)], spans=places)
 
 
 def spans_for(answer: Answer, text: str) -> Sequence[Span]:
