@@ -87,7 +87,9 @@ def _print_arms(study: Study, names: tuple[str, ...], folder: StudyFolder | None
                 arm.prompt.k,
                 "yes" if arm.prompt.thinking else "no",
                 arm.settings.precision or "",
-                ("failed" if record.failure else "finished") if record else "to do",
+                (f"failed: {record.failure}" if record.failure else "finished")
+                if record
+                else "to do",
             ]
         )
     print_table(["arm", "model", "recipe", "K", "thinking", "precision", "state"], rows)

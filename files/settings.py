@@ -7,7 +7,7 @@ import warnings
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar, get_args
@@ -31,8 +31,11 @@ _CHANGES_SHOWN = 3
 _LONGEST_SHOWN = 120
 
 
-def read_settings(path: str | Path) -> dict[str, Any]:
-    """Read a TOML, YAML or JSON file that holds a mapping."""
+def read_settings(path: str | Path, *, repeats: bool = True) -> dict[str, Any]:
+    """Read a TOML, YAML or JSON file that holds a mapping.
+
+    Only JSON may repeat a key, of which the last counts. Stored configs may rely on that.
+    """
     suffix = Path(path).suffix.lower()
     if suffix not in SUFFIXES:
         raise ConfigError(f"{path}: a settings file must end in {', '.join(SUFFIXES)}")
@@ -41,7 +44,8 @@ def read_settings(path: str | Path) -> dict[str, Any]:
     except (InputError, OSError) as error:
         raise ConfigError(str(error)) from error
     try:
-        loads = {".toml": tomllib.loads, ".json": json.loads}.get(suffix, _load_yaml)
+        from_json: Any = partial(json.loads, object_pairs_hook=None if repeats else _each_once)
+        loads = {".toml": tomllib.loads, ".json": from_json}.get(suffix, _load_yaml)
         settings = loads(text)
     except ValueError as error:
         raise ConfigError(f"{path}: {error}") from error
@@ -126,6 +130,13 @@ def refuse_changes(output: object, changes: Sequence[str], way_out: str) -> None
         raise ConfigError(f"{output} was begun under other settings: {shown}. {way_out}")
 
 
+def _each_once(pairs: Sequence[tuple[str, Any]]) -> dict[str, Any]:
+    keys = Counter(key for key, _ in pairs)
+    if repeated := [key for key in keys if keys[key] > 1]:
+        raise ValueError(f"the key {repeated[0]!r} is given twice")
+    return dict(pairs)
+
+
 def _load_yaml(text: str) -> Any:
     from ruamel.yaml import YAML
     from ruamel.yaml.constructor import SafeConstructor
@@ -145,9 +156,7 @@ def _load_yaml(text: str) -> Any:
         if not isinstance(node, MappingNode):
             return 1 + sum(map(length, node.value))
         # Beside a `<<` key, ruamel.yaml would keep the last of two equal keys without a word.
-        keys = Counter(key.value for key, _ in node.value if isinstance(key, ScalarNode))
-        if repeated := [key for key in keys if keys[key] > 1]:
-            raise ValueError(f"the key {repeated[0]!r} is given twice")
+        _each_once([(key.value, None) for key, _ in node.value if isinstance(key, ScalarNode)])
         return 1 + sum(map(length, chain(*node.value)))
 
     class Constructor(SafeConstructor):

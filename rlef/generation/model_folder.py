@@ -63,6 +63,8 @@ class Weights:
         if not base:
             raise ConfigError(f"{model} doesn't name its base; give --model BASE --adapter {model}")
         beside = Path(model) / base
+        if base.startswith("..") and not (beside.is_dir() or Path(base).is_dir()):
+            raise ConfigError(f"the adapter {model} needs its base model in {beside.resolve()}")
         return cls(str(beside.resolve()) if beside.is_dir() else base, model)
 
     def adapter_config(self) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from ...files.versions import STUDY_RECORD_VERSION, check_version
 from ...files.writing import write_json
 from ..dataset.examples import read_manifest, split_path
 from ..dataset.splits import SPLITS
+from ..generation.run import read_record
 from .plan import Arm, Study
 
 
@@ -70,7 +71,11 @@ class StudyFolder:
 
     def dataset(self) -> Path:
         """The one that the study began with, or else its own."""
-        return Path((self.record.exists() and self.read_record().data) or self.data)
+        if not (earlier := self.record.exists() and self.read_record().data):
+            return self.data
+        if not Path(earlier).is_dir():
+            raise InputError(f"the study's dataset was in {earlier}. Name its folder with --data")
+        return Path(earlier)
 
     def refuse_foreign_files(self) -> None:
         """Other files may lie beside ours, as a scheduler's logs do."""
@@ -96,7 +101,7 @@ class StudyFolder:
         self._refuse_changes(study.settings.model_dump(include={"split", "targets"}))
 
     def arm_record(self, arm: Arm) -> ArmRecord | None:
-        """An arm that finished under other settings than it now has counts as failed."""
+        """None unless it has ended. If it finished under other settings, it counts as failed."""
         if not (path := self._arm_record(arm)).exists():
             return None
         stored = read_json(path)
@@ -107,7 +112,7 @@ class StudyFolder:
             way_out = f"Give the arm a new name, or delete {path.parent}"
             record.failure = f"it finished under other settings: {changes[0]}. {way_out}"
             record.is_outdated = True
-        return record
+        return record if record.failure or is_whole(self.answers(arm)) else None
 
     def write_arm_record(self, arm: Arm, record: ArmRecord) -> None:
         write_json(self._arm_record(arm), record.model_dump())
@@ -118,6 +123,15 @@ class StudyFolder:
 
     def _arm_record(self, arm: Arm) -> Path:
         return self.arms / arm.name / "arm.json"
+
+
+def is_whole(answers: Path) -> bool:
+    record = read_record(answers)
+    return bool(record and answers.exists() and _lines(answers) >= record.expected_rows)
+
+
+def _lines(path: Path) -> int:
+    return path.read_bytes().count(b"\n")
 
 
 @contextmanager

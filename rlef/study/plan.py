@@ -1,5 +1,6 @@
 """A study's file: its arms, and which of them are compared."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from ...files.versions import STUDY_VERSION, check_version
 from ...scoring.scorer import Scorer
 from ..generation.backends.openai import OpenAIBackend
 from ..generation.backends.vllm import VllmBackend
-from ..generation.model_folder import read_defaults
+from ..generation.model_folder import Weights, read_defaults
 from ..prompts.prompt import Prompt, load_prompt
 from ..training.exporting import Precision
 from ..training.recipe import Count, TrainingRecipe, load_recipe, with_absolute_paths
@@ -45,6 +46,20 @@ class Asking(Settings):
     seed: int | None = Field(default=None, ge=0)
     backend: str | None = None
     options: dict[str, Any] = Field(default_factory=dict)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _nests_dotted_keys(cls, written: Any) -> Any:
+        """As TOML does by itself, so that `set.grpo.steps` means the same in YAML and JSON."""
+        if not isinstance(written, dict):
+            return written
+        nested = {k: v for k, v in written.items() if "." not in str(k) and v is not None}
+        for key in (key for key in written if "." in str(key)):
+            table, _, rest = str(key).partition(".")
+            if not isinstance(earlier := nested.get(table, {}), dict):
+                raise ValueError(f"{key} needs {table} to be a table")
+            nested[table] = earlier | {rest: written[key]}
+        return nested
 
 
 class ArmSettings(Asking):
@@ -86,6 +101,18 @@ class StudySettings(Settings):
     defaults: Asking = Asking()
     arms: dict[str, ArmSettings] = Field(min_length=1)
     comparisons: tuple[Comparison, ...] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_people_write_it(cls, written: dict[str, Any]) -> dict[str, Any]:
+        arms = written.get("arms")
+        for name, arm in arms.items() if isinstance(arms, dict) else ():
+            inner = (
+                [k for k, v in arm.items() if isinstance(v, dict)] if isinstance(arm, dict) else []
+            )
+            if split := [key for key in inner if str(key)[:1].isdigit()]:
+                raise ValueError(f'put the name of the arm "{name}.{split[0]}" in quotes')
+        return {k: v for k, v in written.items() if v is not None and (k, v) != ("targets", "all")}
 
     @model_validator(mode="after")
     def _names_fit(self) -> Self:
@@ -153,7 +180,7 @@ class Arm:
             "reward_file": self.recipe and self.recipe.reward_file(),
             "from_arm": self.parent and self.parent._model_identity(),
         }
-        return {key: value for key, value in known.items() if value is not None}
+        return {key: _portable(value) for key, value in known.items() if value is not None}
 
     def _model_identity(self) -> dict[str, Any]:
         decisive = ("model", "recipe", "reward_file", "from_arm")
@@ -205,7 +232,7 @@ def study_file(source: str | Path) -> Path:
 def load_study(source: str | Path) -> Study:
     """Read a shipped study or a file, whose paths are relative to itself, and check every arm."""
     path, where = study_file(source), f"study {source}"
-    written = with_absolute_paths(read_settings(path), path.parent)
+    written = with_absolute_paths(read_settings(path, repeats=False), path.parent)
     try:
         check_version(written, where, STUDY_VERSION)
     except InputError as error:
@@ -224,10 +251,24 @@ def load_study(source: str | Path) -> Study:
     return study
 
 
+def _portable(value: Any) -> Any:
+    """With each path as its name and its weights, which a move keeps and a retraining changes."""
+    if isinstance(value, dict):
+        return {key: _portable(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_portable, value))
+    if not (isinstance(value, str) and os.path.isabs(value) and os.path.exists(value)):  # noqa: PTH110, PTH117
+        return value
+    checksum = Weights(value).checksum()
+    return Path(value).name + (f", with the weights {checksum[:12]}" if checksum else "")
+
+
 def _with_defaults(own: ArmSettings, defaults: Asking, folder: Path) -> ArmSettings:
     values = defaults.model_dump(include=set(Asking.model_fields), exclude_unset=True)
     values |= own.model_dump(exclude_unset=True)
     values["options"] = defaults.options | own.options
+    if isinstance(adapter := values["options"].get("adapter"), str) and (folder / adapter).is_dir():
+        values["options"]["adapter"] = str((folder / adapter).resolve())
     if own.recipe and Path(own.recipe).suffix:
         values["recipe"] = str(folder / own.recipe)
     return ArmSettings(**with_absolute_paths(values, folder))

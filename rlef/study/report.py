@@ -12,13 +12,13 @@ from ..evaluation.report import TEMPLATES, showcases, trace_lengths
 from ..evaluation.tables import MISS_LABELS, Results, Table, headline, misses_table, number
 from . import figures
 from .findings import findings
-from .folder import StudyFolder, in_turn
+from .folder import StudyFolder, in_turn, is_whole
 from .plan import BASELINE, Study
 
 
 def write_study_report(study: Study, folder: StudyFolder) -> dict[str, Any]:
     """Report on whatever is finished, and return what results.json holds."""
-    if not (folder.record.exists() and folder.baseline(study).exists()):
+    if not (folder.record.exists() and is_whole(folder.baseline(study))):
         raise InputError(f"{folder.path} holds no answers of this study yet. Run it first")
     folder.refuse_other_targets(study)
     # In turn, or a job that began its report earlier could end it later, with fewer arms.
@@ -48,6 +48,8 @@ def write_study_report(study: Study, folder: StudyFolder) -> dict[str, Any]:
             miss_labels=MISS_LABELS,
         )
         if pareto := drawn["pareto"]:
+            if results["rehearsal"]:
+                pareto.suptitle("A rehearsal: a tiny model stands in for every arm")
             with atomic_write(folder.plot, binary=True) as file:
                 pareto.savefig(file, format="png", dpi=110)
         write_json(folder.results, results)

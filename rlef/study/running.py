@@ -32,7 +32,7 @@ from ..training.pipeline import train
 from ..training.recipe import TrainingRecipe
 from ..training.rehearsal.settings import STAND_IN, rehearsal_of
 from ..training.run_folder import RunFolder
-from .folder import ArmRecord, StudyFolder, in_turn
+from .folder import ArmRecord, StudyFolder, in_turn, is_whole
 from .plan import BASELINE, Arm, Study
 
 
@@ -80,7 +80,7 @@ class _Runner:
 
     def answer_with_the_baseline(self) -> None:
         out = self.folder.baseline(self.study)
-        if not (record := read_record(out)) or record.rows < record.expected_rows:
+        if not is_whole(out):
             call_in_process(BASELINE, self._predict, out, ModelOptions(k=self.study.k))
 
     def finish(self, arm: Arm) -> str | None:

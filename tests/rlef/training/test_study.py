@@ -1,6 +1,7 @@
 """`synreason study`, on the tiny model and on a back end that needs none."""
 
 import json
+import operator
 import shutil
 import subprocess
 import sys
@@ -13,7 +14,7 @@ from synreason import ConfigError
 from synreason.rlef import evaluate
 from synreason.rlef.study.plan import load_study
 
-from ...adapters.kit import environment
+from ...adapters.kit import environment, snippets
 from ...browser import MARKUP, Page
 
 TWO_ARMS = """
@@ -174,6 +175,55 @@ def test_answers_are_never_shown_under_settings_that_they_lacked(cli, copied, tm
     assert (copied / "arms/plain/answers.jsonl").read_bytes() == answers
     listed = cli("study", write_study(tmp_path), "--out", copied, "--dry-run", "--arm", "plain")
     assert listed.stdout.split()[-1] == "finished"
+
+
+def test_lost_answers_are_asked_again(cli, copied, tmp_path):
+    study, plain = write_study(tmp_path), copied / "arms/plain/answers.jsonl"
+    whole = completions(plain)
+    plain.write_text("".join(plain.read_text().splitlines(keepends=True)[:5]))
+    (copied / "arms/thinking/answers.jsonl").unlink()
+    assert cli("study", study, "--out", copied, "--arm", "plain").exit_code == 0
+    assert completions(plain) == whole
+    assert (states_in(copied)["plain"], states_in(copied)["thinking"]) == (
+        "finished",
+        "not finished",
+    )
+
+
+def test_a_local_model_is_known_by_its_weights_and_not_its_place(tmp_path):
+    def identities(place, weights):
+        (folder := tmp_path / place / "mine").mkdir(parents=True)
+        (folder / "model.safetensors").write_text(weights)
+        arms = {"a": {"model": "mine"}, "b": {"model": "mine", "recipe": "cpu-lm"}}
+        arms["c"] = {"model": "x/y", "options": {"adapter": "mine"}}
+        study = load_study(write_study(folder.parent, arms=arms, comparisons=[]))
+        return [arm.identity() for arm in study.arms.values()]
+
+    first = identities("first", "1")
+    assert identities("moved", "1") == first
+    assert not any(map(operator.eq, identities("retrained", "2"), first))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("a.json", '{"arms": {"a": {"model": "x"}, "a": {"model": "y"}}}', "'a' is given twice"),
+        ("a.toml", '[arms.qwen-1.7B]\nmodel = "x"', '"qwen-1.7B" in quotes'),
+    ],
+)
+def test_a_slip_in_the_file_is_named(name, text, cause, tmp_path):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(ConfigError, match=cause):
+        load_study(tmp_path / name)
+
+
+def test_the_manuals_study_means_the_same_in_yaml(tmp_path):
+    [text] = snippets("study.md", "Your own study")
+    (tmp_path / "a.toml").write_text(text)
+    arms = "arms:\n  rlef:\n    recipe: cpu-tiny\n    set.grpo.steps: 100\n"
+    (tmp_path / "a.yaml").write_text(f"targets: all\ndefaults:\ncomparisons:\n{arms}")
+    one, other = (load_study(tmp_path / name).arms["rlef"] for name in ("a.toml", "a.yaml"))
+    assert (one.identity(), one.recipe.grpo.steps) == (other.identity(), 100)
 
 
 @pytest.mark.parametrize("only_report", [[], ["--report"]])
