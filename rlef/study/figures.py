@@ -1,6 +1,7 @@
 """The charts that set all of a study's arms side by side. The baseline is a line in each."""
 
 from collections.abc import Mapping, Sequence
+from itertools import groupby
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -89,7 +90,7 @@ def pareto_figure(arms: Sequence[Measured], baseline: float) -> Figure | None:
     top.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=5)
     for place, arm in enumerate(arms):
         column, row = divmod(place, rows)
-        text = f"{place + 1}  {short_label(arm['name'])}"
+        text = f"{place + 1}: {short_label(arm['name'])}"
         bottom.text(0.06 + 0.19 * column, 1 - (row + 0.8) / (rows + 0.3), text, fontsize=9)
     return figure
 
@@ -150,7 +151,11 @@ def _draw_numbers(
             at, listed = labels[shared]
             labels[shared] = (max(at[0], point[0]), at[1]), [*listed, number]
     for at, listed in labels:
-        text = ", ".join(map(str, listed))
+        runs = (
+            [number for _, number in run]
+            for _, run in groupby(enumerate(listed), lambda pair: pair[1] - pair[0])
+        )
+        text = ", ".join(f"{run[0]}–{run[-1]}" if run[1:] else str(run[0]) for run in runs)
         axes.annotate(text, at, (9, 1), textcoords="offset points", fontsize=8, color=_GREY)
 
 
