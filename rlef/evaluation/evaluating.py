@@ -21,6 +21,7 @@ from ...tables.reader import TableReader
 from ...tables.rows import RowSource
 from ..dataset.examples import Example
 from ..dataset.overlap import overlap_in_words, read_targets, trained_among
+from ..generation.backend import for_marked_reasoning
 from ..generation.model_folder import training_data
 from .bootstrap import (
     RESAMPLES,
@@ -218,8 +219,10 @@ class Evaluation:
 
     def _judge(self, run: Run, examples: Sequence[Example]) -> Judged:
         references, answers = self._lineup.references, run.generations
+        is_marked = run.record and run.record.marks_reasoning
+        scorer = for_marked_reasoning(self._scorer) if is_marked else self._scorer
         return [
-            (each, judge(references[each.target], answers.get(each.target, ()), self._scorer))
+            (each, judge(references[each.target], answers.get(each.target, ()), scorer))
             for each in examples
         ]
 

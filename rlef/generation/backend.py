@@ -52,6 +52,8 @@ class Backend(Component):
     """Whether a target gets the same reply whatever the sampling."""
     needs_own_process: ClassVar[bool] = False
     """Whether it holds the GPU until its process ends, so that training must run it apart."""
+    marks_reasoning: ClassVar[bool] = False
+    """Whether a reply starts with any marker by which the chat template opened its reasoning."""
     free_on_resume: ClassVar[frozenset[str]] = frozenset()
     """Options that govern only how the work is done, so that a resumed run may change them."""
 
@@ -93,6 +95,12 @@ class Backend(Component):
     def peak_memory_bytes(self) -> int | None:
         """The most memory used so far where the model runs; by default, this process's."""
         return process_peak_memory()
+
+
+def for_marked_reasoning(scorer: Scorer) -> Scorer:
+    """Where all reasoning shows its marker, a list before a cut-off remark is no draft."""
+    is_stated = "require_reasoning_end" in scorer.config.model_fields_set
+    return scorer if is_stated else scorer.with_options(require_reasoning_end=False)
 
 
 def process_peak_memory() -> int:

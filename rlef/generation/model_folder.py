@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from pydantic import BaseModel, Field
 
@@ -118,6 +118,8 @@ class Weights:
 
 class LocalBackend(Backend):
     """A back end that loads the model itself."""
+
+    marks_reasoning: ClassVar[bool] = True
 
     model: str = Field(min_length=1, description="a name on the hub, or a model or adapter folder")
     adapter: str | None = Field(default=None, description="a LoRA adapter's folder")

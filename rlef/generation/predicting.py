@@ -30,7 +30,7 @@ from ..dataset.examples import sample as draw_sample
 from ..dataset.overlap import overlap_in_words, read_targets, trained_among
 from ..prompts.prompt import Prompt, load_prompt
 from ..stages import Stage, unreported
-from .backend import Backend, Sampling
+from .backend import Backend, Sampling, for_marked_reasoning
 from .backends.baseline import BaselineBackend
 from .backends.openai import OpenAIBackend
 from .backends.transformers import TransformersBackend
@@ -151,6 +151,7 @@ def predict(
     places = {example.target: place for place, example in enumerate(examples)}
     rows.sort(key=lambda row: (places[row["target"]], row.get("sample", 0)))
     lenient = scorer.for_evaluation().with_options(k=prompt.asked.sets_asked)
+    lenient = for_marked_reasoning(lenient) if backend.marks_reasoning else lenient
     return [
         _prediction({"sample": 0, "seed": sampling.seed} | row, lenient, backend) for row in rows
     ]

@@ -62,6 +62,8 @@ class RunRecord(BaseModel):
     departures: list[str] = []
     # The run's targets that its model was trained on; None if its training data is unknown.
     trained_targets: list[str] | None = None
+    # As `Backend.marks_reasoning` says.
+    marks_reasoning: bool = False
 
     @property
     def answers_per_second(self) -> float | None:
@@ -101,7 +103,11 @@ def read_record(generations: str | Path) -> RunRecord | None:
         return None
     stored = read_settings(path)
     check_version(stored, str(path), GENERATION_RECORD_VERSION)
-    return validate(RunRecord, stored, str(path))
+    record = validate(RunRecord, stored, str(path))
+    # Earlier records don't say, and exactly the back ends that recorded their weights did so.
+    if "marks_reasoning" not in stored:
+        record.marks_reasoning = "weights_checksum" in record.settings
+    return record
 
 
 def write_record(generations: str | Path, record: RunRecord) -> None:
@@ -130,6 +136,7 @@ def generate_file(
         settings=_settings(examples, backend, prompt, sampling, samples),
         expected_rows=len(requests),
         trained_targets=trained_targets,
+        marks_reasoning=backend.marks_reasoning,
     )
     complete = partial(_complete, requests, backend, prompt, sampling, advance)
     with only_writer(path, path.with_name(f".{path.name}.lock")):

@@ -7,8 +7,9 @@ import pytest
 
 from synreason import ConfigError, InputError, Scorer
 from synreason.files.row_writing import write_rows
-from synreason.rlef import evaluate
+from synreason.rlef import evaluate, predict
 from synreason.rlef.evaluation.runs import name_runs
+from synreason.rlef.generation import Backend, Reply
 from synreason.tables.reader import TableReader
 
 BTO = ("BaTiO3", "BaCO3 TiO2")
@@ -197,3 +198,21 @@ def test_gpt4_replies_agree_with_the_score_command(data_dir):
     )
     assert run["matched"] + sum(run["misses"].values()) == 2109
     assert run["matched"] == 1331
+
+
+@pytest.mark.parametrize(
+    ("marks", "opening", "rank"), [(True, "", 1), (True, "<think>", None), (False, "", None)]
+)
+def test_a_cut_off_remark_spoils_a_list_only_if_that_may_be_a_draft(marks, opening, rank, tmp_path):
+    """As SmolLM2-1.7B writes."""
+    reply = '```python\nprecursors = [["BaCO3", "TiO2"]]\n```\n\nEach list represents a'
+
+    class Chatty(Backend):
+        name, marks_reasoning = "chatty", marks
+
+        def generate(self, targets, prompt, sampling):
+            yield 0, Reply(opening + reply, "length")
+
+    (tmp_path / "t.csv").write_text("target,precursors\nBaTiO3,BaCO3 + TiO2")
+    [answer] = predict(tmp_path / "t.csv", backend=Chatty(), out=tmp_path / "a.jsonl")
+    assert len(answer.sets) == only_run(tmp_path / "a.jsonl")["matched"] == (rank or 0)
