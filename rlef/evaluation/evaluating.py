@@ -324,7 +324,7 @@ class Evaluation:
         if trained := self._trained.get(run.name):
             yield _leak_note(run.name, trained, self.pass_rates(run.name))
         if (k := self._scorer.following_all(run.asked).config.k) < self._k:
-            yield f"{run.name} was asked for {k} sets, and no later set counts."
+            yield f"{run.name} was asked for {k} set{'s' * (k > 1)}, and no later set counts."
         if (counts := _sample_counts(self._judged[run.name])) and min(counts) < median_low(counts):
             yield (
                 f"{run.name} has from {min(counts)} to {max(counts)} samples a target."

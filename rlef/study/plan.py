@@ -210,10 +210,11 @@ class Study:
         """Those of the file, and then each other arm against the one that it comes from."""
         listed = list(self.settings.comparisons)
         compared = {each.arm for each in listed}
+        turned = {(each.against, each.arm) for each in listed}
         return listed + [
             Comparison(arm=name, against=arm.parent.name)
             for name, arm in self.arms.items()
-            if arm.parent and name not in compared
+            if arm.parent and name not in compared and (name, arm.parent.name) not in turned
         ]
 
 
