@@ -1,6 +1,7 @@
 """`export`: a finished run's model as one plain folder, with its prompt and a model card."""
 
 import os
+import shutil
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -63,6 +64,9 @@ def export(
             quantizing.to_fp8(model, tokenizer)
         _round_to_bfloat16(model)
         model.save_pretrained(draft)
+        # safetensors lets only their owner read them, and a server often runs as another user.
+        for file in draft.glob("*.safetensors"):
+            shutil.copymode(draft / MODEL_CONFIG, file)
         save_defaults(draft, recipe.template(), recipe.sampling(), record.data_checksums["train"])
         write_text(draft / "README.md", model_card(record, results, precision))
 

@@ -36,6 +36,7 @@ def test_transformers_alone_loads_the_trained_model(exported, finished):
     assert (found - wanted).norm() < 0.1 * (start - wanted).norm()
     assert transformers.AutoConfig.from_pretrained(exported).dtype == torch.bfloat16
     assert not list(exported.glob("adapter*"))
+    assert len({file.stat().st_mode for file in exported.iterdir()}) == 1
 
 
 def test_it_answers_with_its_own_prompt_and_sampling(exported, finished, lab_data):
