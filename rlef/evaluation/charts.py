@@ -108,7 +108,7 @@ def draw_front(
         front[:, 0], front[:, 1], s=170, facecolors="none", edgecolors="#999999", clip_on=False
     )
     axes.set(xscale="log", xlim=(left, right), xlabel=label)
-    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if right < 100 * left else (1,)))
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if right < 200 * left else (1,)))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
     axes.xaxis.set_minor_formatter(NullFormatter())
 

@@ -143,20 +143,22 @@ def _draw_numbers(
     labels: list[tuple[tuple[float, float], list[int]]] = []
     for point, number in zip(points, numbers, strict=True):
         x, y = scale.transform(point)
-        places = (scale.transform(at) for at, _ in labels)
-        near = (n for n, (u, v) in enumerate(places) if abs(x - u) < 0.12 and abs(y - v) < 0.04)
+        places = ((scale.transform(at), listed) for at, listed in labels)
+        near = (listed for (u, v), listed in places if abs(x - u) < 0.06 and abs(y - v) < 0.08)
         if (shared := next(near, None)) is None:
             labels.append((point, [number]))
         else:
-            at, listed = labels[shared]
-            labels[shared] = (max(at[0], point[0]), at[1]), [*listed, number]
-    for at, listed in labels:
+            shared.append(number)
+    for place, (at, listed) in enumerate(sorted(labels)):
         runs = (
             [number for _, number in run]
             for _, run in groupby(enumerate(listed), lambda pair: pair[1] - pair[0])
         )
         text = ", ".join(f"{run[0]}–{run[-1]}" if run[1:] else str(run[0]) for run in runs)
-        axes.annotate(text, at, (9, 1), textcoords="offset points", fontsize=8, color=_GREY)
+        # Clear of the interval, and of the next label.
+        drop = -10 if at[1] < 0.2 else 34 + 11 * (place % 2)
+        style: Any = {"textcoords": "offset points", "ha": "center", "fontsize": 8, "color": _GREY}
+        axes.annotate(text, at, (0, -drop), **style)
 
 
 def _top_1(arm: Measured) -> Mapping[str, float]:
