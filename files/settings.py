@@ -15,7 +15,8 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 
 from ..errors import ConfigError, InputError
-from .text import read_text
+from .text import read_json, read_text
+from .versions import check_version
 from .writing import to_json
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -97,6 +98,13 @@ def validate(
                 message = problem["msg"].removeprefix("Value error, ")
                 problems.append(f"{key}: {message}" if key else message)
         raise ConfigError(f"{where}: {'; '.join(problems)}") from None
+
+
+def read_stored(model: type[Model], path: Path, newest: int) -> Model:
+    """A JSON record that we wrote, unless a later release than this one did."""
+    stored = read_json(path)
+    check_version(stored, path, newest)
+    return validate(model, stored, str(path))
 
 
 def nearest(word: str, choices: Iterable[str]) -> str:

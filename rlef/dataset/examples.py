@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
+from ...files.pinned import file_checksum
 from ...files.row import Required, Row
 from ...files.settings import nearest
 from ...files.source import PathLike
@@ -85,6 +86,10 @@ def read_manifest(folder: PathLike) -> dict[str, Any]:
 
 def split_path(folder: PathLike, split: str) -> Path:
     return Path(folder) / f"{split}.jsonl"
+
+
+def split_checksums(folder: PathLike) -> dict[str, str]:
+    return {split: file_checksum(split_path(folder, split)) for split in SPLITS}
 
 
 def read_split(folder: PathLike, split: str, scorer: Scorer | None = None) -> list[Example]:

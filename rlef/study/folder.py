@@ -9,13 +9,10 @@ import filelock
 from pydantic import BaseModel, Field
 
 from ...errors import InputError
-from ...files.pinned import file_checksum
-from ...files.settings import changed_settings, refuse_changes, validate
-from ...files.text import read_json
-from ...files.versions import STUDY_RECORD_VERSION, check_version
+from ...files.settings import changed_settings, read_stored, refuse_changes
+from ...files.versions import STUDY_RECORD_VERSION
 from ...files.writing import write_json
-from ..dataset.examples import read_manifest, split_path
-from ..dataset.splits import SPLITS
+from ..dataset.examples import read_manifest, split_checksums
 from ..generation.run import read_record
 from .plan import Arm, Study
 
@@ -65,9 +62,7 @@ class StudyFolder:
         return self.baselines / f"top-{study.k}.jsonl"
 
     def read_record(self) -> StudyRecord:
-        stored = read_json(self.record)
-        check_version(stored, self.record, STUDY_RECORD_VERSION)
-        return validate(StudyRecord, stored, str(self.record))
+        return read_stored(StudyRecord, self.record, STUDY_RECORD_VERSION)
 
     def dataset(self) -> Path:
         """The one that the study began with, or else its own."""
@@ -91,7 +86,7 @@ class StudyFolder:
             targets=study.settings.targets,
             rehearsal=rehearse,
             data=None if data == self.data else str(data),
-            data_checksums={split: file_checksum(split_path(data, split)) for split in SPLITS},
+            data_checksums=split_checksums(data),
         )
         if self.record.exists():
             self._refuse_changes(record.model_dump(exclude={"data"}))
@@ -104,9 +99,7 @@ class StudyFolder:
         """None unless it has ended. If it finished under other settings, it counts as failed."""
         if not (path := self._arm_record(arm)).exists():
             return None
-        stored = read_json(path)
-        check_version(stored, path, STUDY_RECORD_VERSION)
-        record = validate(ArmRecord, stored, str(path))
+        record = read_stored(ArmRecord, path, STUDY_RECORD_VERSION)
         changes = changed_settings(record.identity, arm.identity())
         if changes and not record.failure:
             way_out = f"Give the arm a new name, or delete {path.parent}"

@@ -153,7 +153,7 @@ class Arm:
     @property
     def trainer(self) -> "Arm | None":
         """The arm whose run makes this one's model, if any does."""
-        return self if self.recipe else self.parent and self.parent.trainer
+        return self if self.recipe else self.waits_for
 
     @property
     def model(self) -> str | None:

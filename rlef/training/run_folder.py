@@ -17,14 +17,13 @@ from pydantic import BaseModel
 
 from ... import __version__
 from ...errors import ConfigError, InputError
-from ...files.pinned import file_checksum
 from ...files.row_writing import write_rows
-from ...files.settings import changed_settings, refuse_changes, validate
+from ...files.settings import changed_settings, read_stored, refuse_changes
 from ...files.text import read_json
-from ...files.versions import TRAINING_RECORD_VERSION, check_version
+from ...files.versions import TRAINING_RECORD_VERSION
 from ...files.writing import atomic_write, only_writer, write_json
 from ...notices import logger
-from ..dataset.examples import read_manifest, split_path
+from ..dataset.examples import read_manifest, split_checksums
 from ..evaluation.charts import chart_style
 from ..generation.backend import process_peak_memory
 from ..generation.model_folder import Weights, save_defaults
@@ -32,7 +31,6 @@ from ..generation.run import record_path
 from .recipe import TrainingRecipe
 
 _GENERATIONS = ("baseline", "before", "after")
-_SPLITS = ("train", "validation", "test")
 # These decide only how the work is done. Running out of memory must not cost a whole run.
 FREE_ON_RESUME = (
     "grpo.checkpoint_every",
@@ -118,9 +116,7 @@ class RunFolder:
         self._overwritten = self.path / "run.json.overwritten"
 
     def read_record(self) -> TrainingRecord:
-        stored = read_json(self.record)
-        check_version(stored, self.record, TRAINING_RECORD_VERSION)
-        return validate(TrainingRecord, stored, str(self.record))
+        return read_stored(TrainingRecord, self.record, TRAINING_RECORD_VERSION)
 
     def was_begun_with(self, recipe: TrainingRecipe) -> bool:
         """Whether its run is unfinished, and the recipe would resume it."""
@@ -262,7 +258,7 @@ def _new_record(recipe: TrainingRecipe, data: Path) -> TrainingRecord:
         reward_fingerprint=recipe.scorer().fingerprint,
         reward_file=recipe.reward_file(),
         data=str(data),
-        data_checksums={split: file_checksum(split_path(data, split)) for split in _SPLITS},
+        data_checksums=split_checksums(data),
         model_checksum=weights.checksum() if weights else None,
         versions=versions,
     )
