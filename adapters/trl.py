@@ -58,10 +58,10 @@ class RewardFunction:
     ) -> list[float | None]:
         # By its attributes, since the environment loads what a reward doesn't need.
         episodes = (e for e in columns.get("environments") or () if hasattr(e, "run_experiment"))
-        if any(getattr(episode, "experiments", None) for episode in episodes):
+        if any("run_experiment" in getattr(episode, "tools", ()) for episode in episodes):
             raise ConfigError(
                 "make_reward can't see SynthesisEnv's experiments, and would reward a model for "
-                "listing what it had probed. Use pass_answers in its place"
+                "listing what it had probed. Leave it out, and give SynthesisEnv your reward"
             )
         scorers = self._scorers(prompts, len(completions))
         replies, chat = completions, self._columns.chat

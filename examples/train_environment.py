@@ -23,7 +23,6 @@ from trl import GRPOConfig, GRPOTrainer
 from trl.chat_template_utils import add_response_schema, parse_response, qwen3_chat_template
 
 from synreason.adapters.environment import SynthesisEnv, call_tool
-from synreason.adapters.environment.trl import pass_answers
 from synreason.files.row_writing import write_rows
 from synreason.files.writing import atomic_folder
 from synreason.rlef import evaluate, predict, read_split
@@ -195,7 +194,6 @@ def run_grpo(train):
     trainer = Trainer(
         model,
         environment_factory=make_env,
-        reward_funcs=pass_answers(tokenizer),
         args=args,
         train_dataset=Dataset.from_list(rows),
         processing_class=tokenizer,

@@ -18,20 +18,17 @@ from ...files.writing import to_json
 from ...scoring.matching import ReadReferences
 from ...scoring.references import read_truth
 from ...scoring.scorer import Completion, Score, Scorer
-from ..scoring import ScorerSource, cached_scorer, metrics, warn_once
+from ..scoring import ScorerSource, cached_scorer, metrics
 from ..templates import scorer_after
 from ..tools import make_verify, without_tokens
 from .literature import SearchIndex, shared_literature
 from .record import Experiment, after_experiments, formulas_of, replay
+from .trl import is_called_by_trl, last_turn_in_trl
 
 TOOLS = ("search_literature", "verify", "run_experiment")
 
 _LONGEST_ERROR = 300
 _LONGEST_SET = 10_000
-_NO_ANSWER = (
-    "SynthesisEnv was asked for a reward without the final answer, so only experiments count. In "
-    "TRL, set reward_funcs to pass_answers(tokenizer), from synreason.adapters.environment.trl"
-)
 _Tool = TypeVar("_Tool", bound=Callable[..., str])
 
 
@@ -95,6 +92,7 @@ class SynthesisEnv:
                 data if isinstance(data, SearchIndex) else shared_literature(data, self.scorer)
             )
         self._verify = make_verify(self.scorer)
+        self._is_in_trl = is_called_by_trl()
         self._forget()
         self.__class__ = _offering(cast(Any, type(self)), self.tools)
 
@@ -185,14 +183,17 @@ class SynthesisEnv:
         """End the episode with the model's last turn. Without one, give the reward as it stands.
 
         `truncated` is as in `Scorer.score`. `prompt` is the text after which the model first wrote,
-        which shows whether its template opens the reasoning.
+        which shows whether its template opens the reasoning. In TRL, all three are the trainer's.
         """
         if answer is not None:
             if self._final:
                 raise InputError("the episode already has its final answer. Call reset first")
             self._final = self._score(answer, truncated, prompt)
-        elif not self._final:
-            warn_once(_NO_ANSWER)
+        elif self._is_in_trl and not self._final:
+            turn = last_turn_in_trl(self)
+            self._final = self._score(turn.reply, None, turn.prompt)
+            for name, value in self.metrics.items():
+                turn.log_metric(f"synreason/{name}", value)
         return self.score.reward
 
     @property

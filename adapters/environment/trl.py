@@ -1,52 +1,47 @@
-"""The final answer for TRL's `environment_factory`, which shows an environment only tool calls."""
+"""The model's last turn in TRL, which calls an environment's `get_reward` with no arguments.
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+TRL offers no other way to a rollout's text, so it is read from the trainer's call in progress.
+"""
+
+import inspect
+import traceback
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
 
 from ...errors import ConfigError
-from ..templates import ChatFormat, TemplateOptions, TokenizerSource
-from .episode import SynthesisEnv
-
-__all__ = ["pass_answers"]
+from ..scoring import cached_chat
 
 
-def pass_answers(
-    tokenizer: TokenizerSource, chat_template_kwargs: TemplateOptions = None
-) -> Callable[..., list[float | None]]:
-    """A function for `reward_funcs` that ends each episode with its rollout's last turn.
-
-    It adds 0. TRL calls it before the environment's `get_reward`, which gives the whole reward.
-    """
-    return _AnswerPasser(ChatFormat(tokenizer, chat_template_kwargs))
+class LastTurn(NamedTuple):
+    reply: str
+    prompt: str
+    log_metric: Callable[[str, float], None]
 
 
-@dataclass
-class _AnswerPasser:
-    """A class, since TRL's workers need it pickled."""
+def is_called_by_trl() -> bool:
+    return any(True for _ in _calls_in_trl())
 
-    chat: ChatFormat
-    __name__ = "pass_answers"
 
-    def __call__(
-        self,
-        *,
-        prompts: Sequence[Any],
-        completion_ids: Sequence[Sequence[int]],
-        environments: Sequence[object] | None = None,
-        log_metric: Callable[[str, float], None] | None = None,
-        **_: Any,
-    ) -> list[float | None]:
-        if environments is None:
-            raise ConfigError("pass_answers needs an environment_factory that makes a SynthesisEnv")
-        rows = []
-        for env, prompt, ids in zip(environments, prompts, completion_ids, strict=True):
-            if isinstance(env, SynthesisEnv):
-                text = prompt if isinstance(prompt, str) else self.chat.render(prompt)
-                env.get_reward(self.chat.read(ids).reply, truncated=None, prompt=text)
-                rows.append(env.metrics)
-        for key in dict.fromkeys(key for row in rows for key in row):
-            values = [row[key] for row in rows if key in row]
-            if log_metric:
-                log_metric(f"synreason/{key}", sum(values) / len(values))
-        return [0.0 if isinstance(env, SynthesisEnv) else None for env in environments]
+def last_turn_in_trl(env: object) -> LastTurn:
+    for names in _calls_in_trl():
+        trainer = names.get("self")
+        envs = getattr(trainer, "environments", None) or ()
+        if env in envs and {"prompts", "completion_ids_list"} <= names.keys():
+            assert trainer is not None
+            chat = cached_chat(trainer.processing_class, trainer.chat_template_kwargs)
+            assert chat is not None
+            prompt, ids = (names[n][envs.index(env)] for n in ("prompts", "completion_ids_list"))
+            text = prompt if isinstance(prompt, str) else chat.render(prompt)
+            log_metric = getattr(trainer, "_log_metric", lambda *_: None)
+            return LastTurn(chat.read(ids).reply, text, log_metric)
+    raise ConfigError(
+        "this part of TRL hides the model's final answer from SynthesisEnv, so its reward would be "
+        "wrong. Use GRPOTrainer, or in a loop of your own call get_reward(answer)"
+    )
+
+
+def _calls_in_trl() -> Iterator[Mapping[str, Any]]:
+    """The local names of each, innermost first."""
+    for frame, _ in traceback.walk_stack(inspect.currentframe()):
+        if frame.f_globals.get("__name__", "").startswith("trl."):
+            yield frame.f_locals

@@ -301,10 +301,3 @@ def test_many_episodes_at_once_share_one_dataset_and_nothing_else(tmp_path, monk
     episodes.write_data(tmp_path)
     started(ROW, folder)
     assert len(loads) == 2
-
-
-def test_a_trainer_that_passes_no_answer_is_told_how_to(caplog):
-    env = started()
-    env.get_reward("")
-    assert env.get_reward() == 0 and not caplog.text
-    assert started().get_reward() == 0 and "pass_answers" in caplog.text

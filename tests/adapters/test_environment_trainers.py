@@ -1,6 +1,7 @@
 """Episodes inside TRL's GRPOTrainer and verl's agent loop, set up as docs/environment.md says."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -16,7 +17,6 @@ from verl.workers.rollout.replica import TokenOutput
 
 from synreason import ConfigError, PluginError
 from synreason.adapters.environment import TOOLS, SynthesisEnv, episode
-from synreason.adapters.environment.trl import pass_answers
 from synreason.adapters.trl import make_reward
 
 from . import episodes
@@ -115,7 +115,7 @@ def trainer_with(tools, *others, **options):
     return GRPOTrainer(
         "tokenizer",
         environment_factory=partial(SynthesisEnv, "data", tools=tools),
-        reward_funcs=[pass_answers("tokenizer"), *others],
+        reward_funcs=list(others),
         args=grpo_config(max_steps=1, **options),
         train_dataset=datasets.Dataset.from_parquet("data/trl/train.parquet"),
     )
@@ -126,7 +126,7 @@ def test_trl_shows_only_the_tools_that_are_on_and_keeps_other_rewards(seen, tool
     def one(completions, **_):
         return [1.0] * len(completions)
 
-    trainer = trainer_with(tools, one, reward_weights=[0.5, 2], max_tool_calling_iterations=0)
+    trainer = trainer_with(tools, one, reward_weights=[2], max_tool_calling_iterations=0)
     trainer.train()
     assert [name for name in TOOLS if name in seen[0]] == tools
     # Only the script that answers at once is rewarded.
@@ -134,8 +134,38 @@ def test_trl_shows_only_the_tools_that_are_on_and_keeps_other_rewards(seen, tool
 
 
 def test_a_reward_that_is_blind_to_experiments_is_refused(seen):
-    with pytest.raises(ConfigError, match="Use pass_answers"):
+    with pytest.raises(ConfigError, match="Leave it out"):
         trainer_with(["run_experiment"], make_reward()).train()
+
+
+def test_a_subclass_and_other_rewards_see_the_final_answer_too(seen):
+    class Doubled(SynthesisEnv):
+        def get_reward(self):
+            return 2 * super().get_reward()
+
+    def again(environments, **_):
+        return [env.get_reward() for env in environments]
+
+    trainer = GRPOTrainer(
+        "tokenizer",
+        environment_factory=lambda: Doubled("data", "lab"),
+        reward_funcs=again,
+        args=grpo_config(max_steps=1),
+        train_dataset=datasets.Dataset.from_parquet("data/trl/train.parquet"),
+    )
+    trainer.train()
+    mean = sum(reward for _, reward in SCRIPTS) / len(SCRIPTS)
+    assert trainer.state.log_history[0]["reward"] == pytest.approx(4 * mean)
+
+
+def test_trl_gets_no_reward_where_it_hides_the_answer(tokenizer):
+    """As its asynchronous trainer does, which asks from a pool of threads."""
+    trainer = trainer_with(["run_experiment"])
+    (env,) = trainer._environment_pool[None]
+    env.reset(**episodes.ROW)
+    with ThreadPoolExecutor() as pool, pytest.raises(ConfigError, match="hides"):
+        pool.submit(env.get_reward).result()
+    assert env.get_reward(HIT) == 1
 
 
 def test_trl_never_trains_on_a_fault_of_ours(seen, broken_replay):
