@@ -24,7 +24,7 @@ from ...scoring.asked import read_asked
 from ..scoring import cached_scorer
 from .episode import TOOLS, SynthesisEnv, call_tool
 from .literature import SearchIndex
-from .wrapping import trainer_rows
+from .wrapping import most_replies, trainer_rows
 
 require("inspect_ai", "inspect")
 
@@ -119,8 +119,7 @@ def episode(options: _Options, data_of: Callable[[int], str | SearchIndex]) -> A
         data = data_of(state.metadata["fold"]) if _SEARCH in options["tools"] else None
         env = SynthesisEnv(data, **options)
         env.reset(**state.metadata["row"])
-        # The model is told once that no turns are left.
-        for _ in range(env.turns_left + 2 if tools else 1):
+        for _ in range(most_replies(env.turns_left) if tools else 1):
             state.output = await get_model().generate(state.messages, tools)
             state.messages.append(state.output.message)
             if not (calls := state.output.message.tool_calls):

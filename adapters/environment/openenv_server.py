@@ -21,7 +21,7 @@ from ..service.app import guarded_app
 from ..service.connections import raise_file_limit
 from ..service.settings import ServiceSettings
 from .episode import SynthesisEnv, call_tool
-from .wrapping import describe_tool, trainer_rows
+from .wrapping import describe_tool, most_replies, trainer_rows
 
 # OpenEnv imports gradio, which would report to its makers.
 os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
@@ -85,8 +85,7 @@ class SynthesisSession(oe.Environment):
         if not isinstance(row.get("target"), str):
             raise InputError(f"give split and index, or a row with a target: {excerpt([*row])}")
         self._env.reset(**row)
-        # One more call is told that no turns are left, and the one after it is the last.
-        self._steps_left = self._env.turns_left + 2
+        self._steps_left = most_replies(self._env.turns_left)
         return OpeningObservation(target=row["target"], prompt=row.get("prompt"))
 
     def step(self, action: Any, timeout_s: float | None = None, **_: Any) -> Any:

@@ -23,7 +23,7 @@ from ..verifiers import (
     task_scorer,
 )
 from .episode import SynthesisEnv, call_tool
-from .wrapping import describe_tool
+from .wrapping import describe_tool, most_replies
 
 require("verifiers.v1", "verifiers")
 
@@ -96,8 +96,7 @@ class EpisodeTask(SynthesisTask, vf.Task[SynthesisData, EpisodeState, EpisodeTas
 
     @vf.stop
     async def out_of_turns(self, trace: vf.Trace) -> bool:
-        """The model is told once that no turns are left."""
-        return bool(self.config.tools) and trace.num_turns > self.config.max_turns + 1
+        return bool(self.config.tools) and trace.num_turns >= most_replies(self.config.max_turns)
 
     def _score(self, trace: Any) -> Score:
         if not (calls := trace.info.get("synreason_calls")):

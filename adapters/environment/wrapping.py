@@ -21,3 +21,8 @@ def describe_tool(tool: Callable[..., str]) -> dict[str, Any]:
     """As the Model Context Protocol lists it."""
     schema = TypeAdapter(cast(Any, tool)).json_schema()
     return {"name": tool.__name__, "description": inspect.getdoc(tool), "input_schema": schema}
+
+
+def most_replies(max_turns: int) -> int:
+    """One call past the budget is told that no turns are left, and the next reply is the last."""
+    return max_turns + 2
