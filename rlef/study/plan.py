@@ -128,9 +128,9 @@ class StudySettings(Settings):
             # Some file systems ignore case.
             if name.lower() in map(str.lower, [BASELINE, *earlier]):
                 yield f"arm {name!r}: the name is taken"
-            if arm.from_arm and arm.from_arm not in earlier:
-                hint = nearest(arm.from_arm, earlier)
-                yield f"arm {name!r}: from_arm {arm.from_arm!r} is no earlier arm.{hint}"
+            if arm.from_arm and arm.from_arm not in self.arms:
+                hint = nearest(arm.from_arm, self.arms)
+                yield f"arm {name!r}: from_arm {arm.from_arm!r} is no arm.{hint}"
             earlier.append(name)
         for each in self.comparisons:
             for name in {each.arm, each.against} - {BASELINE, *earlier}:
@@ -240,7 +240,8 @@ def load_study(source: str | Path) -> Study:
         raise ConfigError(str(error)) from error
     settings = validate(StudySettings, written, where)
     arms: dict[str, Arm] = {}
-    for name, own in settings.arms.items():
+    for name in _parents_first(settings.arms, where):
+        own = settings.arms[name]
         try:
             parent = arms.get(own.from_arm or "")
             defaults = parent.settings if parent else settings.defaults
@@ -250,6 +251,19 @@ def load_study(source: str | Path) -> Study:
     study = Study(path.stem, settings, arms)
     study.scorer()
     return study
+
+
+def _parents_first(arms: Mapping[str, ArmSettings], where: str) -> list[str]:
+    """Otherwise in the file's order, which a program that sorts keys may have changed."""
+    ordered: list[str] = []
+    for name in arms:
+        line = [name]
+        while parent := arms[line[0]].from_arm:
+            if parent in line:
+                raise ConfigError(f"{where}, arm {parent}: from_arm leads back to this arm")
+            line.insert(0, parent)
+        ordered += line
+    return list(dict.fromkeys(ordered))
 
 
 def _portable(value: Any) -> Any:

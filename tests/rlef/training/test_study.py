@@ -253,7 +253,8 @@ def test_jobs_that_start_together_share_the_folder(lab_data, tmp_path):
     [
         ({"../up": {"model": "m"}}, "a name is up to 60 letters"),
         ({"Baseline": {"model": "m"}}, "the name is taken"),
-        ({"a": {"from_arm": "b"}, "b": {"model": "m"}}, "no earlier arm"),
+        ({"a": {"from_arm": "b"}}, "'b' is no arm"),
+        ({"a": {"from_arm": "b"}, "b": {"from_arm": "a"}}, "arm a: from_arm leads back"),
         ({"a": {"model": "m", "precision": "fp8"}}, "precision exports a trained model"),
         ({"a": {"model": "m", "thinkng": True}}, "unknown key 'arms.a.thinkng'. Did you mean"),
         ({"a": {"model": "m", "prompt": "shrt"}}, "arm a: prompt 'shrt'"),
@@ -265,6 +266,17 @@ def test_jobs_that_start_together_share_the_folder(lab_data, tmp_path):
 def test_a_faulty_arm_is_refused_before_any_runs(arms, cause, tmp_path):
     with pytest.raises(ConfigError, match=cause):
         load_study(write_study(tmp_path, arms=arms, comparisons=[]))
+
+
+def test_an_arm_may_stand_before_the_one_that_it_comes_from(tmp_path):
+    arms = {
+        "a": {"from_arm": "b"},
+        "b": {"from_arm": "d"},
+        "c": {"model": "n"},
+        "d": {"model": "m"},
+    }
+    study = load_study(write_study(tmp_path, arms=arms, comparisons=[]))
+    assert [*study.arms] == ["d", "b", "a", "c"] and study.arm("a").model == "m"
 
 
 def test_an_arm_is_asked_like_the_one_that_it_comes_from(tmp_path):
