@@ -162,7 +162,7 @@ def _counting_values(receive: Receive, send: Send, most: int) -> Receive:
 
     async def checked() -> Message:
         message = await receive()
-        if _count_values((message.get("text") or "").encode()) <= most:
+        if _count_values(message.get("bytes") or (message.get("text") or "").encode()) <= most:
             return message
         reason = f"the message has over {most:,} JSON values"
         await send({"type": "websocket.close", "code": WS_1009_MESSAGE_TOO_BIG, "reason": reason})

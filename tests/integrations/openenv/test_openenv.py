@@ -176,10 +176,13 @@ def test_a_draft_that_was_cut_off_gets_nothing(env):
 
 
 @pytest.mark.parametrize("value", ["x" * 2**20, [[]] * 40_000], ids=["bytes", "values"])
-def test_large_messages_and_bodies_are_refused(live, value):
+@pytest.mark.parametrize("is_text", [True, False])
+def test_large_messages_and_bodies_are_refused(live, value, is_text):
     def send(_):
         with socket_of(live) as connection, pytest.raises(ConnectionClosed) as closed:
-            connection.send(json.dumps({"type": "reset", "data": {"references": value}}))
+            connection.send(
+                json.dumps({"type": "reset", "data": {"references": value}}), text=is_text
+            )
             connection.recv(60)
         return closed.value.rcvd and closed.value.rcvd.code
 
