@@ -21,7 +21,7 @@ from ...scoring.scorer import Completion, Score, Scorer
 from ..scoring import ScorerSource, cached_scorer, metrics
 from ..templates import scorer_after
 from ..tools import make_verify, without_tokens
-from .literature import SearchIndex, shared_literature
+from .literature import SearchIndex, best_recipe, shared_literature
 from .record import Experiment, after_experiments, formulas_of, replay
 from .trl import is_called_by_trl, last_turn_in_trl
 
@@ -99,6 +99,10 @@ class SynthesisEnv:
     def reset(self, /, **row: Any) -> None:
         """Start an episode on a dataset's row, or on a `target` and its `references`."""
         self._forget()
+        if "reward_model" in row and "references" not in row:
+            # verl's layout.
+            references = row["reward_model"]["ground_truth"]
+            row = {**(row.get("extra_info") or {}), "references": references}
         truth = read_truth(row.get("references", row.get("label")), row.get("target"), row)
         self.scorer.check(truth)
         if self._literature:
@@ -121,19 +125,8 @@ class SynthesisEnv:
         assert self._literature is not None and self._row.target
         # As a formula, since the baseline would log a notice for each loose spelling.
         query = str(self.scorer.reader.read_target(target, quiet=True).material)
-        found: list[dict[str, Any]] = []
-        for example in self._literature.nearest(query, self._results, self._row.target):
-            found.append({"target": example.target, "precursors": example.references[0]})
-            for run in example.experiments if self.scorer.needs_conditions else ():
-                if (
-                    run.succeeded
-                    and run.conditions
-                    and {*run.precursors} == {*example.references[0]}
-                ):
-                    found[-1]["temperature_c"] = run.conditions.temperature_c
-                    found[-1]["atmosphere"] = run.conditions.atmosphere
-                    break
-        return to_json(found)
+        found = self._literature.nearest(query, self._results, self._row.target)
+        return to_json([best_recipe(each, self.scorer.needs_conditions) for each in found])
 
     @_tool
     def verify(self, target: str, precursors: list[str]) -> str:
@@ -169,10 +162,12 @@ class SynthesisEnv:
                 temperature_c = float(temperature_c)
         experiment = Experiment(entries, formulas, Conditions(temperature_c))
         for place, earlier in enumerate(self.experiments, start=1):
-            is_fired_alike = earlier.conditions == experiment.conditions
-            if earlier.formulas == formulas and (
-                is_fired_alike or not self.scorer.needs_experiments
-            ):
+            if earlier.formulas == formulas and not self.scorer.needs_experiments:
+                raise InputError(
+                    f"that set was experiment {place}, and it counts at any temperature. "
+                    "Try another set, or give your answer"
+                )
+            if (earlier.formulas, earlier.conditions) == (formulas, experiment.conditions):
                 raise InputError(f"that was experiment {place}. Try another, or give your answer")
         self.experiments.append(experiment)
         return to_json(replay(experiment, self._row) | {"experiments_left": self.experiments_left})

@@ -6,11 +6,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from ...files.source import PathLike
 from ...rlef.baseline.suggesting import Baseline
 from ...rlef.dataset.examples import Example, read_manifest, read_split, split_path
 from ...rlef.dataset.splits import systems_of
+from ...scoring.references import Reference
 from ...scoring.scorer import Scorer
 
 _loading = threading.Lock()
@@ -33,6 +35,22 @@ class SearchIndex:
         hidden = [target for system in own for target in self._by_system.get(system, ())]
         found = self.baseline.nearest(query, count + len(hidden))
         return [each for each in found if each.target not in hidden][:count]
+
+
+def best_recipe(example: Example, with_conditions: bool) -> dict[str, Any]:
+    """The firing with the best yield, or else the set that is reported most often."""
+
+    def best_run(precursors: Sequence[str]) -> Reference:
+        own = (r for r in example.experiments if r.succeeded and {*r.precursors} == {*precursors})
+        reported = Reference(precursors)
+        return max(own, key=lambda r: (r.yield_fraction or 0, bool(r.conditions)), default=reported)
+
+    # As in the reward, a set without a stated yield counts as whole.
+    best = max(map(best_run, example.references), key=lambda run: run.yield_fraction or 1)
+    told = {"target": example.target, "precursors": best.precursors, "yield": best.yield_fraction}
+    if with_conditions and (fired := best.conditions):
+        told |= {"temperature_c": fired.temperature_c, "atmosphere": fired.atmosphere}
+    return {key: value for key, value in told.items() if value is not None}
 
 
 @dataclass(frozen=True)

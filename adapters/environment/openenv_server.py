@@ -102,6 +102,8 @@ class SynthesisSession(oe.Environment):
             reply, answer = call_tool(env, name, action.arguments), None
             # The model's text must not come back in a tool's turn.
             name = name if name in env.tools else "unknown"
+            if not self._steps_left:
+                reply = to_json({"error": "no turns were left, so the episode is over"})
         elif isinstance(answer, str):
             reply, self._steps_left = "The episode is over.", 0
         else:

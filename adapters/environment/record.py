@@ -1,6 +1,7 @@
 """What the record says of an experiment, and the list that an episode's experiments make."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, repeat
 from typing import Any, NamedTuple
@@ -32,38 +33,48 @@ def replay(experiment: Experiment, known: ReadReferences) -> dict[str, Any]:
         trials.append(Trial(True, None, UNSTATED))
     if not trials:
         return {"outcome": "no record"}
-    asked = experiment.conditions.temperature_c
-
-    def distance(trial: Trial) -> tuple[float, ...]:
-        fired = trial.conditions.temperature_c
-        gap = 0 if asked is None else TEMPERATURE_SPREAD if fired is None else abs(fired - asked)
-        return gap, not trial.succeeded, -(trial.yield_fraction or 0)
-
-    nearest = min(trials, key=distance)
+    nearest = _nearest(trials, experiment.conditions.temperature_c)
     told = {
         "outcome": "success" if nearest.succeeded else "failed",
         "yield": nearest.yield_fraction,
         "recorded_at_c": nearest.conditions.temperature_c,
     }
+    if experiment.conditions.temperature_c is not None and told["recorded_at_c"] is None:
+        told["recorded_at_c"] = "unknown"
     return {key: value for key, value in told.items() if value is not None}
+
+
+def _nearest(trials: Sequence[Trial], asked: float | None) -> Trial:
+    best_first = sorted(trials, key=lambda t: (not t.succeeded, -(t.yield_fraction or 0)))
+    fired = [(t, t.conditions.temperature_c) for t in best_first]
+    gaps = [(abs(at - asked), t) for t, at in fired if at is not None and asked is not None]
+    gap, nearest = min(gaps, key=lambda pair: pair[0], default=(0, best_first[0]))
+    if nearest.succeeded or gap <= TEMPERATURE_SPREAD:
+        return nearest
+    # So distant a failure says less than a success at an unknown temperature.
+    return next((t for t, at in fired if at is None and t.succeeded), nearest)
 
 
 def after_experiments(
     final: Attempt, experiments: Sequence[Experiment], known: ReadReferences, scorer: Scorer
 ) -> Attempt:
     """The experiments in their order, and then the final answer's sets that none of them tried."""
-    tried = {each.formulas for each in experiments}
-
-    def is_new(entries: Sequence[str]) -> bool:
-        try:
-            return formulas_of(entries, scorer) not in tried
-        except FormulaError:
-            return True
-
     answer = final.answer
     written = zip(answer.sets[: final.k], chain(answer.conditions, repeat(UNSTATED)), strict=False)
-    places = [(each.entries, each.conditions) for each in experiments]
-    places += (place for place in written if is_new(place[0]))
+    tried, rest = {each.formulas for each in experiments}, []
+    # An experiment has no atmosphere and reveals none, so the answer may give it.
+    atmospheres: dict[frozenset[Formula], str | None] = {}
+    for entries, stated in written:
+        with suppress(FormulaError):
+            if (formulas := formulas_of(entries, scorer)) in tried:
+                atmospheres.setdefault(formulas, stated.atmosphere)
+                continue
+        rest.append((entries, stated))
+    places = [
+        (each.entries, replace(each.conditions, atmosphere=atmospheres.get(each.formulas)))
+        for each in experiments
+    ]
+    places += rest
     sets, conditions = zip(*places[: final.k], strict=True)
     listed = scorer.attempt_sets(sets, known)
     # Terms on the form of a reply judge the final answer, if there is one.

@@ -29,8 +29,7 @@ class SynthesisLoop(ToolAgentLoop):
     async def run(self, sampling_params: dict[str, Any], priority: int = 0, **row: Any) -> Any:
         env, chat = self._env, cached_chat(self.tokenizer, self.apply_chat_template_kwargs)
         assert chat is not None
-        truth = {"references": row["reward_model"]["ground_truth"]}
-        env.reset(**{**(row.get("extra_info") or {}), **truth})
+        env.reset(reward_model=row["reward_model"], extra_info=row.get("extra_info"))
         output = await super().run(sampling_params, priority, **row)
         reply = chat.read(output.response_ids, output.response_mask).reply
         reward = env.get_reward(reply, truncated=None, prompt=chat.decode(output.prompt_ids))

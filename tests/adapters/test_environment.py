@@ -4,14 +4,15 @@ import json
 import re
 from concurrent.futures import ThreadPoolExecutor
 
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from synreason import ConfigError, InputError, PluginError, Scorer
+from synreason import Conditions, ConfigError, InputError, PluginError, Reference, Scorer
 from synreason.adapters.environment import TOOLS, SynthesisEnv, call_tool, literature
 from synreason.parsers.base import Normalizer
-from synreason.rlef.dataset.examples import read_split
+from synreason.rlef.dataset.examples import Example, read_split
 from synreason.rlef.dataset.splits import systems_of
 from synreason.rlef.prompts.prompt import fenced_answer
 
@@ -21,6 +22,7 @@ from .kit import HIT, SECOND
 
 WORKS, FAILS, UNTRIED = ["BaCO3", "TiO2"], ["BaO", "TiO2"], ["Ba(OH)2", "TiO2"]
 PAPER_ROW = {"target": "BaTiO3", "references": [WORKS]}
+SOMEHOW = {"outcome": "success", "recorded_at_c": "unknown"}
 
 
 @pytest.fixture(scope="module")
@@ -91,14 +93,56 @@ def test_the_record_is_replayed_and_nothing_else():
     assert fire(env, WORKS, 750) == {"outcome": "failed", "yield": 0, "recorded_at_c": 700}
     assert [fire(env, WORKS, each) for each in (900, "1500", None)] == [success] * 3
     assert fire(env, UNTRIED, 700) == fire(env, ["NaCl"]) == {"outcome": "no record"}
-    assert fire(started(PAPER_ROW), WORKS, 20) == {"outcome": "success"}
+    assert fire(started(PAPER_ROW), WORKS) == {"outcome": "success"}
+    assert fire(started(PAPER_ROW), WORKS, 20) == SOMEHOW
     assert fire(started(PAPER_ROW), FAILS) == {"outcome": "no record"}
 
 
 def test_a_failure_in_the_lab_speaks_against_a_paper_only_near_its_temperature():
     env = started(ROW | {"references": [FAILS]}, reward="lab")
     assert fire(env, FAILS, 620)["outcome"] == "failed"
-    assert fire(env, FAILS, 1300) == {"outcome": "success"}
+    assert fire(env, FAILS, 500)["outcome"] == "failed"
+    assert fire(env, FAILS, 1300) == SOMEHOW
+
+
+def test_a_success_at_a_known_temperature_comes_before_one_at_an_unknown():
+    fired = {"precursors": WORKS, "conditions": {"temperature_c": 1700}}
+    env = started(PAPER_ROW | {"references": [{"precursors": WORKS, "yield_fraction": 1}, fired]})
+    assert fire(env, WORKS, 1000) == {"outcome": "success", "recorded_at_c": 1700}
+
+
+def test_the_answer_gives_a_tried_set_its_atmosphere_but_no_other_temperature():
+    fired = {"temperature_c": 1100, "atmosphere": "oxygen"}
+    row = PAPER_ROW | {"references": [{"precursors": WORKS, "conditions": fired}]}
+    answer = f"```json\n{json.dumps([{'precursors': WORKS, **fired}])}\n```"
+    assert started(row, reward="conditions").get_reward(answer) == 2.5
+    for temperature, reward in [(1100, 2.5), (None, 1.5)]:
+        env = started(row, reward="conditions")
+        assert fire(env, WORKS, temperature)["recorded_at_c"] == 1100
+        assert env.get_reward(answer) == reward
+
+
+def test_search_shows_a_sheets_best_firing():
+    runs = [(WORKS, 0.02, 900), (WORKS, 0.02, 950), (FAILS, 0.4, 900), (FAILS, 0.99, 1200)]
+    fired = [Reference(each, "success", share, Conditions(t)) for each, share, t in runs]
+    example = Example("BaTiO3", (tuple(WORKS), tuple(FAILS)), "Ba-O-Ti", experiments=tuple(fired))
+    index = literature.SearchIndex([example], Scorer())
+    row = {"target": "SrTiO3", "references": [["SrO", "TiO2"]]}
+    best = {"target": "BaTiO3", "precursors": FAILS, "yield": 0.99}
+    for reward, further in [("lab", {}), ("conditions", {"temperature_c": 1200})]:
+        assert json.loads(started(row, index, reward).search_literature("SrTiO3")) == [
+            best | further
+        ]
+
+
+@pytest.mark.parametrize("trainer", ["trl", "verl"])
+def test_every_trainers_row_starts_the_same_episode(tmp_path, trainer):
+    episodes.write_training_data(tmp_path)
+    (row,) = pq.read_table(tmp_path / trainer / "train.parquet").to_pylist()
+    env = started(row, tmp_path, episodes.REWARD_CONFIG)
+    for name, arguments, _ in episodes.CALLS:
+        call_tool(env, name, arguments)
+    assert env.get_reward(episodes.ANSWER) == pytest.approx(episodes.REWARD)
 
 
 def test_ignored_species_are_ignored_in_experiments_too():

@@ -166,6 +166,7 @@ def test_bad_calls_are_answered_until_the_episode_ends(env):
     steps = [env.step(each) for each in bad]
     assert all("error" in each.observation["result"] for each in steps) and "<|" not in str(steps)
     assert [each.reward for each in steps] == [None] * 20 + [1]
+    assert "the episode is over" in steps[-1].observation["result"]
 
 
 def test_a_draft_that_was_cut_off_gets_nothing(env):
