@@ -15,7 +15,7 @@ from ..errors import ConfigError, InputError, PluginError
 from ..files.cells import is_empty
 from ..parsers import limits
 from ..parsers.answers.answer import Answer, Status, finished_part, goes_on
-from ..parsers.answers.reasoning import split_reasoning, usual_reply
+from ..parsers.answers.reasoning import opens_as_granite, split_reasoning, usual_reply
 from ..parsers.answers.tags import until_end
 from ..parsers.base import Parser
 from ..parsers.formula_reader import FormulaReader
@@ -338,7 +338,8 @@ class Scorer:
         if text is None:
             return completion, "", Answer(problem=Status.OVER_LIMIT)
         config = self._config
-        _, reply = split_reasoning(text, config.require_reasoning_end, config.reasoning_markers)
+        must_end = config.require_reasoning_end or bool(truncated and opens_as_granite(text))
+        _, reply = split_reasoning(text, must_end, config.reasoning_markers)
         if reply is None:
             return text, "", Answer(problem=Status.TRUNCATED if text.strip() else Status.NO_ANSWER)
         answer = self._parse(reply, target)

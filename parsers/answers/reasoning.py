@@ -147,6 +147,12 @@ def open_marker(prompt: str, others: Markers = ()) -> str:
     return next(listed, "") or _last_opening(end)
 
 
+def opens_as_granite(text: str) -> bool:
+    """Prose may begin so too, but a reply that was cut off is not given that doubt."""
+    words = _FIRST_WORDS.match(text)
+    return bool(words and words.lastgroup == "granite")
+
+
 def ends_in_code(text: str) -> bool:
     """Whether a closed code block is the last thing in the text."""
     return text.rstrip().endswith("```") and not text.count("```") % 2

@@ -119,6 +119,15 @@ def test_prose_is_no_marker(prose):
     assert score(f"{prose}\n{SECOND}\nThat is all.", PAPER).rank == 2
 
 
+@pytest.mark.parametrize("after", ["", "\nOr perhaps not."])
+def test_granites_draft_is_no_answer_in_a_reply_that_was_cut_off(after):
+    scorer, opening = Scorer(require_reasoning_end=False), "Here is my thought process:"
+    draft = f"{opening}\n{HIT}{after}"
+    assert scorer.score(draft, REFERENCES, truncated=True).status == "truncated"
+    answered = f"{draft}\nHere is my response:\n{SECOND}"
+    assert scorer.score(answered, REFERENCES, truncated=True).rank == 2
+
+
 def test_the_quick_way_to_the_reply_agrees_with_the_long_one():
     others = ["", "a", "analysis", "thought\n", "final", "[EOS]", "[e~[", "<pad>", "[TOOL_CALLS]"]
     pieces = {*itertools.chain(*MARKERS), *others, " to=functions.f", "[|endofturn|]"}
