@@ -74,7 +74,7 @@ def normalizer_options(command: Command) -> Command:
     @click.option(
         "--config",
         type=click.Path(dir_okay=False, path_type=Path),
-        help="A config whose normalizers to use.",
+        help="A config whose normalizers to use, and in verify its checks.",
     )
     @plugin_option
     @functools.wraps(command)
