@@ -134,7 +134,11 @@ def test_batches_are_asked_and_read_in_vllms_terms(monkeypatch, tmp_path):
     assert calls[0]["chat_template_kwargs"] == {"enable_thinking": True}
     assert calls[0]["lora_request"].lora_path == folder
     assert calls[0]["sampling_params"] == vllm.SamplingParams(
-        temperature=0.2, max_tokens=2048, seed=3
+        temperature=0.2,
+        max_tokens=2048,
+        seed=3,
+        skip_special_tokens=False,
+        spaces_between_special_tokens=False,
     )
 
 
