@@ -9,7 +9,7 @@ from ..files.cells import is_empty
 from ..files.row import column_key
 from ..files.settings import nearest
 from ..files.text import excerpt
-from ..scoring.references import FURTHER_COLUMNS
+from ..scoring.references import FURTHER_COLUMNS, GroundTruth, read_truth
 from ..scoring.scorer import Scorer
 from .scoring import TrainerSample, read_sample, warn_once
 from .templates import ChatFormat
@@ -149,3 +149,13 @@ def read_prompt(cell: object) -> list[Mapping[str, object]]:
     ):
         return cell
     raise InputError(f"the prompt {excerpt(cell)} is not text or role and content pairs")
+
+
+def read_verl_truth(reward_model: object, extra_info: object) -> GroundTruth:
+    """The two columns in which a verl row holds the references, and all else."""
+    extra_info = extra_info or {}
+    if not isinstance(reward_model, Mapping) or "ground_truth" not in reward_model:
+        raise InputError("reward_model must be a mapping with the references as its ground_truth")
+    if not isinstance(extra_info, Mapping):
+        raise InputError(f"extra_info must be a mapping, not {excerpt(extra_info)}")
+    return read_truth(reward_model["ground_truth"], extra_info.get("target"), extra_info)

@@ -8,14 +8,13 @@ from os import PathLike
 from ..errors import InputError
 from ..files.reading import read_rows
 from ..files.row import Required, Row
-from ..files.text import excerpt
 from ..parsers.answers.answer import END_OF_TURN
 from ..parsers.answers.reasoning import open_marker
 from ..parsers.replies import read_reply
 from ..scoring.asked import Asked, format_asked
 from ..scoring.references import GroundTruth, read_truth, states_conditions
 from ..scoring.scorer import Scorer
-from .columns import is_other_task, read_prompt
+from .columns import is_other_task, read_prompt, read_verl_truth
 from .scoring import OPEN_REASONING
 from .templates import HIDDEN_MARKER, ChatFormat, scorer_after
 
@@ -173,13 +172,8 @@ def _check_row(row: Row, scorer: Scorer, trainer: str, columns: TrainerColumns) 
 
 
 def _verl_label(row: Row, prompt: object) -> GroundTruth:
-    reward_model, extra_info = row.get("reward_model"), row.get("extra_info") or {}
     if not row.text("data_source"):
         raise InputError('verl needs a data_source, such as "synreason"')
     if isinstance(prompt, str):
         raise InputError('verl needs the prompt as messages: [{"role": "user", "content": ...}]')
-    if not isinstance(reward_model, dict) or "ground_truth" not in reward_model:
-        raise InputError("reward_model must be a mapping with the references as its ground_truth")
-    if not isinstance(extra_info, dict):
-        raise InputError(f"extra_info must be a mapping, not {excerpt(extra_info)}")
-    return read_truth(reward_model["ground_truth"], extra_info.get("target"), extra_info)
+    return read_verl_truth(row.get("reward_model"), row.get("extra_info"))

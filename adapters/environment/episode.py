@@ -18,6 +18,7 @@ from ...files.writing import to_json
 from ...scoring.matching import ReadReferences
 from ...scoring.references import read_truth
 from ...scoring.scorer import Completion, Score, Scorer
+from ..columns import read_verl_truth
 from ..scoring import ScorerSource, cached_scorer, metrics
 from ..templates import scorer_after
 from ..tools import make_verify, without_tokens
@@ -100,10 +101,9 @@ class SynthesisEnv:
         """Start an episode on a dataset's row, or on a `target` and its `references`."""
         self._forget()
         if "reward_model" in row and "references" not in row:
-            # verl's layout.
-            references = row["reward_model"]["ground_truth"]
-            row = {**(row.get("extra_info") or {}), "references": references}
-        truth = read_truth(row.get("references", row.get("label")), row.get("target"), row)
+            truth = read_verl_truth(row["reward_model"], row.get("extra_info"))
+        else:
+            truth = read_truth(row.get("references", row.get("label")), row.get("target"), row)
         self.scorer.check(truth)
         if self._literature:
             try:
